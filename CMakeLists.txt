@@ -13,6 +13,9 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE GPUWHY_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+# These make the compiler refuse a string, or an id of another kind, in place of a catalog id.
+add_compile_options(-Werror=int-conversion -Werror=enum-conversion -Werror=enum-compare
+    -Werror=incompatible-pointer-types -Werror=implicit-function-declaration)
 if(GPUWHY_WERROR)
     add_compile_options(-Werror)
 endif()
@@ -30,19 +33,7 @@ find_path(OPENCL_INCLUDE CL/cl.h REQUIRED)
 
 include(cmake/kernels.cmake)
 
-# Everything but main() and the real workers, which a simulated machine replaces in the tests.
-set(layers base report device probe topology import fleet diagnose render watch tune cli)
-list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${layers})
-list(FILTER core_sources EXCLUDE REGEX "/(cli/main|device/worker_process)\\.c$")
-add_library(gpuwhy_core STATIC ${core_sources} ${kernel_table})
-target_include_directories(gpuwhy_core PUBLIC src)
-target_include_directories(gpuwhy_core SYSTEM PRIVATE ${OPENCL_INCLUDE})
-target_link_libraries(gpuwhy_core
-    PUBLIC PkgConfig::JANSSON PkgConfig::HWLOC Threads::Threads ${CMAKE_DL_LIBS} m)
-
-add_library(gpuwhy_workers OBJECT src/device/worker_process.c)
-target_link_libraries(gpuwhy_workers PUBLIC gpuwhy_core)
+include(cmake/layers.cmake)
 
 add_executable(gpuwhy src/cli/main.c)
 target_link_libraries(gpuwhy PRIVATE gpuwhy_workers)

@@ -3,8 +3,8 @@
  * Prints "ready" once it is at work, and stops when its standard input closes. It exits with 0
  * only if all its work succeeded, so it also shows whether gpuwhy did it harm. */
 #include "device/backend.h"
-#include "probe/arithmetic.h"
-#include "probe/pattern.h"
+#include "source/probe/arithmetic.h"
+#include "source/probe/pattern.h"
 
 #include <poll.h>
 #include <stdio.h>

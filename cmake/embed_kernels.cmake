@@ -1,4 +1,4 @@
-# Writes the table that src/kernels/modules.h declares.
+# Writes the table that src/device/modules.h declares.
 
 function(c_string path result)
     file(READ ${path} bytes HEX)
@@ -7,7 +7,7 @@ function(c_string path result)
 endfunction()
 
 c_string(${SOURCES}/prelude.h prelude)
-set(code "#include \"kernels/modules.h\"\nconst char *const kernel_prelude = ${prelude};\n")
+set(code "#include \"device/modules.h\"\nconst char *const kernel_prelude = ${prelude};\n")
 string(APPEND code "const KernelModule kernel_modules[] = {\n")
 file(GLOB sources ${SOURCES}/*.cl ${SOURCES}/*.ptx)
 foreach(source IN LISTS sources)

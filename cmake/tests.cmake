@@ -7,7 +7,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS tests/support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC tests)
 target_compile_definitions(test_support PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
-target_link_libraries(test_support PUBLIC gpuwhy_core PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC gpuwhy_cli PkgConfig::CMOCKA)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)
 foreach(source IN LISTS unit_tests)

@@ -6,7 +6,7 @@ endif()
 
 file(GLOB mpi_sources CONFIGURE_DEPENDS src/mpi/*.c)
 add_library(gpuwhy_mpi OBJECT ${mpi_sources})
-target_link_libraries(gpuwhy_mpi PUBLIC gpuwhy_core MPI::MPI_C)
+target_link_libraries(gpuwhy_mpi PUBLIC gpuwhy_cli MPI::MPI_C)
 add_executable(gpuwhy-mpi $<TARGET_OBJECTS:gpuwhy_mpi>)
 target_link_libraries(gpuwhy-mpi PRIVATE gpuwhy_workers MPI::MPI_C)
 add_dependencies(gpuwhy-mpi gpuwhy)

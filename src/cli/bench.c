@@ -1,7 +1,7 @@
 /* gpuwhy bench: chosen probes at full resolution. */
 #include "cli/command.h"
-#include "probe/group.h"
-#include "topology/topology.h"
+#include "source/probe/group.h"
+#include "source/topology/topology.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* gpuwhy check: the main job. */
 #include "cli/command.h"
 #include "diagnose/diagnose.h"
-#include "probe/group.h"
-#include "topology/topology.h"
+#include "source/probe/group.h"
+#include "source/topology/topology.h"
 
 #define DEFAULT_DEEP_SECONDS 60
 #define LONGEST_DEEP_SECONDS 86400

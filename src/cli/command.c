@@ -1,7 +1,8 @@
 /* What surrounds every command: early refusals, signals and the exit status. */
 #include "base/file.h"
 #include "cli/options.h"
-#include "fleet/baseline.h"
+#include "compare/load.h"
+#include "diagnose/fleet/baseline.h"
 #include "render/render.h"
 
 #include <errno.h>

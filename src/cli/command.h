@@ -1,8 +1,8 @@
 /* The commands, and what they share. This layer alone prints and exits. */
 #pragma once
 
-#include "device/session.h"
-#include "render/page.h"
+#include "render/text/page.h"
+#include "worker/session.h"
 
 #include <argp.h>
 #include <stdio.h>

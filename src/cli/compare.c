@@ -1,5 +1,5 @@
 #include "cli/csv_option.h"
-#include "fleet/inputs.h"
+#include "compare/inputs.h"
 
 #include <errno.h>
 #include <string.h>

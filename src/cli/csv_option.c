@@ -1,8 +1,8 @@
 #include "cli/csv_option.h"
 
 #include "base/file.h"
+#include "model/anonymize.h"
 #include "render/csv.h"
-#include "report/anonymize.h"
 
 #include <string.h>
 

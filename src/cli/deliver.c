@@ -2,10 +2,10 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "diagnose/diagnose.h"
-#include "fleet/baseline.h"
+#include "diagnose/fleet/baseline.h"
+#include "model/anonymize.h"
+#include "model/json.h"
 #include "render/render.h"
-#include "report/anonymize.h"
-#include "report/json.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "import/import.h"
+#include "source/import/import.h"
 
 static int explain(const Options *options, Error *error)
 {

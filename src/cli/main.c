@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "device/channel.h"
-#include "probe/station.h"
+#include "source/probe/station.h"
+#include "worker/channel.h"
 
 #include <stdlib.h>
 

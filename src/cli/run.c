@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "diagnose/diagnose.h"
-#include "probe/conduct.h"
-#include "watch/record.h"
+#include "source/probe/conduct.h"
+#include "source/program/record.h"
 
 #include <signal.h>
 #include <sys/prctl.h>

@@ -1,10 +1,11 @@
 /* gpuwhy topo: the tree, the paths and the best ring. */
 #include "base/file.h"
 #include "cli/command.h"
-#include "device/survey.h"
-#include "import/import.h"
-#include "report/json.h"
-#include "topology/topology.h"
+#include "hardware/links/ring.h"
+#include "model/json.h"
+#include "source/import/import.h"
+#include "source/topology/topology.h"
+#include "worker/survey.h"
 
 enum { OPTION_PICK = OWN_OPTION };
 

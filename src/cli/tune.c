@@ -1,10 +1,10 @@
 /* gpuwhy tune: sweeps the user's own kernels. */
+#include "model/sections/tune.h"
 #include "cli/command.h"
-#include "device/courtesy.h"
 #include "device/gpu.h"
-#include "device/survey.h"
-#include "report/tune_names.h"
-#include "tune/sweep.h"
+#include "source/tune/sweep.h"
+#include "worker/courtesy.h"
+#include "worker/survey.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "device/gpu.h"
-#include "kernels/modules.h"
+#include "device/modules.h"
 
 struct Backend {
     const char *name;

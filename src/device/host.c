@@ -3,7 +3,7 @@
 #include "device/numa.h"
 #include "device/pci.h"
 #include "device/sysfs.h"
-#include "report/json.h"
+#include "model/json.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/cgroup.h"
-#include "report/report.h"
+#include "model/report.h"
 
 /* The host's name and facts, but for its load. */
 void host_describe(Report *report);

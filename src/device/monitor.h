@@ -1,7 +1,7 @@
 /* Reads an open device's sensors and link, from NVML or sysfs, while a probe's load runs. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 typedef struct Monitor Monitor;
 

@@ -1,7 +1,7 @@
 /* What sysfs says about cards and their links. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 #define PCI_DEVICES "/sys/bus/pci/devices"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "report/report.h"
+#include "model/report.h"
 
 /* An error on its way to becoming an incident in the report. Zeroed, it holds none. */
 typedef struct {

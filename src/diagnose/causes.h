@@ -1,7 +1,7 @@
 /* The causes that gpuwhy can name, grouped by the rules that judge them. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 typedef struct {
     const char *id;

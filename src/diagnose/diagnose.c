@@ -1,9 +1,9 @@
 #include "diagnose/diagnose.h"
 
 #include "diagnose/causes.h"
-#include "diagnose/limits.h"
+#include "diagnose/topology/plan.h"
 #include "diagnose/verdict.h"
-#include "topology/topology.h"
+#include "hardware/limits.h"
 
 /* The older instruction cannot keep the tensor cores of Hopper and later busy. */
 static double tensor_limit(const Device *device, const Measurement *measurement)

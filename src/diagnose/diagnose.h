@@ -1,7 +1,7 @@
 /* Judging: a pure function of the report. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* Replaces the report's diagnosis, and the limit of each measurement. */
 void diagnose(Report *report);

@@ -1,6 +1,6 @@
 #include "diagnose/merge.h"
 
-#include "report/facts.h"
+#include "model/facts.h"
 
 #include <ctype.h>
 #include <stdlib.h>

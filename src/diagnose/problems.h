@@ -1,7 +1,7 @@
 /* A symptom and its cause are one problem. */
 #pragma once
 
-#include "report/diagnosis.h"
+#include "model/diagnosis.h"
 
 typedef struct {
     const Finding *lead;

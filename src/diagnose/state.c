@@ -1,8 +1,8 @@
 #include "diagnose/state.h"
 
-#include "diagnose/cards.h"
-#include "diagnose/limits.h"
 #include "diagnose/thresholds.h"
+#include "hardware/cards.h"
+#include "hardware/limits.h"
 
 #define PROCESSES_NAMED 3
 

@@ -2,7 +2,7 @@
  * keeps the rules linear in the size of the machine. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 typedef struct {
     const Report *report;

@@ -217,12 +217,6 @@
 /* A relay takes a sibling's link and memory, so it must win by more than noise to be advised. */
 #define RELAY_MUST_GAIN 1.15
 
-/* A pair below this share of its path's rate or of its like is measured again, alone. It is more
- * eager than any rule, so that no finding rests on a figure taken beside other traffic. */
-#define PAIR_SECOND_LOOK 0.85
-/* A GPU whose host copy is below this share of its fastest sibling's is tried through a relay. */
-#define RELAY_TRIED_BELOW 0.85
-
 /* --- Where the studies' sentences change. None of these raises an alarm. */
 
 /* Within this share of the best, more parallelism is not worth having. */
@@ -302,10 +296,6 @@
 #define TUNE_TIMER_STEP_SECONDS 0.5e-6
 /* Two kernels differ if chance alone would give one so many wins less often than this. */
 #define TUNE_CHANCE 0.01
-/* Enough rounds for a kernel to lose one and still win beyond that chance. */
-#define TUNE_LEAST_ROUNDS 13
-/* Below this share of its output written, a kernel's bandwidth is overstated enough to say so. */
-#define TUNE_MOSTLY_WRITTEN 0.9
 /* A plain copy reaches 80 to 92% of the memory limit, so no block size can add much from here. */
 #define TUNE_MEMORY_BOUND 0.8
 /* An empty launch takes about 5 us between two events, which is a quarter of this. */

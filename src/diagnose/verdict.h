@@ -1,7 +1,7 @@
 /* From the families' findings to the verdict. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* Applies the waivers, merges like findings, sorts them, and sets the verdict and, if no family
  * did, the answer. */

@@ -1,5 +1,5 @@
 /* Arithmetic throughput: independent chains of multiply-adds that stay in registers.
- * probe/arithmetic.c repeats the sums on the host, and must match these shapes. */
+ * source/probe/arithmetic.c repeats the sums on the host, and must match these shapes. */
 
 #define VECTORS 8
 #define STEPS_PER_ROUND 16

@@ -1,4 +1,4 @@
-/* The data that the studies work on. data_word in probe/studies/common.c gives the same. */
+/* The data that the studies work on. data_word in source/probe/studies/common.c gives the same. */
 kernel void k_data(global uint *words, uint count, uint salt)
 {
     uint index = get_global_id(0);

@@ -1,5 +1,5 @@
 /* What surrounds a user's kernel in `tune`: filling its buffers, emptying the cache, and examining
- * its output. `kind` is a NumberKind (tune/spec.h) and `size` the bytes of one element. Each block
+ * its output. `kind` is a NumberKind (source/tune/spec.h) and `size` the bytes of one element. Each block
  * takes one stretch of `tile` elements, and each thread leaves one result. */
 
 #define KIND_FLOAT 2

@@ -1,11 +1,11 @@
 /* One rank on each server checks it; rank 0 saves and summarizes the reports as they come. */
 #include "base/file.h"
+#include "compare/summary.h"
 #include "diagnose/diagnose.h"
-#include "fleet/numbering.h"
-#include "fleet/summary.h"
+#include "model/anonymize.h"
+#include "model/json.h"
+#include "model/numbering.h"
 #include "mpi/steps.h"
-#include "report/anonymize.h"
-#include "report/json.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "mpi/exchange.h"
 
-#include "device/worker.h"
+#include "worker/worker.h"
 
 #include <sched.h>
 

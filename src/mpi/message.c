@@ -1,6 +1,6 @@
 #include "mpi/message.h"
 
-#include "device/worker.h"
+#include "worker/worker.h"
 
 #include <mpi.h>
 #include <stdlib.h>

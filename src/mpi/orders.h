@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "report/facts.h"
+#include "model/facts.h"
 
 #define ORDER_HELLO "hello"         /* -> host_name, boot_id */
 #define ORDER_CHECK "check"         /* arguments -> report, or hung */

@@ -1,8 +1,8 @@
 /* Checks this server by running the gpuwhy that is installed beside this program. */
 #include "base/file.h"
-#include "device/worker.h"
 #include "mpi/message.h"
 #include "mpi/orders.h"
+#include "worker/worker.h"
 
 #include <errno.h>
 #include <fcntl.h>

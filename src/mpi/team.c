@@ -1,6 +1,6 @@
 #include "mpi/team.h"
 
-#include "fleet/sections.h"
+#include "model/sections/comparison.h"
 #include "mpi/message.h"
 
 #include <mpi.h>

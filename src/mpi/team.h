@@ -2,9 +2,9 @@
  * replies by the deadline or is lost. A lost rank gets no further orders and stalls nobody. */
 #pragma once
 
+#include "model/report.h"
 #include "mpi/orders.h"
 #include "mpi/watchdog.h"
-#include "report/report.h"
 
 typedef struct {
     char *host;   /* unique to its server; NULL if it never said */

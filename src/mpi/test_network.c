@@ -1,8 +1,8 @@
 /* The network tests, from rank 0's side. */
-#include "device/worker.h"
-#include "fleet/network.h"
+#include "diagnose/fleet/network.h"
+#include "model/json.h"
 #include "mpi/steps.h"
-#include "report/json.h"
+#include "worker/worker.h"
 
 #include <stdlib.h>
 

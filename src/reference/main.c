@@ -2,7 +2,7 @@
  * It runs at build time and is not installed. */
 #include "cli/command.h"
 #include "diagnose/causes.h"
-#include "probe/group.h"
+#include "source/probe/group.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diagnose/causes.h"
-#include "render/page.h"
+#include "render/text/page.h"
 
 /* With NULL for `cause`, both cover all. */
 void causes_text(Page *page, const Cause *cause);

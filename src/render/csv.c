@@ -1,6 +1,6 @@
 #include "render/csv.h"
 
-#include "fleet/fleet.h"
+#include "diagnose/fleet/fleet.h"
 
 #include <string.h>
 

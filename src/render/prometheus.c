@@ -1,7 +1,7 @@
 /* node_exporter's textfile format, in base units. */
-#include "fleet/moment.h"
-#include "fleet/numbering.h"
-#include "fleet/sections.h"
+#include "base/moment.h"
+#include "model/numbering.h"
+#include "model/sections/comparison.h"
 #include "render/render.h"
 
 #include <time.h>

@@ -1,8 +1,8 @@
 /* The output formats. Each shows a diagnosed report and computes nothing. */
 #pragma once
 
-#include "render/page.h"
-#include "report/report.h"
+#include "model/report.h"
+#include "render/text/page.h"
 
 void render_text(Page *page, const Report *report);
 /* One line: the verdict and the answer. */

@@ -1,8 +1,8 @@
 /* Any bytes, through every reader, the rules and the text output. */
 #include "diagnose/diagnose.h"
-#include "import/import.h"
+#include "model/json.h"
 #include "render/render.h"
-#include "report/json.h"
+#include "source/import/import.h"
 
 #include <stdint.h>
 #include <stdlib.h>

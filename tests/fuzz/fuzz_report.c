@@ -1,8 +1,8 @@
 /* Any bytes, through the report loader, the rules, --anonymize and every renderer. */
 #include "diagnose/diagnose.h"
+#include "model/anonymize.h"
+#include "model/json.h"
 #include "render/render.h"
-#include "report/anonymize.h"
-#include "report/json.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* What the kernel and hwloc say of a simulated machine: its host, its bus and its tree. */
-#include "report/json.h"
+#include "model/json.h"
 #include "sim/card.h"
 #include "sim/fabric.h"
 #include "sim/sim.h"

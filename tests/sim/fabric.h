@@ -1,5 +1,5 @@
 /* The links of a simulated machine. Each direction of a link is a wire with a capacity that the
- * transfers on it share. This model takes nothing from src/topology, which it is there to test. */
+ * transfers on it share. This model takes nothing from src/hardware, which it is there to test. */
 #pragma once
 
 #include "sim/machine.h"

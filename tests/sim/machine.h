@@ -1,7 +1,7 @@
 /* A simulated machine, as its file describes it. README.md lists the members. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 #define SIM_MAX_CARDS 16
 

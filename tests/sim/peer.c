@@ -1,10 +1,10 @@
-/* The "peer" request of probe/peer/protocol.h. Requests with the same start run at the same time.
- * The rules of the real driver hold: memory must be mapped before it is used, only with peer
+/* The "peer" request of source/probe/peer/protocol.h. Requests with the same start run at the same
+ * time. The rules of the real driver hold: memory must be mapped before it is used, only with peer
  * access, and for few peers at a time. */
-#include "probe/peer/protocol.h"
 #include "sim/card.h"
 #include "sim/fabric.h"
 #include "sim/sim.h"
+#include "source/probe/peer/protocol.h"
 
 #include <stdlib.h>
 

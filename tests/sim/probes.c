@@ -1,10 +1,10 @@
 /* The figures that check's probes would get on a simulated card. */
-#include "device/courtesy.h"
-#include "probe/probe.h"
-#include "report/json.h"
+#include "model/json.h"
 #include "sim/card.h"
 #include "sim/fabric.h"
 #include "sim/sim.h"
+#include "source/probe/probe.h"
+#include "worker/courtesy.h"
 
 #define OPEN_SECONDS 0.3
 #define CONTEXT_BYTES (400.0 * MIB)

@@ -1,8 +1,8 @@
 /* A simulated worker, and the requests that it answers. */
 #pragma once
 
-#include "device/worker.h"
 #include "sim/machine.h"
+#include "worker/worker.h"
 
 struct Worker {
     char *request; /* the latest, kept so that others can see what runs beside theirs */

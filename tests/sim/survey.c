@@ -1,5 +1,5 @@
 /* What NVML and the back ends say of a simulated machine before anything runs on it. */
-#include "report/json.h"
+#include "model/json.h"
 #include "sim/card.h"
 #include "sim/fabric.h"
 #include "sim/sim.h"

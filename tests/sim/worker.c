@@ -1,4 +1,4 @@
-/* device/worker.h in virtual time: a request is worked out when its reply is taken, and the clock
+/* worker/worker.h in virtual time: a request is worked out when its reply is taken, and the clock
  * then jumps to when it would have come. */
 #include "sim/sim.h"
 

@@ -1,7 +1,7 @@
 #include "support/unit.h"
 
 #include "base/file.h"
-#include "report/json.h"
+#include "model/json.h"
 
 void check_near(double value, double expected, double tolerance, const char *what, const char *file,
                 int line)

@@ -1,7 +1,7 @@
 /* cmocka, and what most tests need beside it. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,4 +1,4 @@
-#include "render/chart.h"
+#include "render/text/chart.h"
 #include "support/unit.h"
 
 #include <string.h>

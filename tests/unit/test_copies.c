@@ -1,7 +1,7 @@
 /* The copies probe on PoCL, with a clock that plays links of different speeds. */
 #include "device/backend.h"
 #include "device/monitor.h"
-#include "probe/probe.h"
+#include "source/probe/probe.h"
 #include "support/unit.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "report/cache_levels.h"
+#include "model/cache_levels.h"
 #include "support/unit.h"
 
 #define KIB 1024.0

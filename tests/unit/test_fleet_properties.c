@@ -1,8 +1,8 @@
 /* Random, noisy fleets with one pattern planted, or none. The card is a made-up one without limits,
  * so only the comparison can find anything. Each trial's number picks its random sequence. */
+#include "compare/summary.h"
 #include "diagnose/diagnose.h"
-#include "fleet/figures.h"
-#include "fleet/summary.h"
+#include "diagnose/fleet/figures.h"
 #include "support/unit.h"
 
 #include <stdlib.h>

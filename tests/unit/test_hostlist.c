@@ -1,4 +1,4 @@
-#include "fleet/hostlist.h"
+#include "base/hostlist.h"
 #include "support/unit.h"
 
 static void expect(const char *names, const char *expected)

@@ -1,6 +1,6 @@
 /* Limits and the card table, against the makers' published peaks. */
-#include "diagnose/cards.h"
-#include "diagnose/limits.h"
+#include "hardware/cards.h"
+#include "hardware/limits.h"
 #include "support/healthy.h"
 
 static const char *row_for(const char *name)

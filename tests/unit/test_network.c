@@ -1,7 +1,7 @@
 /* The schedule, the retests and the slow-network rule, on made-up networks of many sizes. */
 #include "diagnose/diagnose.h"
-#include "fleet/network.h"
-#include "fleet/sections.h"
+#include "diagnose/fleet/network.h"
+#include "model/sections/comparison.h"
 #include "support/unit.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "diagnose/occupancy.h"
+#include "hardware/occupancy.h"
 #include "support/unit.h"
 
 static Facts *card(int major, int threads, int blocks, int shared_kib)

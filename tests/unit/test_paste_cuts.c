@@ -1,7 +1,7 @@
 /* Every fixture, cut after every byte: a cut may lose figures, but never makes one up. */
 #include "base/file.h"
 #include "diagnose/diagnose.h"
-#include "import/import.h"
+#include "source/import/import.h"
 #include "support/unit.h"
 
 #include <glob.h>

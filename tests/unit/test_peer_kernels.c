@@ -1,6 +1,6 @@
 /* The kernels and the ring that run between GPUs, on the OpenCL device: each "GPU" is a buffer. */
 #include "device/backend.h"
-#include "probe/peer/reduce.h"
+#include "source/probe/peer/reduce.h"
 #include "support/unit.h"
 
 #define MOST_RANKS 8

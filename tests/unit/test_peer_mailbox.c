@@ -1,5 +1,5 @@
 /* Host memory shared between real processes, and the ring's barrier in it. */
-#include "probe/peer/mailbox.h"
+#include "source/probe/peer/mailbox.h"
 #include "support/unit.h"
 
 #include <sys/wait.h>

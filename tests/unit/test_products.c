@@ -1,4 +1,4 @@
-#include "probe/studies/products.h"
+#include "source/probe/studies/products.h"
 #include "support/unit.h"
 
 #define ROWS 400

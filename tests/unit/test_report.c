@@ -1,5 +1,5 @@
-#include "report/anonymize.h"
-#include "report/json.h"
+#include "model/anonymize.h"
+#include "model/json.h"
 #include "support/unit.h"
 
 #include <stdlib.h>

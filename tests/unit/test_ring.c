@@ -1,6 +1,7 @@
 /* Paths and rings: known machines by hand, random ones against trying every order. */
+#include "hardware/links/ring.h"
+#include "model/sections/topology.h"
 #include "support/unit.h"
-#include "topology/topology.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "probe/probe.h"
+#include "source/probe/probe.h"
 #include "support/unit.h"
 
 #include <unistd.h>

@@ -1,8 +1,8 @@
 /* The insights, on curves that were recorded on real cards. */
 #include "diagnose/diagnose.h"
-#include "diagnose/occupancy.h"
+#include "hardware/occupancy.h"
+#include "model/cache_levels.h"
 #include "render/render.h"
-#include "report/cache_levels.h"
 #include "support/unit.h"
 
 #include <string.h>

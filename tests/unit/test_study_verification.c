@@ -1,6 +1,6 @@
 /* On a device that accepts every kernel and runs none, no study may come back with a curve. */
 #include "device/backend.h"
-#include "probe/studies/studies.h"
+#include "source/probe/studies/studies.h"
 #include "support/unit.h"
 
 #include <stdlib.h>

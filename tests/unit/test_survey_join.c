@@ -1,6 +1,6 @@
 /* One device for each GPU, however many OpenCL drivers offer it. */
-#include "device/survey.h"
 #include "support/unit.h"
+#include "worker/survey.h"
 
 /* The first driver gives no address; the second gives the first card's. */
 static Report *joined(int cards_on_bus)

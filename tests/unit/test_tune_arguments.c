@@ -1,7 +1,7 @@
 /* --arg, and the parameters of PTX kernels that it is held against. */
+#include "source/tune/plan.h"
+#include "source/tune/ptx.h"
 #include "support/unit.h"
-#include "tune/plan.h"
-#include "tune/ptx.h"
 
 #include <stdlib.h>
 

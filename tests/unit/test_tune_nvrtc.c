@@ -1,6 +1,6 @@
 /* NVRTC needs no GPU, so these run wherever it is installed. */
+#include "source/tune/nvrtc.h"
 #include "support/unit.h"
-#include "tune/nvrtc.h"
 
 typedef struct {
     CudaCode code;

@@ -1,8 +1,8 @@
 /* The probes' checks must be able to fail. The kernels run on PoCL, and their results are spoilt.
  */
 #include "device/backend.h"
-#include "probe/arithmetic.h"
-#include "probe/pattern.h"
+#include "source/probe/arithmetic.h"
+#include "source/probe/pattern.h"
 #include "support/unit.h"
 
 #include <stdlib.h>

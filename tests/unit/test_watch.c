@@ -1,8 +1,8 @@
 /* The watcher's arithmetic: the time split, bounded histories, and whose a process is. */
-#include "diagnose/program.h"
+#include "diagnose/program/program.h"
+#include "source/program/ledger.h"
+#include "source/program/sightings.h"
 #include "support/unit.h"
-#include "watch/ledger.h"
-#include "watch/sightings.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* What holds the clock down, other than heat. */
 #include "diagnose/card/rules.h"
-#include "diagnose/cards.h"
-#include "diagnose/limits.h"
 #include "diagnose/state.h"
 #include "diagnose/thresholds.h"
+#include "hardware/cards.h"
+#include "hardware/limits.h"
 
 static void add_clock(const Subject *gpu, Finding *finding)
 {

@@ -1,9 +1,9 @@
 /* GPUs that are slower because someone meant them to be. Each note gives the cost. */
 #include "diagnose/card/rules.h"
-#include "diagnose/cards.h"
-#include "diagnose/limits.h"
 #include "diagnose/state.h"
-#include "import/sources.h"
+#include "hardware/cards.h"
+#include "hardware/limits.h"
+#include "model/sections/sources.h"
 
 #include <string.h>
 

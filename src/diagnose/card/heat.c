@@ -1,9 +1,9 @@
 /* Heat, and what a sustained load showed. */
 #include "diagnose/card/rules.h"
-#include "diagnose/cards.h"
-#include "diagnose/limits.h"
 #include "diagnose/state.h"
 #include "diagnose/thresholds.h"
+#include "hardware/cards.h"
+#include "hardware/limits.h"
 
 #define CAUSE "thermal-slowdown"
 #define FIX "Check the fans, the dust, the inlet temperature and the heat sink."

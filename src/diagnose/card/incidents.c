@@ -1,8 +1,8 @@
 /* Hangs, crashes, refusals and wrong results. */
 #include "diagnose/card/rules.h"
-#include "diagnose/cards.h"
 #include "diagnose/state.h"
-#include "import/sources.h"
+#include "hardware/cards.h"
+#include "model/sections/sources.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Errors in the GPU's memory, and what guarding against them costs. */
 #include "diagnose/card/rules.h"
-#include "diagnose/cards.h"
 #include "diagnose/state.h"
 #include "diagnose/thresholds.h"
+#include "hardware/cards.h"
 
 #define FIX_REPLACE "Take the GPU out of service and have it replaced."
 #define FIX_RESET \

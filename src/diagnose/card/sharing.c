@@ -1,8 +1,8 @@
 /* Other users of the GPU. */
 #include "diagnose/card/rules.h"
-#include "diagnose/cards.h"
 #include "diagnose/state.h"
 #include "diagnose/thresholds.h"
+#include "hardware/cards.h"
 
 #define CAUSE "shared-gpu"
 

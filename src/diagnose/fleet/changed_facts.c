@@ -1,6 +1,6 @@
 /* The settings and versions that differ from the baseline's. */
+#include "diagnose/fleet/baseline.h"
 #include "diagnose/fleet/rules.h"
-#include "fleet/baseline.h"
 
 #include <stdlib.h>
 

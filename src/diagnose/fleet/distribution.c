@@ -1,7 +1,7 @@
 #include "diagnose/fleet/distribution.h"
 
 #include "diagnose/fleet/rules.h"
-#include "fleet/sections.h"
+#include "model/sections/comparison.h"
 
 #include <stdlib.h>
 

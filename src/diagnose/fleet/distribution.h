@@ -1,7 +1,7 @@
 /* The details of an INSIGHT_DISTRIBUTION that every kind of figure has. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* The worst few show what is wrong, and a chart has no room for more. */
 #define DISTRIBUTION_MOST_OUTLIERS 20

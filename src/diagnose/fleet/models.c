@@ -1,6 +1,6 @@
 /* Different cards side by side. Being different is no fault, so this only describes. */
 #include "diagnose/fleet/rules.h"
-#include "fleet/sections.h"
+#include "model/sections/comparison.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "diagnose/fleet/distribution.h"
 #include "diagnose/fleet/slow_network.h"
-#include "fleet/sections.h"
+#include "model/sections/comparison.h"
 
 #include <stdlib.h>
 

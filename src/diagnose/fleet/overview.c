@@ -1,8 +1,8 @@
 /* A fleet as a whole: what was compared, what was left out, the verdict and the answer. */
+#include "base/hostlist.h"
 #include "diagnose/fleet/rules.h"
-#include "fleet/hostlist.h"
-#include "fleet/numbering.h"
-#include "fleet/sections.h"
+#include "model/numbering.h"
+#include "model/sections/comparison.h"
 
 #include <stdlib.h>
 

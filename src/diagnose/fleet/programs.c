@@ -1,7 +1,7 @@
 /* Two runs of a program, compared by where their time went. */
 #include "diagnose/fleet/rules.h"
 #include "diagnose/thresholds.h"
-#include "report/program_names.h"
+#include "model/sections/program.h"
 
 #define KERNEL_NAME_WIDTH 60
 

@@ -1,8 +1,8 @@
 /* regression: figures that fell since the baseline. */
+#include "diagnose/fleet/baseline.h"
 #include "diagnose/fleet/rules.h"
 #include "diagnose/thresholds.h"
-#include "fleet/baseline.h"
-#include "fleet/sections.h"
+#include "model/sections/comparison.h"
 
 #include <stdlib.h>
 

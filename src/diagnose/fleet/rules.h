@@ -1,7 +1,7 @@
 /* The parts of fleet_family. */
 #pragma once
 
-#include "fleet/fleet.h"
+#include "diagnose/fleet/fleet.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* slow-network: a server that is slow with everyone, or a link that is slow between good ones. */
 #include "diagnose/fleet/slow_network.h"
 
-#include "fleet/numbering.h"
-#include "fleet/sections.h"
+#include "model/numbering.h"
+#include "model/sections/comparison.h"
 
 #include <stdlib.h>
 

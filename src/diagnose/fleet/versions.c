@@ -1,7 +1,7 @@
 /* version-pattern: a driver, VBIOS or kernel that parts the slow servers from the good ones. */
 #include "diagnose/fleet/patterns.h"
 #include "diagnose/thresholds.h"
-#include "fleet/numbering.h"
+#include "model/numbering.h"
 
 #include <stdlib.h>
 

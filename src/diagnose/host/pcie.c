@@ -1,10 +1,10 @@
 /* The PCIe link, from the card up to the root. */
-#include "diagnose/cards.h"
 #include "diagnose/host/rules.h"
-#include "diagnose/limits.h"
 #include "diagnose/state.h"
 #include "diagnose/thresholds.h"
-#include "import/sources.h"
+#include "hardware/cards.h"
+#include "hardware/limits.h"
+#include "model/sections/sources.h"
 
 typedef struct {
     PcieLink card, slot, rated, current;

@@ -1,6 +1,6 @@
 /* Environment variables that slow a GPU's work. */
-#include "diagnose/cards.h"
 #include "diagnose/host/rules.h"
+#include "hardware/cards.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 /* slow-collective. */
-#include "diagnose/limits.h"
 #include "diagnose/links/peer_rates.h"
+#include "hardware/limits.h"
 
 #define CAUSE "slow-collective"
 /* Each kind costs a ring search and may make a finding; real pastes have a handful. */

@@ -1,10 +1,11 @@
 /* The rules about links between GPUs. */
 #pragma once
 
-#include "diagnose/cards.h"
 #include "diagnose/causes.h"
 #include "diagnose/thresholds.h"
-#include "topology/topology.h"
+#include "hardware/cards.h"
+#include "hardware/links/ring.h"
+#include "model/sections/topology.h"
 
 typedef struct {
     const Report *report;

@@ -1,7 +1,7 @@
 /* nvlink-down. Many healthy machines leave links unused: a card with no bridge, part of a mesh in a
  * guest, a model with some links fused off. So a GPU must fall short of a count known to be due. */
 #include "diagnose/links/links.h"
-#include "topology/matrix.h"
+#include "hardware/links/matrix.h"
 
 #include <stdlib.h>
 

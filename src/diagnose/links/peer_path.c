@@ -1,6 +1,6 @@
 /* slow-peer-path: from slow pairs to the GPU or path that they have in common. */
-#include "diagnose/limits.h"
 #include "diagnose/links/peer_rates.h"
+#include "hardware/limits.h"
 
 #define CAUSE "slow-peer-path"
 

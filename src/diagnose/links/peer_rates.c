@@ -1,7 +1,7 @@
 /* Each measured rate against its link, and against the same copy through host memory. */
 #include "diagnose/links/peer_table.h"
 
-#include "diagnose/limits.h"
+#include "hardware/limits.h"
 
 #include <float.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Each measured rate against those of like paths and like GPUs. */
-#include "diagnose/limits.h"
 #include "diagnose/links/peer_table.h"
+#include "hardware/limits.h"
 
 static bool same_model(const Member *a, const Member *b)
 {

@@ -1,6 +1,6 @@
 /* shared-uplink. */
 #include "diagnose/links/links.h"
-#include "topology/uplinks.h"
+#include "hardware/links/uplinks.h"
 
 #define CAUSE "shared-uplink"
 

@@ -1,7 +1,7 @@
 /* What each pasted format lets the other rules conclude, and what it leaves open. */
 #include "diagnose/causes.h"
 #include "diagnose/paste/next_step.h"
-#include "import/sources.h"
+#include "model/sections/sources.h"
 
 #include <limits.h>
 #include <stdlib.h>

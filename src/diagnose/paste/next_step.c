@@ -1,6 +1,6 @@
 #include "diagnose/paste/next_step.h"
 
-#include "import/sources.h"
+#include "model/sections/sources.h"
 
 #define STATE "`nvidia-smi -q`"
 #define STATE_DURING_TEST STATE " while the test runs"

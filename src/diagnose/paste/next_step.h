@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* The one command whose output would settle most of what the sources leave open; NULL if they
  * leave nothing. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "diagnose/thresholds.h"
-#include "report/peer_names.h"
-#include "topology/graph.h"
+#include "hardware/links/graph.h"
+#include "model/peer_names.h"
 
 #define LINK_CONTENTION "link-contention"
 

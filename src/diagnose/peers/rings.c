@@ -1,6 +1,6 @@
 /* The measured all-reduce beside its prediction, and what passing a CPU or a socket costs. */
 #include "diagnose/peers/peers.h"
-#include "topology/ring.h"
+#include "hardware/links/ring.h"
 
 static char *order_text(const Indices *order)
 {

@@ -1,6 +1,6 @@
 /* One pair moving data both ways at once, against one way at a time. */
 #include "diagnose/peers/peers.h"
-#include "report/json.h"
+#include "model/json.h"
 
 /* A finding names this many pairs, and counts the rest. */
 #define PAIRS_NAMED 4

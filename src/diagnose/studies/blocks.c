@@ -1,6 +1,6 @@
-#include "diagnose/occupancy.h"
 #include "diagnose/studies/insights.h"
-#include "report/variants.h"
+#include "hardware/occupancy.h"
+#include "model/variants.h"
 
 #include <stdio.h>
 

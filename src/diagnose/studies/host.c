@@ -1,5 +1,5 @@
 #include "diagnose/studies/insights.h"
-#include "report/variants.h"
+#include "model/variants.h"
 
 typedef struct {
     const char *memory, *engine, *subject;

@@ -1,5 +1,5 @@
 #include "diagnose/studies/insights.h"
-#include "report/variants.h"
+#include "model/variants.h"
 
 static const Measurement *curve_of(const Report *report, const Device *device, const char *function,
                                    const char *addressing)

@@ -1,5 +1,5 @@
 #include "diagnose/studies/insights.h"
-#include "report/variants.h"
+#include "model/variants.h"
 
 #define MOST_LOADS 16
 

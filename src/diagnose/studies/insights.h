@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diagnose/thresholds.h"
-#include "report/cache_levels.h"
+#include "model/cache_levels.h"
 
 /* Adds to the insight; nothing if the probe's measurements are missing. `report` holds only the
  * device's own measurements and incidents. The first sentence is the one that a short report keeps.

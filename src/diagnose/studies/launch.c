@@ -1,5 +1,5 @@
 #include "diagnose/studies/insights.h"
-#include "report/variants.h"
+#include "model/variants.h"
 
 static ShortText microseconds(double us)
 {

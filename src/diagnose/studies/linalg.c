@@ -1,7 +1,7 @@
 /* Each product on the roofline. */
-#include "diagnose/limits.h"
 #include "diagnose/studies/insights.h"
-#include "report/variants.h"
+#include "hardware/limits.h"
+#include "model/variants.h"
 
 typedef struct {
     double memory, arithmetic, launch; /* GB/s, TFLOP/s and us */

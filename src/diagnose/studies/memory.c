@@ -1,5 +1,5 @@
 #include "diagnose/studies/insights.h"
-#include "report/variants.h"
+#include "model/variants.h"
 
 static void say_sizes(Insight *insight, const Device *device, const Measurement *curve)
 {

@@ -1,9 +1,9 @@
 /* Pinned copies against the link. */
-#include "diagnose/cards.h"
-#include "diagnose/limits.h"
 #include "diagnose/state.h"
 #include "diagnose/symptom/rules.h"
 #include "diagnose/thresholds.h"
+#include "hardware/cards.h"
+#include "hardware/limits.h"
 
 #define SYMPTOM "slow-host-copy"
 

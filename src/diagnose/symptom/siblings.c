@@ -1,8 +1,8 @@
 /* The odd one out among like GPUs. */
-#include "diagnose/cards.h"
 #include "diagnose/state.h"
 #include "diagnose/symptom/rules.h"
 #include "diagnose/thresholds.h"
+#include "hardware/cards.h"
 
 #include <ctype.h>
 #include <stdlib.h>

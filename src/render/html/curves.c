@@ -1,6 +1,6 @@
 #include "render/html/curves.h"
 
-#include "report/curve.h"
+#include "model/curve.h"
 
 #include <stdlib.h>
 #include <string.h>

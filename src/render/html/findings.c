@@ -1,7 +1,7 @@
 /* The problems, and what was ruled out or not checked. */
+#include "base/hostlist.h"
 #include "diagnose/causes.h"
 #include "diagnose/problems.h"
-#include "fleet/hostlist.h"
 #include "render/html/sections.h"
 
 #include <ctype.h>

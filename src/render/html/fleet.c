@@ -1,5 +1,5 @@
 /* Comparisons: of many machines, of different cards, and of before and after. */
-#include "fleet/sections.h"
+#include "model/sections/comparison.h"
 #include "render/html/plot.h"
 #include "render/html/sections.h"
 #include "render/html/table.h"

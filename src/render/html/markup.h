@@ -2,7 +2,7 @@
  * name from a report cannot become anything but text. */
 #pragma once
 
-#include "report/report.h"
+#include "model/report.h"
 
 /* Knows %s (NULL is empty), %d, %zu, %% and %.Nf. */
 void html_add(Text *html, const char *format, ...) PRINTF_LIKE(2);

@@ -1,7 +1,7 @@
 /* The card's state under a sustained load, or while a program ran. */
+#include "model/sections/program.h"
 #include "render/html/curves.h"
 #include "render/html/sections.h"
-#include "report/program_names.h"
 
 static const char *const readings[][2] = {
     {"sustained.throughput", "Arithmetic rate"},

@@ -1,8 +1,8 @@
 /* Traffic between GPUs. */
+#include "model/peer_names.h"
 #include "render/html/curves.h"
 #include "render/html/sections.h"
 #include "render/html/table.h"
-#include "report/peer_names.h"
 
 static void add_matrix(Text *html, const Measurement *matrix)
 {

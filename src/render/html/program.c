@@ -1,7 +1,7 @@
 /* Where a watched program's time went. */
+#include "model/sections/program.h"
 #include "render/html/sections.h"
 #include "render/html/table.h"
-#include "report/program_names.h"
 
 typedef struct {
     const char *key, *label;

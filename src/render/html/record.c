@@ -1,8 +1,8 @@
 /* What the report holds beyond the conclusions: sources, incidents, facts and every figure. */
-#include "import/sources.h"
+#include "model/json.h"
+#include "model/sections/sources.h"
 #include "render/html/sections.h"
 #include "render/html/table.h"
-#include "report/json.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The topology: its drawings, the ring in words, and the paths. */
-#include "topology/topology.h"
+#include "model/sections/topology.h"
 
 #include "render/html/ring.h"
 #include "render/html/sections.h"

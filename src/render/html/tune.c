@@ -1,8 +1,8 @@
 /* A user's kernels: their curves, and every size of each. */
+#include "model/sections/tune.h"
 #include "render/html/plot.h"
 #include "render/html/sections.h"
 #include "render/html/table.h"
-#include "report/tune_names.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,196 @@
+/* Threads read and judge files side by side, and the results are added in the order given, so
+ * that the result does not depend on timing and only a few whole reports exist at once. */
+#include "base/moment.h"
+#include "compare/inputs.h"
+#include "compare/load.h"
+#include "compare/summary.h"
+#include "diagnose/fleet/baseline.h"
+#include "model/sections/comparison.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Beyond this the adding, not the parsing, sets the pace. */
+#define MOST_THREADS 16
+/* How far the others may run ahead of a thread that is held up. */
+#define WINDOW 32
+
+typedef struct {
+    Report *machine; /* or NULL and the reason */
+    Error error;
+    bool ready;
+} Slot;
+
+typedef struct {
+    const Strings *files;
+    Report *fleet;
+    Summary summary;
+    Slot slots[WINDOW];
+    size_t next, turn; /* the first file not yet taken, and the first not yet added */
+    size_t loaded;
+    pthread_mutex_t lock;
+    pthread_cond_t turn_passed;
+    Error first_failure;
+    Report *first, *last; /* kept for as long as all the reports are of one machine */
+} Loading;
+
+/* Pasted output has no time of its own. */
+static bool was_taken_before(const Report *a, const Report *b)
+{
+    return !text_equal(a->command, "explain") && !text_equal(b->command, "explain") &&
+           moment_of(a->time) < moment_of(b->time);
+}
+
+static bool continues_history(const Loading *loading, const Report *machine)
+{
+    Kinship kinship = baseline_kinship(machine, loading->first);
+    if (loading->files->count > 2)
+        return kinship == KIN_SAME_CARDS;
+    return kinship != KIN_NONE ||
+           (text_equal(machine->command, "run") && text_equal(loading->first->command, "run"));
+}
+
+/* Returns the report that is no longer needed, if any. */
+static Report *follow_history(Loading *loading, Report *machine)
+{
+    if (loading->loaded == 1) {
+        loading->first = machine;
+        return NULL;
+    }
+    if (!loading->first || !continues_history(loading, machine)) {
+        report_free(loading->first);
+        report_free(loading->last);
+        loading->first = loading->last = NULL;
+        return machine;
+    }
+    if (was_taken_before(machine, loading->first)) {
+        Report *later = loading->first;
+        loading->first = machine;
+        machine = later;
+    }
+    if (loading->last && was_taken_before(machine, loading->last))
+        return machine;
+    Report *between = loading->last;
+    loading->last = machine;
+    return between;
+}
+
+/* The name is stored beside the message, where --anonymize finds it; so would a quotation from the
+ * file have to be, and it is cut off. */
+static char *reason_alone(const char *message, const char *path)
+{
+    AUTO_FREE char *lead = text_format("%s: ", path);
+    if (text_starts_with(message, lead))
+        message += strlen(lead);
+    const char *quotation = strstr(message, " near '");
+    /* Further lines are help that would be repeated for every file. */
+    AUTO_FREE char *text = quotation ? text_format("%.*s.", (int)(quotation - message), message)
+                                     : text_format("%.*s", (int)strcspn(message, "\n"), message);
+    for (const char *name = text; *path && (name = strstr(name, path)); name++) {
+        const char *rest = name + strlen(path);
+        if ((name == text || name[-1] == ' ') && strchr(" :.,", *rest))
+            return text_format("%.*s%s%s", (int)(name - text), text, name == text ? "It" : "it",
+                               rest);
+    }
+    return text_copy(text);
+}
+
+static Report *add_in_turn(Loading *loading, const char *path, Report *machine, const Error *error)
+{
+    const char *name = text_equal(path, "-") ? "standard input" : path;
+    if (!machine) {
+        AUTO_FREE char *reason = reason_alone(error->message, name);
+        summary_skip(&loading->summary, "file", name, reason);
+        fail(&loading->first_failure, "%s", error->message);
+        return NULL;
+    }
+    summary_add(&loading->summary, machine, name);
+    loading->loaded++;
+    return follow_history(loading, machine);
+}
+
+static bool take_file(Loading *loading, size_t *position)
+{
+    pthread_mutex_lock(&loading->lock);
+    *position = loading->next++;
+    while (*position < loading->files->count && *position >= loading->turn + WINDOW)
+        pthread_cond_wait(&loading->turn_passed, &loading->lock);
+    pthread_mutex_unlock(&loading->lock);
+    return *position < loading->files->count;
+}
+
+static void hand_in(Loading *loading, size_t position, const Slot *result)
+{
+    Report *spare[WINDOW];
+    size_t count = 0;
+    pthread_mutex_lock(&loading->lock);
+    loading->slots[position % WINDOW] = *result;
+    for (Slot *slot; (slot = &loading->slots[loading->turn % WINDOW])->ready; loading->turn++) {
+        spare[count++] =
+            add_in_turn(loading, loading->files->items[loading->turn], slot->machine, &slot->error);
+        slot->ready = false;
+    }
+    pthread_cond_broadcast(&loading->turn_passed);
+    pthread_mutex_unlock(&loading->lock);
+    while (count > 0)
+        report_free(spare[--count]);
+}
+
+static void *load_files(void *argument)
+{
+    Loading *loading = argument;
+    for (size_t position = 0; take_file(loading, &position);) {
+        Slot result = {.ready = true};
+        result.machine = machine_load(loading->files->items[position], &result.error);
+        if (result.machine)
+            summary_judge(result.machine, loading->fleet);
+        hand_in(loading, position, &result);
+    }
+    return NULL;
+}
+
+static void load_on_every_core(Loading *loading)
+{
+    cpu_set_t allowed;
+    size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    pthread_t helpers[MOST_THREADS - 1];
+    size_t started = 0;
+    while (started < COUNT_OF(helpers) && started + 1 < cores &&
+           started + 1 < loading->files->count &&
+           pthread_create(&helpers[started], NULL, load_files, loading) == 0)
+        started++;
+    load_files(loading);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+}
+
+static Report *change_between(Report *first, Report *last, const Loading *loading)
+{
+    baseline_attach(last, first);
+    text_assign(&last->command, "compare");
+    fact_set_number(report_section(last, SECTION_BASELINE), "reports", loading->loaded);
+    const json_t *skipped = json_object_get(loading->summary.section, "skipped");
+    if (skipped)
+        fact_set(report_section(last, SECTION_FLEET), "skipped", json_deep_copy(skipped));
+    return last;
+}
+
+bool inputs_load(const Strings *files, Comparison *comparison, Error *error)
+{
+    Loading loading = {
+        .files = files,
+        .fleet = comparison->fleet,
+        .summary = summary_start(comparison->fleet),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .turn_passed = PTHREAD_COND_INITIALIZER,
+    };
+    load_on_every_core(&loading);
+    if (loading.last)
+        comparison->change = change_between(loading.first, loading.last, &loading);
+    report_free(loading.first);
+    summary_end(&loading.summary);
+    return loading.loaded > 0 ||
+           fail(error, "None of the files could be used. %s", loading.first_failure.message);
+}

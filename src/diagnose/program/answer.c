@@ -1,0 +1,112 @@
+/* The card or the code: leads with the finding that costs a watched program most. */
+#include "diagnose/causes.h"
+#include "diagnose/program/program.h"
+
+/* Waivers are applied after all families have judged. */
+static bool is_waived(const Report *report, const Finding *finding)
+{
+    FOR_EACH(waiver, report->waivers)
+        if (text_equal(waiver.cause, finding->cause) &&
+            (waiver.device == NO_DEVICE ||
+             (finding->devices.count == 1 && finding->devices.items[0] == waiver.device)))
+            return true;
+    return false;
+}
+
+static double weight_of(const Finding *finding)
+{
+    if (finding->severity == SEVERITY_FAULT)
+        return INFINITY;
+    return known(finding->gain_seconds) ? finding->gain_seconds : 0;
+}
+
+static const Finding *dearest(const Report *report, const Diagnosis *diagnosis, double steady)
+{
+    const Finding *best = NULL;
+    FOR_EACH(finding, diagnosis->findings) {
+        bool slight = finding->severity == SEVERITY_WARNING &&
+                      finding->gain_seconds < PROGRAM_LEAST_CARD_SHARE * steady;
+        if (finding->severity != SEVERITY_NOTE && !slight && !is_waived(report, finding) &&
+            (!best || weight_of(finding) > weight_of(best)))
+            best = finding;
+    }
+    return best;
+}
+
+static const char *side_of(const Finding *finding)
+{
+    const Cause *cause = cause_named(finding->cause);
+    if (text_equal(finding->cause, "pageable-memory") ||
+        (cause && text_equal(cause->group, "program")))
+        return "The code";
+    return cause && text_equal(cause->group, "host") ? "The card's host" : "The card";
+}
+
+/* The GPU with the longest steady part speaks for a run in which nothing was found. */
+static const Facts *main_use(const Facts *program)
+{
+    const json_t *gpus = json_object_get(program, PROGRAM_GPUS), *best = json_array_get(gpus, 0);
+    for (size_t i = 1; i < json_array_size(gpus); i++)
+        if (fact_number(json_array_get(gpus, i), USE_STEADY_SECONDS) >
+            fact_number(best, USE_STEADY_SECONDS))
+            best = json_array_get(gpus, i);
+    return best;
+}
+
+static void answer_without_gpu(const Facts *program, Diagnosis *diagnosis)
+{
+    bool started_cuda = fact_number(program, PROGRAM_CUDA_PROCESSES) > 0;
+    if (fact_known(program, PROGRAM_TRACE_GAP))
+        text_assign(&diagnosis->answer, "No GPU was seen in use by the program.");
+    else if (started_cuda)
+        text_assign(&diagnosis->answer, "The program started CUDA, but no GPU work was seen.");
+    else
+        text_assign(&diagnosis->answer, "The program did not start CUDA.");
+    if (!started_cuda)
+        text_assign(&diagnosis->next_step,
+                    "If it should have used a GPU, try `gpuwhy check`. Put `gpuwhy run` inside "
+                    "any container, srun, sudo or ssh, not around it.");
+}
+
+static char *answer_without_finding(const Facts *use, const Diagnosis *diagnosis)
+{
+    double steady = fact_number(use, USE_STEADY_SECONDS);
+    double kernels = fact_number(use, USE_KERNEL_SECONDS);
+    if (!known(kernels))
+        return text_copy("Not settled: NVML shows no cause, and there is no trace of the code.");
+    if (!(steady >= PROGRAM_LEAST_SECONDS))
+        return text_format("Too little to judge: the GPU's work was over in %s.",
+                           text_seconds(steady).text);
+    if (!indices_contain(&diagnosis->judged, fact_int(use, USE_DEVICE, NO_DEVICE)))
+        return text_copy("Not settled: no cause was found, but part of the trace is missing.");
+    return text_format("The code, if anything: %s, and the GPU runs kernels %.0f%% of the time. "
+                       "Their efficiency was not measured.",
+                       fact_number(use, USE_READINGS) > 0 ? "the card's state did not hold it back"
+                                                          : "the card's state was not read",
+                       100 * kernels / steady);
+}
+
+void program_answer(const Report *report, Diagnosis *diagnosis)
+{
+    const Facts *program = json_object_get(report->sections, SECTION_PROGRAM);
+    const Facts *use = main_use(program);
+    const Finding *finding = dearest(report, diagnosis, fact_number(use, USE_STEADY_SECONDS));
+    AUTO_FREE char *answer = NULL;
+    if (!use) {
+        answer_without_gpu(program, diagnosis);
+        return;
+    }
+    if (finding) {
+        AUTO_FREE char *gpus = indices_describe(&finding->devices);
+        bool name_gpus = report->devices.count > 1 && *gpus;
+        answer = text_format("%s: %s%s%s%s.", side_of(finding), name_gpus ? "on " : "",
+                             name_gpus ? gpus : "", name_gpus ? ", " : "", finding->summary);
+    } else {
+        answer = answer_without_finding(use, diagnosis);
+        if (fact_number(use, USE_LAUNCHES) > 0 && diagnosis->judged.count > 0)
+            text_assign(&diagnosis->next_step,
+                        "Profile the top kernels with Nsight Compute, or sweep them with `gpuwhy "
+                        "tune`. `gpuwhy check` measures the card itself.");
+    }
+    text_assign(&diagnosis->answer, answer);
+}

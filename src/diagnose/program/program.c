@@ -1,0 +1,140 @@
+/* The causes that lie in a program, and the order in which they are judged. */
+#include "diagnose/program/program.h"
+
+#include "diagnose/causes.h"
+
+static const Cause causes[] = {
+    {"host-bound", "program", "waiting for the host", "warning; a note for one long pause",
+     "The GPU stands idle while the program's CPU side prepares its next work.",
+     "`gpuwhy run` adds up the idle spells longer than 100 us after start-up, and finds them to be "
+     "a quarter of the time or more. CPU use, the cgroup's throttling and disk waits say why.",
+     "Prepare input in other threads or processes, ahead of the GPU, and remove needless "
+     "synchronization."},
+    {"launch-bound", "program", "launch overhead", "warning",
+     "Kernels are so short that launching them takes longer than running them.",
+     "`gpuwhy run` finds a quarter of the time or more in idle spells of up to 100 us.",
+     "Launch fewer, larger kernels: bigger batches, fused operations or CUDA graphs."},
+    {"copy-bound", "program", "copies", "warning",
+     "Kernels wait for data on its way to or from the host or another GPU.",
+     "`gpuwhy run` finds 30% of the time or more in copies that no kernel overlaps, not counting "
+     "what pinning would save.",
+     "Keep data on the GPU, move less of it, or overlap copies with kernels on a second stream."},
+    {"communication-bound", "program", "communication", "warning",
+     "The GPU spends its time in NCCL: moving data, or waiting for a slower rank.",
+     "`gpuwhy run` finds 30% of the time or more in NCCL's kernels with no other kernel running.",
+     "Overlap communication with computing, do more work between collectives, and check the links "
+     "with `gpuwhy check` and the ranks for a straggler."},
+    {"low-occupancy", "program", "occupancy", "warning",
+     "A kernel keeps too few threads on each SM to hide the wait for memory.",
+     "`gpuwhy run` works out from the launch shape that kernels which hold much of the time fill "
+     "under a quarter of the thread slots. Kernels that fill an SM with registers or shared "
+     "memory instead are left alone.",
+     "Use blocks of 128 to 256 threads, and enough of them; `gpuwhy tune` finds the best size."},
+    {"small-grid", "program", "grid size", "warning",
+     "A kernel has too few blocks to give each SM one.",
+     "`gpuwhy run` finds much of the time in kernels whose blocks, with those of the kernels that "
+     "run beside them, cover half of the SMs or fewer.",
+     "Split the work into several blocks for each SM, or batch more of it into one launch."},
+    {0},
+};
+
+const Finding *use_warning(const Use *use, const char *cause)
+{
+    const Finding *finding = diagnosis_lookup(use->diagnosis, cause, use->index);
+    return finding && finding->severity != SEVERITY_NOTE ? finding : NULL;
+}
+
+static void leave_unchecked(const Use *use, const Cause *first, const char *reason)
+{
+    for (const Cause *cause = first; cause->id; cause++)
+        diagnosis_not_checked(use->diagnosis, cause->id, use->index, "%s", reason);
+    diagnosis_not_checked(use->diagnosis, "pageable-memory", use->index, "%s", reason);
+}
+
+static void point_out_low_power(const Use *use)
+{
+    double power = fact_number(use->device->facts, FACT_POWER_W);
+    double limit = fact_number(use->device->facts, FACT_POWER_LIMIT_W);
+    double utilization = use_number(use, USE_UTILIZATION);
+    if (use->steady >= PROGRAM_POWER_SECONDS && utilization >= 100 * PROGRAM_BUSY_SHARE &&
+        power < PROGRAM_LOW_POWER_SHARE * limit)
+        insight_say(diagnosis_insight(use->diagnosis, TOPIC_PROGRAM, use->index),
+                    "Busy is not efficient: at %.0f%% use it drew only %.0f of %.0f W, so its "
+                    "kernels probably leave much of it waiting.",
+                    utilization, power, limit);
+}
+
+static void point_out_short_steady_part(const Use *use)
+{
+    double rest = use_number(use, USE_STARTUP_SECONDS) + use_number(use, USE_AFTER_SECONDS);
+    if (rest >= PROGRAM_LONG_STARTUP_SECONDS && rest > use->steady)
+        insight_say(diagnosis_insight(use->diagnosis, TOPIC_PROGRAM, use->index),
+                    "%.0f%% of the run came before or after the steady part, and is not judged.",
+                    100 * rest / (rest + use->steady));
+}
+
+static void judge_traced(const Use *use, const Facts *program)
+{
+    program_list_kernels(use);
+    if (!(use->steady >= PROGRAM_LEAST_SECONDS)) {
+        leave_unchecked(use, causes, "too little GPU work");
+        return;
+    }
+    if (fact_number(program, PROGRAM_LOST_RECORDS) >
+        PROGRAM_MOST_LOST_SHARE * fact_number(program, PROGRAM_RECORDS)) {
+        leave_unchecked(use, causes, "too many records were lost");
+        return;
+    }
+    program_judge_idle(use);
+    program_judge_transfers(use);
+    program_judge_kernels(use);
+    if (!fact_known(program, PROGRAM_TRACE_GAP))
+        indices_add_once(&use->diagnosis->judged, use->index);
+}
+
+static void forget_judged(Diagnosis *diagnosis, int index)
+{
+    size_t kept = 0;
+    FOR_EACH(each, diagnosis->judged)
+        if (each != index)
+            diagnosis->judged.items[kept++] = each;
+    diagnosis->judged.count = kept;
+}
+
+static void judge_use(const Use *use, const Facts *program)
+{
+    /* A sound card alone does not make a run healthy. */
+    forget_judged(use->diagnosis, use->index);
+    program_judge_neighbours(use);
+    if (known(use_number(use, USE_KERNEL_SECONDS))) {
+        judge_traced(use, program);
+    } else {
+        program_judge_utilization(use);
+        leave_unchecked(use, causes + 1, "no trace");
+    }
+    point_out_short_steady_part(use);
+    point_out_low_power(use);
+    program_price_card(use);
+}
+
+static void judge(const Report *report, Diagnosis *diagnosis)
+{
+    const Facts *program = json_object_get(report->sections, SECTION_PROGRAM);
+    if (!json_is_object(program))
+        return;
+    const json_t *gpus = json_object_get(program, PROGRAM_GPUS);
+    AUTO_INDICES Indices done = {0};
+    for (size_t i = 0; i < json_array_size(gpus); i++) {
+        Use use = {.report = report, .diagnosis = diagnosis, .facts = json_array_get(gpus, i)};
+        use.index = fact_int(use.facts, USE_DEVICE, NO_DEVICE);
+        use.device = report_device(report, use.index);
+        use.steady = use_number(&use, USE_STEADY_SECONDS);
+        if (use.device && !indices_contain(&done, use.index)) {
+            LIST_ADD(done, use.index);
+            judge_use(&use, program);
+        }
+    }
+    program_answer(report, diagnosis);
+}
+
+const Family program_family = {causes, judge};

@@ -1,0 +1,148 @@
+/* Time that a watched program spends moving data. */
+#include "diagnose/program/program.h"
+#include "hardware/limits.h"
+
+typedef struct {
+    double count, bytes, seconds;
+} Copies;
+
+/* Pageable copies, and how long they would take pinned. */
+typedef struct {
+    Copies pageable;
+    double pinned_seconds;
+    const char *basis; /* words that lead to the pinned rate */
+} Pinning;
+
+static Copies copies_of(const Use *use, const char *route)
+{
+    const Facts *sum = json_object_get(json_object_get(use->facts, USE_COPIES), route);
+    return (Copies){fmax(0, fact_number(sum, "count")), fmax(0, fact_number(sum, "bytes")),
+                    fmax(0, fact_number(sum, "seconds"))};
+}
+
+static Copies both(Copies a, Copies b)
+{
+    return (Copies){a.count + b.count, a.bytes + b.bytes, a.seconds + b.seconds};
+}
+
+static double rate_of(Copies copies)
+{
+    return copies.bytes / copies.seconds / 1e9;
+}
+
+static void add_direction(const Use *use, Pinning *pinning, const char *route,
+                          const char *measurement)
+{
+    Copies copies = copies_of(use, route);
+    if (copies.bytes == 0)
+        return;
+    double rate = report_value(use->report, measurement, use->index);
+    if (!(rate > 0)) {
+        PcieLink link = pcie_rated_link(use->device);
+        rate = pcie_carries_copies(use->device) ? limit_pcie_payload(link.gen, link.width)
+                                                : limit_host_link(use->device);
+        pinning->basis = "the link allows up to";
+    }
+    pinning->pageable = both(pinning->pageable, copies);
+    pinning->pinned_seconds += copies.bytes / rate / 1e9;
+}
+
+/* Returns the time that pinning accounts for. */
+static double judge_pageable(const Use *use)
+{
+    Pinning pinning = {.basis = "this machine does"};
+    add_direction(use, &pinning, COPY_TO_DEVICE_PAGEABLE, "host.to_device");
+    add_direction(use, &pinning, COPY_FROM_DEVICE_PAGEABLE, "host.from_device");
+    /* A copy that a kernel hides costs nothing. */
+    double exposed = fmax(0, use_number(use, USE_PAGEABLE_SECONDS));
+    double gain = exposed * (1 - pinning.pinned_seconds / pinning.pageable.seconds);
+    if ((known(gain) ? gain : exposed) < PROGRAM_PINNING_SHARE * use->steady) {
+        diagnosis_rule_out(use->diagnosis, "pageable-memory", use->index,
+                           "Pinning would save GPU %d at most %.0f%% of its time.", use->index,
+                           use_percent(use, known(gain) ? fmax(0, gain) : exposed));
+        return 0;
+    }
+    Finding *finding =
+        diagnosis_find(use->diagnosis, "pageable-memory", SEVERITY_WARNING, use->index,
+                       "%.0f%% of the time goes to pageable copies at %s GB/s",
+                       use_percent(use, exposed), text_figure(rate_of(pinning.pageable)).text);
+    finding->gain_seconds = gain;
+    finding_evidence(finding, "They moved %s in %s.", text_bytes(pinning.pageable.bytes).text,
+                     text_seconds(pinning.pageable.seconds).text);
+    if (known(gain))
+        finding_evidence(finding, "Pinned, %s %s GB/s, which would save about %s.", pinning.basis,
+                         text_figure(pinning.pageable.bytes / pinning.pinned_seconds / 1e9).text,
+                         text_seconds(gain).text);
+    finding_fix(finding, "Pin the host buffers: cudaMallocHost or cudaHostRegister; in PyTorch, "
+                         "pin_memory=True.");
+    return known(gain) ? gain : exposed;
+}
+
+static void describe_route(Finding *finding, const char *route, Copies copies)
+{
+    if (copies.seconds > 0)
+        finding_evidence(finding, "%s: %s at %s GB/s.", route, text_bytes(copies.bytes).text,
+                         text_figure(rate_of(copies)).text);
+}
+
+static void judge_copies(const Use *use, double saved_by_pinning)
+{
+    double seconds = use_number(use, USE_COPY_SECONDS) - use_number(use, USE_LOCAL_COPY_SECONDS) -
+                     saved_by_pinning;
+    if (!known(seconds))
+        return;
+    if (seconds < PROGRAM_TRANSFER_SHARE * use->steady) {
+        diagnosis_rule_out(use->diagnosis, "copy-bound", use->index,
+                           "Copies %sheld GPU %d up %.0f%% of the time.",
+                           saved_by_pinning > 0 ? "at the pinned rate would have " : "", use->index,
+                           use_percent(use, seconds));
+        return;
+    }
+    Finding *finding =
+        diagnosis_find(use->diagnosis, "copy-bound", SEVERITY_WARNING, use->index,
+                       "%s%.0f%% of the time goes to copies that no kernel overlaps",
+                       saved_by_pinning > 0 ? "pinned or not, " : "", use_percent(use, seconds));
+    finding->gain_seconds = seconds;
+    describe_route(finding, "To the GPU",
+                   both(copies_of(use, COPY_TO_DEVICE), copies_of(use, COPY_TO_DEVICE_PAGEABLE)));
+    describe_route(
+        finding, "From the GPU",
+        both(copies_of(use, COPY_FROM_DEVICE), copies_of(use, COPY_FROM_DEVICE_PAGEABLE)));
+    describe_route(finding, "Between GPUs", copies_of(use, COPY_PEER));
+    Copies small = copies_of(use, COPY_SMALL);
+    if (small.seconds > PROGRAM_PINNING_SHARE * seconds)
+        finding_evidence(finding, "Small copies, %s on average, took %s.",
+                         text_bytes(round(small.bytes / small.count)).text,
+                         text_seconds(small.seconds).text);
+    finding_fix(finding, "Keep data on the GPU, move less of it in fewer copies, or copy on a "
+                         "second stream while kernels run.");
+}
+
+static void judge_communication(const Use *use)
+{
+    double seconds = use_number(use, USE_COMMUNICATION_SECONDS);
+    if (!known(seconds))
+        return;
+    if (seconds < PROGRAM_TRANSFER_SHARE * use->steady) {
+        diagnosis_rule_out(use->diagnosis, "communication-bound", use->index,
+                           "NCCL alone held GPU %d for %.0f%% of the time.", use->index,
+                           use_percent(use, seconds));
+        return;
+    }
+    Finding *finding =
+        diagnosis_find(use->diagnosis, "communication-bound", SEVERITY_WARNING, use->index,
+                       "%.0f%% of the time goes to NCCL", use_percent(use, seconds));
+    finding->gain_seconds = seconds;
+    finding_evidence(finding,
+                     "For %s only NCCL's kernels ran. That includes waiting for the slowest rank.",
+                     text_seconds(seconds).text);
+    finding_fix(finding, "The rank with the least NCCL time is the one that the others wait for. "
+                         "If all are alike, overlap or batch the collectives, and measure the "
+                         "links with `gpuwhy check`.");
+}
+
+void program_judge_transfers(const Use *use)
+{
+    judge_copies(use, judge_pageable(use));
+    judge_communication(use);
+}

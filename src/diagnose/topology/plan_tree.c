@@ -1,0 +1,203 @@
+/* The tree as it is drawn, and what its figures take for granted. */
+#include "diagnose/topology/plan.h"
+#include "hardware/cards.h"
+#include "model/json.h"
+#include "model/sections/topology.h"
+
+typedef struct {
+    int first_child, next_sibling; /* among the nodes worth drawing; 0 for none */
+} Kin;
+
+static json_t *describe_link(const Link *link, const char *to)
+{
+    json_t *entry = json_pack("{ss ss}", "kind", link_kind_name(link->kind), "to", to);
+    fact_set_number(entry, "count", link->count > 0 ? (double)link->count : NAN);
+    fact_set_number(entry, "rate", link->assumed ? NAN : link->rate);
+    return entry;
+}
+
+static bool alike(const Link *a, const Link *b)
+{
+    return a->kind == b->kind && a->count == b->count && a->rate == b->rate;
+}
+
+/* One entry for all the peers that the GPU reaches by like links. */
+static void add_direct_links(json_t *list, const Graph *graph, int node)
+{
+    size_t count = graph->gpus.count;
+    const int *row = &graph->direct[(size_t)graph_slot_of(graph, node) * count];
+    AUTO_FREE bool *listed = alloc_zeroed(count, sizeof *listed);
+    for (size_t first = 0; first < count; first++) {
+        if (row[first] == NO_LINK || listed[first])
+            continue;
+        const Link *link = &graph->links.items[row[first]];
+        AUTO_INDICES Indices peers = {0};
+        for (size_t slot = first; slot < count; slot++)
+            if (row[slot] != NO_LINK && alike(link, &graph->links.items[row[slot]])) {
+                listed[slot] = true;
+                LIST_ADD(peers, graph->gpus.items[slot]);
+            }
+        indices_sort(&peers);
+        json_t *entry = describe_link(link, "gpu");
+        fact_set(entry, "devices", indices_to_json(&peers));
+        json_array_append_new(list, entry);
+    }
+}
+
+static void describe_gpu(json_t *entry, const Graph *graph, const Report *report, int position)
+{
+    const Node *node = &graph->nodes.items[position];
+    fact_set_number(entry, "device", node->number);
+    fact_set_text(entry, "name", report_device(report, node->number)->name);
+    json_t *links = json_array();
+    if (graph->direct)
+        add_direct_links(links, graph, position);
+    if (node->fabric_link != NO_LINK)
+        json_array_append_new(links,
+                              describe_link(&graph->links.items[node->fabric_link], "nvswitch"));
+    if (node->cpu_link != NO_LINK)
+        json_array_append_new(links, describe_link(&graph->links.items[node->cpu_link], "cpu"));
+    fact_set(entry, "links", links);
+}
+
+static void add_nodes(json_t *list, const Graph *graph, const Report *report, const Kin *kin,
+                      int parent)
+{
+    for (int position = kin[parent].first_child; position; position = kin[position].next_sibling) {
+        const Node *node = &graph->nodes.items[position];
+        const Link *uplink = &graph->links.items[node->uplink];
+        json_t *entry =
+            json_pack("{ss si}", "kind", node_kind_name(node->kind), "depth", node->depth - 1);
+        fact_set_text(entry, "bus_id", node->bus_id);
+        fact_set_text(entry, "name", node->name);
+        fact_set_text(entry, "cpus", node->cpus);
+        /* An NVSwitch's PCIe link serves only to manage it. */
+        if (!uplink->assumed && node->kind != NODE_NVSWITCH)
+            fact_set_number(entry, "rate", uplink->rate);
+        if (node->unplaced)
+            fact_set_flag(entry, "unplaced", true);
+        if (node->number >= 0 && node->kind == NODE_GPU)
+            describe_gpu(entry, graph, report, position);
+        else if (node->number >= 0)
+            fact_set_number(entry, "number", node->number);
+        json_array_append_new(list, entry);
+        add_nodes(list, graph, report, kin, position);
+    }
+}
+
+json_t *plan_tree(const Graph *graph, const Report *report)
+{
+    AUTO_FREE Kin *kin = alloc_zeroed(graph->nodes.count, sizeof *kin);
+    for (int position = (int)graph->nodes.count - 1; position > 0; position--) {
+        const Node *node = &graph->nodes.items[position];
+        bool is_part =
+            node->kind == NODE_SOCKET || (node->kind >= NODE_GPU && node->kind != NODE_FABRIC);
+        if (!is_part && !kin[position].first_child)
+            continue;
+        kin[position].next_sibling = kin[node->parent].first_child;
+        kin[node->parent].first_child = position;
+    }
+    json_t *list = json_array();
+    add_nodes(list, graph, report, kin, MACHINE_NODE);
+    return list;
+}
+
+/* The GPUs of which something is taken for granted. */
+typedef struct {
+    Indices unplaced, pcie, nvlink, unlisted;
+    double pcie_rate, nvlink_rate, socket_rate;
+    bool has_xgmi;
+} Guesses;
+
+static bool has_nvlinks(const Graph *graph, int node)
+{
+    FOR_EACH(link, graph->links)
+        if (link.kind == LINK_NVLINK && (link.from == node || link.to == node))
+            return true;
+    return false;
+}
+
+static Guesses find_guesses(const Graph *graph, const Report *report)
+{
+    Guesses guesses = {.socket_rate = NAN};
+    FOR_EACH(link, graph->links) {
+        const Node *from = &graph->nodes.items[link.from], *to = &graph->nodes.items[link.to];
+        guesses.has_xgmi |= link.kind == LINK_XGMI;
+        if (!link.assumed || from->kind != NODE_GPU || from->number < 0)
+            continue;
+        if (link.kind == LINK_PCIE) {
+            guesses.pcie_rate = fmax(guesses.pcie_rate, link.rate);
+            LIST_ADD(guesses.pcie, from->number);
+            continue;
+        }
+        guesses.nvlink_rate = link.rate / (link.count ? link.count : 1);
+        indices_add_once(&guesses.nvlink, from->number);
+        if (to->kind == NODE_GPU)
+            indices_add_once(&guesses.nvlink, to->number);
+    }
+    FOR_EACH(gpu, graph->gpus) {
+        int node = graph_node_of(graph, gpu);
+        const Card *card = card_named(report_device(report, gpu)->name);
+        if (graph->nodes.items[node].unplaced)
+            LIST_ADD(guesses.unplaced, gpu);
+        if (graph->source == GRAPH_EXPORT && card && card->form == FORM_SXM &&
+            !has_nvlinks(graph, node))
+            LIST_ADD(guesses.unlisted, gpu);
+        Path path = graph_path(graph, graph->gpus.items[0], gpu);
+        for (size_t i = 0; i < path.wire_count; i++)
+            if (graph->links.items[WIRE_LINK(path.wires[i])].kind == LINK_SOCKET)
+                guesses.socket_rate = graph->links.items[WIRE_LINK(path.wires[i])].usable;
+    }
+    return guesses;
+}
+
+/* Uses up `gpus`, whose description stands between the two parts. */
+static void say_of(json_t *list, const char *before, Indices *gpus, const char *after)
+{
+    if (gpus->count > 0) {
+        AUTO_FREE char *who = indices_describe(gpus);
+        json_array_append_new(list, json_sprintf("%s%s%s", before, who, after));
+    }
+    indices_clear(gpus);
+}
+
+json_t *plan_assumptions(const Graph *graph, const Report *report)
+{
+    json_t *list = json_array();
+    Guesses guesses = find_guesses(graph, report);
+    const char *trouble = fact_reason(json_object_get(report->sections, TOPOLOGY_SECTION), "graph");
+    if (trouble)
+        json_array_append_new(list, value_of_text(trouble));
+    AUTO_FREE char *pcie =
+        text_format(" is not known, or was read at idle; up to %s GB/s is assumed.",
+                    text_figure(guesses.pcie_rate).text);
+    AUTO_FREE char *nvlink = text_format(" is not known; %s GB/s a link is assumed.",
+                                         text_figure(guesses.nvlink_rate).text);
+    say_of(list, "The place of ", &guesses.unplaced, " in the tree is not known.");
+    say_of(list, "The PCIe rate of ", &guesses.pcie, pcie);
+    say_of(list, "The NVLink rate of ", &guesses.nvlink, nvlink);
+    say_of(list, "The export lists no NVLinks for ", &guesses.unlisted,
+           ", though this model has them, so the real paths may be much faster.");
+    if (known(guesses.socket_rate))
+        json_array_append_new(
+            list, json_sprintf("%s GB/s between sockets is a planning figure, not a link's rate.%s",
+                               text_figure(guesses.socket_rate).text,
+                               graph->source == GRAPH_MATRIX
+                                   ? " A matrix does not show sockets, so each NUMA node counts "
+                                     "as one."
+                                   : ""));
+    if (graph->fabric != NO_NODE && graph->source == GRAPH_EXPORT)
+        json_array_append_new(
+            list,
+            json_string(
+                "An export lists no links between NVSwitches; they are taken to form one fabric."));
+    if (guesses.has_xgmi)
+        json_array_append_new(
+            list,
+            json_string("XGMI rates are nominal: hwloc does not tell one link from several."));
+    if (graph->virtual && graph->source == GRAPH_LIVE)
+        json_array_append_new(list,
+                              json_string("This is a virtual machine: the tree is what the "
+                                          "hypervisor shows, which may not be the real one."));
+    return list;
+}

@@ -1,0 +1,82 @@
+#include "model/cache_levels.h"
+
+#define KIB 1024.0
+#define LARGEST_L1 (320 * KIB)
+/* Without a stated size to go by, no cache is taken to hold this much. */
+#define BEYOND_ANY_CACHE (512.0 * MIB)
+
+static void name_level(CacheLevels *levels, size_t position, const char *name, const char *key)
+{
+    if (cache_level(levels, key))
+        return;
+    levels->items[position].name = name;
+    levels->items[position].key = key;
+}
+
+/* Some NVIDIA cards keep global loads out of L1, so places in the order do not tell. */
+static void name_by_l2_size(CacheLevels *levels, double l2)
+{
+    for (size_t i = 0; i < levels->count; i++) {
+        const Plateau *plateau = &levels->items[i].plateau;
+        if (plateau->to > 1.5 * l2)
+            name_level(levels, i, "DRAM", "dram");
+        else if (plateau->from <= LARGEST_L1 && plateau->to < l2 / 4)
+            name_level(levels, i, "L1", "l1");
+        else if (plateau->to < l2 / 8)
+            continue; /* a pause on the way from L1 to L2 */
+        else if (!cache_level(levels, "l2"))
+            name_level(levels, i, "L2", "l2");
+        else if (plateau->from > l2 / 3)
+            name_level(levels, i, "far L2", "far_l2");
+    }
+}
+
+/* The order counts only from an L1 on, and only for latency: a device's many L1s add up in
+ * bandwidth, and a kernel may be too slow to tell L1 from L2. */
+static void name_by_order(CacheLevels *levels, const Facts *device, Trend trend)
+{
+    /* NVIDIA's cards have no L3. */
+    bool nvidia = fact_known(device, FACT_CC_MAJOR);
+    const char *const names[][2] = {
+        {"L1", "l1"}, {"L2", "l2"}, {nvidia ? "far L2" : "L3", nvidia ? "far_l2" : "l3"}};
+    double stated = fact_number(device, FACT_L2_BYTES);
+    double beyond_caches =
+        fact_is_true(device, FACT_IS_CPU) && stated > 0 ? 2 * stated : BEYOND_ANY_CACHE;
+    const Plateau *first = &levels->items[0].plateau;
+    bool in_order = trend == CURVE_RISES && first->from <= 16 * KIB && first->step <= LARGEST_L1;
+    for (size_t i = 0; i < levels->count; i++) {
+        const Plateau *plateau = &levels->items[i].plateau;
+        /* A level that starts far above the last one's end has an unseen one before it. */
+        in_order &= i == 0 || plateau->from <= 8 * levels->items[i - 1].plateau.to;
+        if (plateau->to >= beyond_caches)
+            name_level(levels, i, "DRAM", "dram");
+        else if (in_order && i < COUNT_OF(names) && plateau->from < beyond_caches / 2)
+            name_level(levels, i, names[i][0], names[i][1]);
+    }
+}
+
+CacheLevels cache_levels(const Measurement *curve, const Facts *device, Trend trend)
+{
+    Plateaus plateaus = curve_plateaus(curve, trend);
+    CacheLevels levels = {0};
+    FOR_EACH(plateau, plateaus)
+        levels.items[levels.count++] = (CacheLevel){plateau, "unnamed", NULL};
+    /* One plateau shows no cache at all, so it cannot be told from the others. */
+    if (levels.count < 2)
+        return levels;
+
+    double stated = fact_number(device, FACT_L2_BYTES);
+    if (fact_known(device, FACT_CC_MAJOR) && stated > 0)
+        name_by_l2_size(&levels, stated);
+    else
+        name_by_order(&levels, device, trend);
+    return levels;
+}
+
+const CacheLevel *cache_level(const CacheLevels *levels, const char *key)
+{
+    for (size_t i = 0; i < levels->count; i++)
+        if (text_equal(levels->items[i].key, key))
+            return &levels->items[i];
+    return NULL;
+}

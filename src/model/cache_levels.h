@@ -1,0 +1,19 @@
+/* Which part of the memory system each plateau of a curve over working-set size stands for. */
+#pragma once
+
+#include "model/curve.h"
+
+typedef struct {
+    Plateau plateau;
+    const char *name; /* "L1", "L2", "far L2", "DRAM", ...; "unnamed" if the facts do not tell */
+    const char *key;  /* "l1", "l2", "far_l2", "l3" or "dram", each at most once; or NULL */
+} CacheLevel;
+
+typedef struct {
+    CacheLevel items[CURVE_MAX_PLATEAUS];
+    size_t count;
+} CacheLevels;
+
+CacheLevels cache_levels(const Measurement *curve, const Facts *device, Trend trend);
+/* NULL if there is none. */
+const CacheLevel *cache_level(const CacheLevels *levels, const char *key);

@@ -1,0 +1,166 @@
+#include "model/diagnosis.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Formats the caller's variable arguments, which follow `format`. */
+#define FORMATTED(format) \
+    __extension__({ \
+        va_list arguments_; \
+        va_start(arguments_, format); \
+        AUTO_FREE char *raw_ = text_vformat(format, arguments_); \
+        va_end(arguments_); \
+        text_printable(raw_); \
+    })
+
+const char *severity_name(Severity severity)
+{
+    static const char *const names[] = {"note", "warning", "fault"};
+    return names[severity];
+}
+
+const char *verdict_name(Verdict verdict)
+{
+    static const char *const names[] = {"unknown", "healthy", "problems"};
+    return names[verdict];
+}
+
+static void add_device(Indices *devices, int device)
+{
+    if (device != NO_DEVICE)
+        indices_add_once(devices, device);
+}
+
+Finding *diagnosis_find(Diagnosis *diagnosis, const char *cause, Severity severity, int device,
+                        const char *summary, ...)
+{
+    Finding *finding = alloc_zeroed(1, sizeof *finding);
+    finding->cause = text_copy(cause);
+    finding->severity = severity;
+    finding->summary = FORMATTED(summary);
+    finding->explains = finding->gain_seconds = NAN;
+    add_device(&finding->devices, device);
+    LIST_ADD(diagnosis->findings, finding);
+    return finding;
+}
+
+void finding_evidence(Finding *finding, const char *sentence, ...)
+{
+    char *text = FORMATTED(sentence);
+    LIST_ADD(finding->evidence, text);
+}
+
+void finding_fix(Finding *finding, const char *sentence, ...)
+{
+    char *text = FORMATTED(sentence);
+    free(finding->fix);
+    finding->fix = text;
+}
+
+void diagnosis_rule_out(Diagnosis *diagnosis, const char *cause, int device, const char *sentence,
+                        ...)
+{
+    RuledOut *entry = NULL;
+    FOR_EACH(candidate, diagnosis->ruled_out)
+        if (text_equal(candidate->cause, cause))
+            entry = candidate;
+    if (!entry) {
+        entry = alloc_zeroed(1, sizeof *entry);
+        entry->cause = text_copy(cause);
+        LIST_ADD(diagnosis->ruled_out, entry);
+    }
+    AUTO_FREE char *text = FORMATTED(sentence);
+    strings_add_once(&entry->evidence, text);
+    add_device(&entry->devices, device);
+}
+
+void diagnosis_not_checked(Diagnosis *diagnosis, const char *cause, int device, const char *reason,
+                           ...)
+{
+    AUTO_FREE char *text = FORMATTED(reason);
+    NotChecked *entry = NULL;
+    FOR_EACH(candidate, diagnosis->not_checked)
+        if (text_equal(candidate->cause, cause) && text_equal(candidate->reason, text))
+            entry = candidate;
+    if (!entry) {
+        entry = alloc_zeroed(1, sizeof *entry);
+        entry->cause = text_copy(cause);
+        entry->reason = text_copy(text);
+        LIST_ADD(diagnosis->not_checked, entry);
+    }
+    add_device(&entry->devices, device);
+}
+
+Insight *diagnosis_insight(Diagnosis *diagnosis, const char *topic, int device)
+{
+    Insight *insight = alloc_zeroed(1, sizeof *insight);
+    insight->topic = text_copy(topic);
+    insight->details = json_object();
+    add_device(&insight->devices, device);
+    LIST_ADD(diagnosis->insights, insight);
+    return insight;
+}
+
+void insight_say(Insight *insight, const char *sentence, ...)
+{
+    char *text = FORMATTED(sentence);
+    LIST_ADD(insight->sentences, text);
+}
+
+Finding *diagnosis_lookup(const Diagnosis *diagnosis, const char *cause, int device)
+{
+    Finding *gravest = NULL;
+    FOR_EACH(finding, diagnosis->findings) {
+        bool covers = device == NO_DEVICE || finding->devices.count == 0 ||
+                      indices_contain(&finding->devices, device);
+        if (covers && text_equal(finding->cause, cause) &&
+            (!gravest || finding->severity > gravest->severity))
+            gravest = finding;
+    }
+    return gravest;
+}
+
+void finding_free(Finding *finding)
+{
+    free(finding->cause);
+    free(finding->summary);
+    free(finding->fix);
+    indices_clear(&finding->devices);
+    strings_clear(&finding->hosts);
+    strings_clear(&finding->caused_by);
+    strings_clear(&finding->evidence);
+    free(finding);
+}
+
+void diagnosis_clear(Diagnosis *diagnosis)
+{
+    FOR_EACH(finding, diagnosis->findings)
+        finding_free(finding);
+    FOR_EACH(entry, diagnosis->ruled_out) {
+        free(entry->cause);
+        indices_clear(&entry->devices);
+        strings_clear(&entry->evidence);
+        free(entry);
+    }
+    FOR_EACH(entry, diagnosis->not_checked) {
+        free(entry->cause);
+        indices_clear(&entry->devices);
+        free(entry->reason);
+        free(entry);
+    }
+    FOR_EACH(insight, diagnosis->insights) {
+        free(insight->topic);
+        indices_clear(&insight->devices);
+        strings_clear(&insight->sentences);
+        json_decref(insight->details);
+        free(insight);
+    }
+    free(diagnosis->findings.items);
+    free(diagnosis->ruled_out.items);
+    free(diagnosis->not_checked.items);
+    free(diagnosis->insights.items);
+    free(diagnosis->answer);
+    free(diagnosis->next_step);
+    indices_clear(&diagnosis->judged);
+    *diagnosis = (Diagnosis){0};
+}

@@ -1,0 +1,122 @@
+/* The one value that everything passes through. Sources fill it, rules read it and add the
+ * diagnosis, renderers show it. A report owns everything that it points to. */
+#pragma once
+
+#include "base/indices.h"
+#include "model/diagnosis.h"
+#include "model/facts.h"
+
+#define REPORT_FORMAT 1
+#define REPORT_MAX_DEVICES 1024
+
+typedef struct {
+    int index;                   /* nvidia-smi's where there is one; unique within a report */
+    char *name, *uuid, *backend; /* each NULL if unknown */
+    char *bus_id;                /* in bus_id_normalize's form */
+    char *parent;                /* of a MIG slice: its card's UUID */
+    Facts *facts;
+} Device;
+
+typedef struct {
+    double x, y;
+} Point;
+
+/* A figure, a curve or a matrix. Numbers that are not known are NAN. */
+typedef struct {
+    char *id, *unit;
+    Indices devices;
+    Facts *params;  /* tells variants apart */
+    Facts *details; /* how it was taken, and what came with it; never tells variants apart */
+    double value, spread;
+    double limit; /* filled in by diagnose() */
+    char *x_unit;
+    LIST(Point) points;
+    double *matrix; /* NULL, or devices.count squared; the row is the GPU that acts */
+} Measurement;
+
+/* Something that happened instead of a measurement. */
+typedef enum {
+    INCIDENT_HANG,        /* no answer by the deadline */
+    INCIDENT_CRASH,       /* the worker died */
+    INCIDENT_DRIVER,      /* a driver or library refused */
+    INCIDENT_LOST,        /* the driver says that the GPU is gone */
+    INCIDENT_WRONG_DATA,  /* a result failed verification */
+    INCIDENT_OCCUPIED,    /* left alone for another user's sake */
+    INCIDENT_UNAVAILABLE, /* the device or machine cannot do this; nothing is wrong */
+    INCIDENT_OUT_OF_TIME, /* --timeout came first; says nothing about the GPU */
+    INCIDENT_REDUCED,     /* measured, but with less than the usual size or time */
+} IncidentKind;
+
+typedef struct {
+    IncidentKind kind;
+    int device; /* or NO_DEVICE */
+    char *step; /* a probe's name, a measurement's id, or "cuda", "nvml", "opencl", "open" */
+    char *message;
+    char *advice; /* the next step, or NULL */
+} Incident;
+
+/* --ignore CAUSE[:GPU] */
+typedef struct {
+    char *cause;
+    int device; /* or NO_DEVICE for all */
+} Waiver;
+
+typedef struct {
+    char *tool_version, *command, *time;
+    char *host_name; /* NULL if unknown */
+    Facts *host;
+    LIST(Device *) devices;
+    LIST(Measurement *) measurements;
+    LIST(Incident *) incidents;
+    LIST(Waiver) waivers;
+    /* Every other top-level member, such as "topology". Members that this version does not know
+     * are kept here too. */
+    json_t *sections;
+    Diagnosis diagnosis;
+} Report;
+
+Report *report_new(const char *command);
+void report_free(Report *report);
+void report_free_indirect(Report **report);
+#define AUTO_REPORT __attribute__((cleanup(report_free_indirect)))
+
+Device *report_add_device(Report *report, int index, const char *name);
+void device_free(Device *device);
+/* NULL if there is none. */
+Device *report_device(const Report *report, int index);
+Device *report_device_at(const Report *report, const char *bus_id);
+/* By index. */
+void report_sort_devices(Report *report);
+/* One above the highest index in use. */
+int report_next_index(const Report *report);
+
+/* With NO_DEVICE, the caller adds the devices. `value` may be NAN. */
+Measurement *report_measure(Report *report, const char *id, int device, const char *unit,
+                            double value);
+void measurement_free(Measurement *measurement);
+void measurement_add_point(Measurement *measurement, double x, double y);
+/* Gives the measurement its devices and a matrix of unknowns. */
+void measurement_make_matrix(Measurement *measurement, const Indices *devices);
+/* By position in measurement->devices. */
+double *measurement_cell(const Measurement *measurement, size_t row, size_t column);
+bool measurement_is_of(const Measurement *measurement, const char *id, int device);
+bool measurement_has_param(const Measurement *measurement, const char *name, const char *value);
+/* The measurement of this one device: the variant without params, else the first. Or NULL. */
+Measurement *report_find(const Report *report, const char *id, int device);
+/* Its value, or NAN. */
+double report_value(const Report *report, const char *id, int device);
+
+Incident *report_incident(Report *report, IncidentKind kind, int device, const char *step,
+                          const char *format, ...) PRINTF_LIKE(5);
+void incident_free(Incident *incident);
+
+/* The section, created as an empty object if it is missing. To only look, use
+ * json_object_get(report->sections, name). */
+json_t *report_section(Report *report, const char *name);
+
+/* Moves a worker's partial report into `report`: facts are merged, and a measurement replaces an
+ * earlier one with the same id, devices and params. Frees `part`. */
+void report_absorb(Report *report, Report *part);
+
+/* "00000000:3B:00.0", "3b:00.0" and "0000:3b:00" all give "0000:3b:00.0"; anything else NULL. */
+char *bus_id_normalize(const char *text);

@@ -1,0 +1,146 @@
+/* The machine as a tree, one line for each part. */
+#include "render/text/tree.h"
+
+#include "hardware/links/graph.h"
+
+#include <limits.h>
+#include <string.h>
+
+char *describe_gpu_list(const json_t *list)
+{
+    AUTO_INDICES Indices gpus = {0};
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        double index = value_to_number(json_array_get(list, i));
+        if (index >= 0 && index <= INT_MAX)
+            LIST_ADD(gpus, (int)index);
+    }
+    return indices_describe(&gpus);
+}
+
+static bool is_kind(const json_t *node, const char *kind)
+{
+    return text_equal(fact_text(node, "kind"), kind);
+}
+
+static int depth_of(const json_t *node)
+{
+    int depth = fact_int(node, "depth", 0);
+    return depth > 0 && depth <= GRAPH_MAX_DEPTH ? depth : 0;
+}
+
+static bool has_later_sibling(const json_t *tree, size_t position)
+{
+    int depth = depth_of(json_array_get(tree, position));
+    while (++position < json_array_size(tree))
+        if (depth_of(json_array_get(tree, position)) <= depth)
+            return depth_of(json_array_get(tree, position)) == depth;
+    return false;
+}
+
+static void add_name(Text *line, const json_t *node)
+{
+    size_t room =
+        PAGE_WIDTH - 2 * (size_t)depth_of(node) - strlen("  GPU 00    0000:00:00.0  00.0 GB/s");
+    static const char *const titles[][2] = {
+        {"socket", "Socket"},      {"numa", "NUMA node"}, {"host-bridge", "Host bridge"},
+        {"switch", "PCIe switch"}, {"gpu", "GPU"},        {"nic", "NIC"},
+        {"nvswitch", "NVSwitch"},
+    };
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        if (is_kind(node, titles[i][0]))
+            text_add(line, "%s", titles[i][1]);
+    int number = fact_int(node, is_kind(node, "gpu") ? "device" : "number", -1);
+    if (number >= 0)
+        text_add(line, " %d", number);
+    else if (is_kind(node, "gpu"))
+        text_add(line, " (not in use here)");
+    const char *name = fact_text(node, "name");
+    if (!name)
+        return;
+    /* A long name gives way, at a space, so that its part keeps to one line. */
+    size_t length = strlen(name);
+    for (const char *space = strchr(name, ' '); space && strlen(name) > room;
+         space = strchr(space + 1, ' '))
+        if ((size_t)(space - name) <= room)
+            length = (size_t)(space - name);
+    text_add(line, "%s%.*s", is_kind(node, "nic") ? " " : "  ", (int)length, name);
+}
+
+static char *describe_node(const json_t *node, const json_t *uplinks)
+{
+    Text line = {0};
+    add_name(&line, node);
+    if (fact_text(node, "bus_id"))
+        text_add(&line, "  %s", fact_text(node, "bus_id"));
+    if (fact_known(node, "rate"))
+        text_add(&line, "  %s GB/s", text_figure(fact_number(node, "rate")).text);
+    if (fact_text(node, "cpus") && is_kind(node, "numa"))
+        text_add(&line, "  CPUs %s", fact_text(node, "cpus"));
+    if (fact_is_true(node, "unplaced"))
+        text_add(&line, is_kind(node, "nic") ? "  (near no GPU)" : "  (place not known)");
+    size_t position;
+    const json_t *uplink;
+    json_array_foreach(is_kind(node, "switch") ? uplinks : NULL, position, uplink)
+        if (text_equal(fact_text(uplink, "bus_id"), fact_text(node, "bus_id")))
+            text_add(&line, ", shared by %zu GPUs",
+                     json_array_size(json_object_get(uplink, "devices")));
+    return text_take(&line);
+}
+
+static char *describe_link(const json_t *link)
+{
+    Text line = {0};
+    int count = fact_int(link, "count", 0);
+    AUTO_FREE char *peers = describe_gpu_list(json_object_get(link, "devices"));
+    if (count > 0)
+        text_add(&line, "%d ", count);
+    text_add(&line, "%s%s to %s%s",
+             is_kind(link, "xgmi")  ? "XGMI"
+             : is_kind(link, "c2c") ? "NVLink-C2C"
+                                    : "NVLink",
+             count > 1 ? "s" : "",
+             json_array_size(json_object_get(link, "devices")) > 1 ? "each of " : "",
+             text_equal(fact_text(link, "to"), "nvswitch") ? "the NVSwitches"
+             : text_equal(fact_text(link, "to"), "cpu")    ? "the CPU"
+                                                           : peers);
+    if (fact_known(link, "rate"))
+        text_add(&line, "  %s GB/s", text_figure(fact_number(link, "rate")).text);
+    return text_take(&line);
+}
+
+/* `continues` says, for each depth, whether that branch has more below. */
+static char *lead_for(const Page *page, const bool *continues, int depth, bool is_node)
+{
+    Text lead = {0};
+    text_add(&lead, "  ");
+    for (int level = 1; level <= depth; level++) {
+        if (level < depth || !is_node)
+            text_add(&lead, "%s ", !continues[level] ? " " : page->unicode ? "│" : "|");
+        else if (page->unicode)
+            text_add(&lead, "%s ", continues[level] ? "├" : "└");
+        else
+            text_add(&lead, "%s ", continues[level] ? "+" : "`");
+    }
+    text_add(&lead, "%s", is_node ? "" : "  ");
+    return text_take(&lead);
+}
+
+void text_tree(Page *page, const json_t *topology)
+{
+    const json_t *tree = json_object_get(topology, "tree"), *node, *link;
+    bool continues[GRAPH_MAX_DEPTH + 1] = {0};
+    size_t position, link_position;
+    json_array_foreach(tree, position, node) {
+        int depth = depth_of(node);
+        continues[depth] = has_later_sibling(tree, position);
+        AUTO_FREE char *lead = lead_for(page, continues, depth, true);
+        AUTO_FREE char *under = lead_for(page, continues, depth, false);
+        AUTO_FREE char *line = describe_node(node, json_object_get(topology, "uplinks"));
+        page_styled_paragraph(page, fact_known(node, "device") ? STYLE_BOLD : STYLE_PLAIN, lead,
+                              line);
+        json_array_foreach(json_object_get(node, "links"), link_position, link) {
+            AUTO_FREE char *text = describe_link(link);
+            page_styled_paragraph(page, STYLE_PLAIN, under, text);
+        }
+    }
+}

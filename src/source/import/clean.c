@@ -1,0 +1,219 @@
+#include "source/import/clean.h"
+
+#include "source/import/scan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define DROPPED '\0'
+
+/* What browsers, mail programs and terminals put in the place of a character. */
+static const struct {
+    const char *written;
+    char meant;
+} stand_ins[] = {
+    {"\xc2\xa0", ' '},         /* no-break space */
+    {"\xe2\x80\x82", ' '},     /* en space */
+    {"\xe2\x80\x83", ' '},     /* em space */
+    {"\xe2\x80\x87", ' '},     /* figure space */
+    {"\xe2\x80\x89", ' '},     /* thin space */
+    {"\xe2\x80\xaf", ' '},     /* narrow no-break space */
+    {"\xe3\x80\x80", ' '},     /* ideographic space */
+    {"\xe2\x80\x8b", DROPPED}, /* zero-width space */
+    {"\xef\xbb\xbf", DROPPED}, /* byte-order mark */
+    {"\xe2\x80\x9c", '"'},     {"\xe2\x80\x9d", '"'}, {"\xe2\x94\x82", '|'},
+    {"&nbsp;", ' '},           {"&gt;", '>'},         {"&lt;", '<'},
+    {"&quot;", '"'},           {"**", DROPPED},
+};
+
+/* How the escape character looks once it has been through a terminal, an editor or a browser. The
+ * last entry is for when it was lost. */
+static const char *const escape_forms[] = {"\033", "^[", "\xef\xbf\xbd", "\xe2\x90\x9b", ""};
+
+static size_t match_length(const char *at, const char *end, const char *word)
+{
+    if (*at != *word)
+        return 0;
+    size_t length = strlen(word);
+    return (size_t)(end - at) >= length && memcmp(at, word, length) == 0 ? length : 0;
+}
+
+/* The length of the colour code or other terminal sequence at `at`, or 0. */
+static size_t sequence_length(const char *at, const char *end)
+{
+    bool real = *at == '\033';
+    if (real && end - at > 2 && at[1] == '(')
+        return 3;
+    if (real && end - at > 1 && at[1] == ']') { /* a window title, as prompts set it */
+        const char *next = at + 2;
+        while (next < end && (unsigned char)*next >= ' ')
+            next++;
+        return (size_t)(next - at);
+    }
+    size_t lead = 0;
+    for (size_t i = 0; i < COUNT_OF(escape_forms) && !lead; i++)
+        lead = match_length(at, end, escape_forms[i]);
+    const char *start = at + lead + 1, *next = start;
+    if (start >= end || at[lead] != '[')
+        return 0;
+    while (next < end && (is_digit(*next) || *next == ';' || (lead && *next == '?')))
+        next++;
+    if (next == end)
+        return lead ? (size_t)(next - at) : 0;
+    bool closed = lead ? is_letter(*next) : *next == 'm' && next > start;
+    return closed ? (size_t)(next + 1 - at) : 0;
+}
+
+/* Consumes one character, or what stands for one. */
+static char next_character(const char **at, const char *end, bool quoted)
+{
+    char first = **at;
+    if (first == '\t') {
+        (*at)++;
+        return ' ';
+    }
+    size_t length = quoted && first == '[' ? 0 : sequence_length(*at, end);
+    if (length) {
+        *at += length;
+        return DROPPED;
+    }
+    for (size_t i = 0; i < COUNT_OF(stand_ins) && (!quoted || (unsigned char)first >= 0x80); i++)
+        if ((length = match_length(*at, end, stand_ins[i].written))) {
+            *at += length;
+            return stand_ins[i].meant;
+        }
+    (*at)++;
+
+    return (unsigned char)first < ' ' || first == 0x7f ? DROPPED : first;
+}
+
+static bool is_ordinary(char byte)
+{
+    return byte >= ' ' && byte < 0x7f && byte != '[' && byte != '^' && byte != '&' && byte != '*';
+}
+
+/* Copies one line and returns the end of the copy. Spaces inside double quotes stay as they are,
+ * which keeps the strings of a pasted report whole. */
+static char *copy_line(const char **at, const char *end, char *start)
+{
+    char *out = start;
+    bool quoted = false, escaped = false;
+    while (*at < end && **at != '\n' && **at != '\r') {
+        char character = is_ordinary(**at) ? *(*at)++ : next_character(at, end, quoted);
+        bool after_space = out == start || out[-1] == ' ';
+        /* On its own, this byte is the no-break space of Latin-1. */
+        if (character == '\xa0' && (after_space || (unsigned char)out[-1] < 0x80))
+            character = ' ';
+        if (character == DROPPED || (character == ' ' && after_space && !quoted))
+            continue;
+        quoted ^= character == '"' && !escaped;
+        escaped = character == '\\' && !escaped;
+        *out++ = character;
+    }
+    return out;
+}
+
+/* "[1,0]<stdout>:" of Open MPI, "[0] " of MPICH, "[rank0]:" of torchrun, and a time in brackets. */
+static const char *after_bracket_tag(const char *line)
+{
+    const char *rest = scan(line, "[rank");
+    bool named = rest || (rest = scan(line, "[default"));
+    rest = named ? rest : line + 1;
+    size_t length = strspn(rest, "0123456789,.:-+/ TZ");
+    if (length == 0 || rest[length] != ']')
+        return NULL;
+    rest += length + 1;
+    const char *stream = scan(rest, "<stdout>");
+    stream = stream ? stream : scan(rest, "<stderr>");
+    rest = stream ? stream : rest;
+    if (*rest == ':')
+        return rest + 1;
+    return stream || *rest == ' ' ? rest : NULL;
+}
+
+/* "3:" of srun --label, "node07:" of pdsh, and the time stamp of a build log. */
+static const char *after_label(const char *line)
+{
+    size_t length = strspn(line, "0123456789abcdefghijklmnopqrstuvwxyz.-");
+    bool numbered = false;
+    for (size_t i = 0; i < length; i++)
+        numbered |= is_digit(line[i]);
+    if (numbered && line[length] == ':' && (line[length + 1] == ' ' || !line[length + 1]))
+        return line + length + 1;
+    if (length != strlen("2025-01-31") || line[4] != '-' || line[length] != 'T')
+        return NULL;
+    return line + strcspn(line, " ");
+}
+
+static const char *after_prefix(const char *line)
+{
+    switch (*line) {
+    case ' ':
+    case '>':
+    case '#':
+    case '`':
+    case ';':
+        return line + 1;
+    case '*':
+    case '%':
+        return line[1] == ' ' || !line[1] ? line + 1 : NULL;
+    case '/':
+        return line[1] == '/' ? line + 2 : NULL;
+    case '~':
+        return text_starts_with(line, "~~~") ? line + strspn(line, "~") : NULL;
+    case '[':
+        return after_bracket_tag(line);
+    default:
+        return is_digit(*line) || (*line >= 'a' && *line <= 'z') ? after_label(line) : NULL;
+    }
+}
+
+/* MPI tags every write, so a row that is printed in pieces has the tag after its figures too.
+ * Returns the line's new end. */
+static char *drop_repeated_tag(char *line, char *stop)
+{
+    enum { LONGEST_TAG = 24 };
+    char *out = *line == '[' ? (char *)after_bracket_tag(line) : NULL;
+    if (!out || out - line > LONGEST_TAG)
+        return stop;
+    size_t length = (size_t)(out - line);
+    for (const char *at = out; at < stop;)
+        if (*at == '[' && out[-1] != ' ' && strncmp(at, line, length) == 0)
+            at += length;
+        else
+            *out++ = *at++;
+    *out = '\0';
+    return out;
+}
+
+Cleaned clean_paste(const char *bytes, size_t length)
+{
+    Cleaned cleaned = {.storage = alloc_resize(NULL, length + 1, 1)};
+    char *start = cleaned.storage;
+    for (const char *at = bytes, *end = bytes + length; at < end; at += at < end) {
+        char *stop = copy_line(&at, end, start);
+        *stop = '\0';
+        stop = drop_repeated_tag(start, stop);
+        const char *line = start;
+        for (const char *rest; (rest = after_prefix(line));)
+            line = rest;
+        bool fenced = false;
+        while (stop > line && (stop[-1] == ' ' || stop[-1] == '`')) {
+            fenced |= *--stop == '`';
+            *stop = '\0';
+        }
+        if (!*line)
+            continue;
+        LIST_ADD(cleaned.lines, line);
+        cleaned.open_end = at == end && !fenced;
+        start = stop + 1;
+    }
+    return cleaned;
+}
+
+void cleaned_clear(Cleaned *cleaned)
+{
+    free(cleaned->storage);
+    free(cleaned->lines.items);
+    *cleaned = (Cleaned){0};
+}

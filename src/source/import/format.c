@@ -1,0 +1,40 @@
+#include "source/import/format.h"
+
+#include <string.h>
+
+#define SHORTEST_START 4
+
+const Format *const formats[] = {
+    &smi_table_format,    &smi_query_format,
+    &smi_csv_format,      &smi_topo_format,
+    &smi_nvlink_format,   &smi_failure_format,
+    &p2p_format,          &bandwidth_test_format,
+    &device_query_format, &nvbandwidth_format,
+    &nccl_format,         &lspci_format,
+    &kernel_log_format,   NULL,
+};
+
+const Format *format_at(const Cursor *cursor)
+{
+    const char *line = cursor_line(cursor, 0);
+    /* Only the rows of a query without a header are shorter than this. */
+    if (strnlen(line, SHORTEST_START) < SHORTEST_START &&
+        !(cursor->command->text && is_digit(*line)))
+        return NULL;
+    for (size_t i = 0; formats[i]; i++) {
+        const Format *format = formats[i];
+        if (format != cursor->reading && (!format->initials || strchr(format->initials, *line)) &&
+            format->starts(cursor))
+            return format;
+    }
+    return NULL;
+}
+
+bool cursor_skip(Cursor *cursor)
+{
+    const char *line = cursor_line(cursor, 0);
+    if (line[0] == '{' || command_line_start(line) || format_at(cursor))
+        return false;
+    cursor->at++;
+    return true;
+}

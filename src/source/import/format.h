@@ -1,0 +1,57 @@
+/* The contract between a format's reader and the loop that walks through a paste. */
+#pragma once
+
+#include "source/import/output.h"
+
+typedef struct Format Format;
+
+typedef struct {
+    const char *const *lines; /* cleaned */
+    size_t count, at;
+    bool open_end;
+    const CommandLine *command; /* the last one pasted, if no output has followed it yet */
+    const Format *reading;
+} Cursor;
+
+struct Format {
+    const char *name; /* one of SOURCE_* */
+    /* It shows state rather than a run: all its outputs in one file are read into one Output. */
+    bool shows_state;
+    /* What the first line can begin with, or NULL for anything. Most lines of a log begin no
+     * output, and this spares them the call below. */
+    const char *initials;
+    /* Whether an output, or an excerpt of one, can begin at the cursor. */
+    bool (*starts)(const Cursor *cursor);
+    /* Reads one output, and leaves the cursor on the first line that is not part of it. */
+    void (*read)(Cursor *cursor, Output *output);
+};
+
+/* Ends with NULL. */
+extern const Format *const formats[];
+extern const Format smi_table_format, smi_query_format, smi_csv_format, smi_topo_format,
+    smi_nvlink_format, smi_failure_format, p2p_format, bandwidth_test_format, device_query_format,
+    nvbandwidth_format, nccl_format, lspci_format, kernel_log_format;
+
+/* The format that begins at the cursor, other than the one being read; or NULL. */
+const Format *format_at(const Cursor *cursor);
+
+static inline bool cursor_done(const Cursor *cursor)
+{
+    return cursor->at >= cursor->count;
+}
+
+/* The line this far ahead of the cursor; empty past the end. */
+static inline const char *cursor_line(const Cursor *cursor, size_t ahead)
+{
+    return cursor->at + ahead < cursor->count ? cursor->lines[cursor->at + ahead] : "";
+}
+
+/* Whether the paste stops within the current line, so that its last word may be cut. */
+static inline bool cursor_is_open(const Cursor *cursor)
+{
+    return cursor->open_end && cursor->at + 1 == cursor->count;
+}
+
+/* Moves past a line that the reader has no use for. False, without moving, where another output
+ * or a command begins. */
+bool cursor_skip(Cursor *cursor);

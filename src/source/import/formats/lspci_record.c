@@ -1,0 +1,209 @@
+/* Finds the GPUs and the bridges above them among the functions of an lspci listing. */
+#include "source/import/formats/lspci.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Deeper than any real tree; it also ends a loop in a damaged listing. */
+#define MOST_BRIDGES_ABOVE 16
+/* Disks and most network cards have fewer lanes. */
+#define NARROWEST_GPU 8
+
+typedef struct {
+    const PciFunctions *functions;
+    Output *output;
+    json_t *bridges; /* their positions, by the bus below them */
+    bool *above_gpu; /* by position */
+    bool traced;     /* the bridges above some GPU are in the listing */
+} Listing;
+
+static Word bus_key(int domain, int bus)
+{
+    Word key;
+    snprintf(key.text, sizeof key.text, "%x:%x", domain, bus);
+    return key;
+}
+
+static json_t *bus_id_of(const PciFunction *function)
+{
+    return function->addressed ? json_sprintf("%04x:%02x:%02x.%d", function->domain, function->bus,
+                                              function->slot, function->number)
+                               : NULL;
+}
+
+static void set_if_shown(Facts *facts, const char *name, int value, int lowest)
+{
+    if (value >= lowest)
+        fact_set_number(facts, name, value);
+}
+
+static void trace_path(Listing *listing, const PciFunction *function, Facts *facts)
+{
+    for (int depth = 0; function->addressed && depth < MOST_BRIDGES_ABOVE; depth++) {
+        int position =
+            fact_int(listing->bridges, bus_key(function->domain, function->bus).text, NO_NUMBER);
+        if (position == NO_NUMBER)
+            return;
+        function = &listing->functions->items[position];
+        listing->above_gpu[position] = listing->traced = true;
+        json_t *bridge = json_object();
+        fact_set(bridge, "bus_id", bus_id_of(function));
+        set_if_shown(bridge, "gen", function->running.gen, 1);
+        set_if_shown(bridge, "width", function->running.width, 1);
+        set_if_shown(bridge, "max_gen", function->capable.gen, 1);
+        set_if_shown(bridge, "max_width", function->capable.width, 1);
+        fact_append(facts, FACT_PCIE_PATH, bridge);
+        if (depth == 0)
+            set_if_shown(facts, FACT_PCIE_HOST_GEN, function->capable.gen, 1);
+    }
+}
+
+/* "NVIDIA Corporation GA102 [GeForce RTX 3090] [10de:2204] (rev a1)" */
+static void take_name(const PciFunction *function, Sighting *gpu)
+{
+    const char *more = function->after_heading;
+    bool wrapped = more && !strstr(more, ": ") && strchr(more, ']');
+    AUTO_FREE char *heading = text_format("%s %s", function->heading, wrapped ? more : "");
+    const char *text = scan_past(heading, ":");
+    int vendor, device;
+    for (const char *start;
+         text && (start = scan_past(text, "[")) && (text = strchr(start, ']'));) {
+        if (scan(start, "%x:%x]", &vendor, &device))
+            fact_set(gpu->facts, FACT_PCI_ID, json_sprintf("%04x:%04x", vendor, device));
+        else if (!gpu->name && !scan(start, "AMD") && !scan(start, "VGA controller") &&
+                 !scan(start, "Normal decode"))
+            text_assign(&gpu->name, word_between(start, text).text);
+    }
+    gpu->chip_name = true;
+}
+
+static void list_card(const PciFunction *function, Output *output)
+{
+    bool reserved = scan(function->driver, "vfio-pci") || scan(function->driver, "pci-stub");
+    if (!function->addressed || !(function->unresponsive || reserved))
+        return;
+    json_t *card =
+        json_pack("{so ss ss}", "bus_id", bus_id_of(function), "vendor", function->vendor, "state",
+                  function->unresponsive ? CARD_UNUSABLE : CARD_RESERVED);
+    fact_set_text(card, "driver", function->driver ? word_of(function->driver).text : NULL);
+    fact_append(output->part->host, HOST_PCI_CARDS, card);
+}
+
+static void add_gpu(Listing *listing, const PciFunction *function, Sighting *gpu)
+{
+    Facts *facts = gpu->facts;
+    if (function->addressed)
+        sighting_set_bus(gpu, function->domain, function->bus, function->slot);
+    if (function->heading)
+        take_name(function, gpu);
+    gpu->mentioned = !function->running.gen && !function->running.width;
+    fact_set_text(facts, FACT_VENDOR, function->vendor);
+    set_if_shown(facts, FACT_PCIE_GEN, function->running.gen, 1);
+    set_if_shown(facts, FACT_PCIE_WIDTH, function->running.width, 1);
+    set_if_shown(facts, FACT_PCIE_CARD_GEN, function->capable.gen, 1);
+    set_if_shown(facts, FACT_PCIE_CARD_WIDTH, function->capable.width, 1);
+    set_if_shown(facts, FACT_PCIE_AER_CORRECTED, function->corrected, 0);
+    set_if_shown(facts, FACT_PCIE_AER_UNCORRECTED, function->uncorrected, 0);
+    set_if_shown(facts, FACT_NUMA_NODE, function->numa_node, 0);
+    if (function->width_downgraded)
+        fact_set_flag(facts, FACT_PCIE_WIDTH_DOWNGRADED, true);
+    trace_path(listing, function, facts);
+    output_add_gpu(listing->output, gpu);
+}
+
+static bool is_unnamed_link(const PciFunction *function)
+{
+    return function->kind == FUNCTION_UNNAMED && function->running.width > 0;
+}
+
+static bool is_wide(const PciFunction *function)
+{
+    if (function->vendor || function->capable.width)
+        return function->vendor || function->capable.width >= NARROWEST_GPU;
+    return function->running.width >= NARROWEST_GPU || function->width_downgraded;
+}
+
+/* `lspci -vv | grep Lnk` shows the links of disks and network cards too. Links without a heading
+ * are taken for GPUs' only where they are few, were asked for, or are all as wide as a GPU's. */
+static bool unnamed_links_are_gpus(const Listing *listing)
+{
+    const CommandLine *command = &listing->output->command;
+    size_t count = 0, wide = 0;
+    FOR_EACH(function, *listing->functions) {
+        if (function.addressed)
+            return false;
+        count += is_unnamed_link(&function);
+        wide += is_unnamed_link(&function) && is_wide(&function);
+    }
+    return count <= 1 || wide == count || text_contains(command->text, "10de") ||
+           command_line_option(command, "-s");
+}
+
+static void add_unnamed_gpus(Listing *listing)
+{
+    const char *selected = command_line_option(&listing->output->command, "-s");
+    Word address;
+    int position = 0;
+    FOR_EACH(function, *listing->functions) {
+        if (!is_unnamed_link(&function) || listing->output->too_many_gpus)
+            continue;
+        Sighting *gpu = sighting_new(NUMBERED_BY_NOBODY, NO_NUMBER);
+        if (scan(selected, "%w", &address))
+            sighting_set_bus_id(gpu, address.text);
+        if (!gpu->bus_id) {
+            gpu->numbering = NUMBERED_BY_POSITION;
+            gpu->number = position++;
+        }
+        add_gpu(listing, &function, gpu);
+    }
+}
+
+/* The cards of the vendor that the other formats cover come first, so that the numbers agree. */
+static void add_named_gpus(Listing *listing, bool nvidia)
+{
+    FOR_EACH(function, *listing->functions) {
+        if (function.kind != FUNCTION_GPU || text_equal(function.vendor, "nvidia") != nvidia ||
+            listing->output->too_many_gpus)
+            continue;
+        /* Graphics inside the CPU has no link, and a virtual function shows its card's. */
+        if ((!nvidia && !function.running.width) || function.number > 0)
+            continue;
+        list_card(&function, listing->output);
+        add_gpu(listing, &function, sighting_new(NUMBERED_BY_NOBODY, NO_NUMBER));
+    }
+}
+
+static void add_access_controls(const Listing *listing)
+{
+    for (size_t i = 0; i < listing->functions->count; i++) {
+        const PciFunction *function = &listing->functions->items[i];
+        if (function->redirects < 0 ||
+            (function->kind != FUNCTION_BRIDGE && function->kind != FUNCTION_UNNAMED))
+            continue;
+        json_t *entry = json_pack("{sb}", "redirects", function->redirects);
+        fact_set(entry, "bus_id", bus_id_of(function));
+        if (listing->traced)
+            fact_set_flag(entry, "above_gpu", listing->above_gpu[i]);
+        if (function->root_port)
+            fact_set_flag(entry, "root_port", true);
+        fact_append(listing->output->part->host, HOST_ACS, entry);
+    }
+}
+
+void lspci_record(const PciFunctions *functions, Output *output)
+{
+    json_auto_t *bridges = json_object();
+    AUTO_FREE bool *above_gpu = alloc_zeroed(functions->count, sizeof *above_gpu);
+    Listing listing = {functions, output, bridges, above_gpu, false};
+    for (size_t i = 0; i < functions->count; i++) {
+        const PciFunction *function = &functions->items[i];
+        if (function->addressed && function->secondary_bus > function->bus)
+            fact_set_number(bridges, bus_key(function->domain, function->secondary_bus).text,
+                            (double)i);
+    }
+    add_named_gpus(&listing, true);
+    add_named_gpus(&listing, false);
+    if (unnamed_links_are_gpus(&listing))
+        add_unnamed_gpus(&listing);
+    add_access_controls(&listing);
+}

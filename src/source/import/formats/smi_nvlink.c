@@ -1,0 +1,133 @@
+/* nvidia-smi nvlink -s and -e. Its headings are the lines of nvidia-smi -L. */
+#include "source/import/format.h"
+#include "source/import/formats/smi_values.h"
+
+#include <string.h>
+
+/* NVML_NVLINK_MAX_LINKS is 36. */
+#define MOST_LINKS 64
+
+static const struct {
+    const char *pattern, *member;
+} counters[] = {
+    {"Replay Errors: %f", "replay_errors"},
+    {"Recovery Errors: %f", "recovery_errors"},
+    {"CRC Errors: %f", "crc_errors"},
+    {"CRC FLIT Errors: %f", "crc_errors"},
+};
+
+static bool is_heading(const char *line)
+{
+    int index;
+    return scan(line, "GPU %d: ", &index) && strstr(line, "(UUID");
+}
+
+/* Early drivers print "active" and "inactive", and no rate. */
+static bool is_down(const char *value)
+{
+    return scan(value, "<inactive>") || scan(value, "inactive$");
+}
+
+static bool is_link_line(const char *line)
+{
+    int link;
+    double rate;
+    const char *value = scan(line, "Link %d: ", &link);
+    return scan(value, "%f GB/s", &rate) || is_down(value) || scan(value, "active$") ||
+           scan(value, "Replay Errors:");
+}
+
+static bool starts(const Cursor *cursor)
+{
+    return is_heading(cursor_line(cursor, 0)) || is_link_line(cursor_line(cursor, 0));
+}
+
+static Sighting *begin_gpu(const Cursor *cursor, Output *output)
+{
+    const char *line = cursor_line(cursor, 0), *uuid = strstr(line, "(UUID");
+    int index = 0;
+    const char *name = scan(line, "GPU %d: ", &index);
+    output->too_many_gpus |= index >= REPORT_MAX_DEVICES;
+    Sighting *gpu = smi_new_gpu(NUMBERED_BY_SMI, index);
+    text_assign(&gpu->name, word_between(name, uuid).text);
+    sighting_set_uuid(gpu, scan(uuid, "(UUID:$") ? cursor_line(cursor, 1) : scan(uuid, "(UUID: "));
+    return gpu;
+}
+
+static json_t *link_numbered(Sighting *gpu, int number)
+{
+    json_t *links = json_object_get(gpu->facts, FACT_NVLINKS);
+    for (size_t i = json_array_size(links); i-- > 0;)
+        if (fact_int(json_array_get(links, i), "link", NO_NUMBER) == number)
+            return json_array_get(links, i);
+    json_t *link = json_pack("{si}", "link", number);
+    fact_append(gpu->facts, FACT_NVLINKS, link);
+    return link;
+}
+
+static void take_link(Sighting *gpu, int number, const char *value)
+{
+    double figure = NAN;
+    bool active = scan(value, "active$") || scan(value, "%f GB/s", &figure);
+    if (active || is_down(value)) {
+        json_t *link = link_numbered(gpu, number);
+        fact_set_flag(link, "active", active);
+        fact_set_number(link, "rate", active ? figure : NAN);
+    }
+    for (size_t i = 0; i < COUNT_OF(counters); i++)
+        if (scan(value, counters[i].pattern, &figure))
+            fact_set_number(link_numbered(gpu, number), counters[i].member, figure);
+}
+
+static void read_nvlink(Cursor *cursor, Output *output)
+{
+    Sighting *gpu = NULL;
+    size_t links_before = 0;
+    for (int unnamed = 0, last_link = NO_NUMBER; !cursor_done(cursor) && !output->too_many_gpus;) {
+        const char *line = cursor_line(cursor, 0);
+        int number = 0;
+        const char *value = scan(line, "Link %d: ", &number);
+        bool next_unnamed = is_link_line(line) && (!gpu || (!gpu->name && number < last_link));
+        if (gpu && (is_heading(line) || next_unnamed)) {
+            links_before = json_array_size(json_object_get(gpu->facts, FACT_NVLINKS));
+            output_add_gpu(output, gpu);
+        }
+        if (is_heading(line))
+            gpu = begin_gpu(cursor, output);
+        else if (next_unnamed)
+            gpu = smi_new_gpu(NUMBERED_BY_POSITION, unnamed++);
+
+        if (gpu && value && number < MOST_LINKS) {
+            take_link(gpu, number, value);
+            last_link = number;
+        } else if (gpu && scan(line, "NVML: Unable to retrieve NVLink information")) {
+            fact_append(gpu->facts, FACT_NVLINKS, NULL);
+            fact_set_flag(gpu->facts, FACT_NVLINKS_ALL_INACTIVE, true);
+        } else if (gpu && scan(line, "MIG %dg.", &number)) {
+            fact_set_flag(gpu->facts, FACT_MIG_ENABLED, true);
+        } else if (!is_heading(line)) {
+            output->cut_short |=
+                cursor_is_open(cursor) && (scan(line, "GPU") || scan(line, "Link"));
+            if (!cursor_skip(cursor))
+                break;
+            continue;
+        }
+        output->cut_short |=
+            cursor_is_open(cursor) && value && !is_link_line(line) && !strstr(line, "Errors: ");
+        cursor->at++;
+    }
+    if (!gpu)
+        return;
+    /* The driver lists the links that are down too, so a shorter list was cut. */
+    size_t links = json_array_size(json_object_get(gpu->facts, FACT_NVLINKS));
+    output->cut_short |= links < links_before && !fact_known(gpu->facts, FACT_NVLINKS_ALL_INACTIVE);
+    output_add_gpu(output, gpu);
+}
+
+const Format smi_nvlink_format = {
+    .name = SOURCE_SMI_NVLINK,
+    .shows_state = true,
+    .initials = "GL",
+    .starts = starts,
+    .read = read_nvlink,
+};

@@ -1,0 +1,50 @@
+#include "source/import/import.h"
+
+#include "base/file.h"
+#include "source/import/merge.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+Report *import_inputs(const Input *inputs, size_t count, Error *error)
+{
+    Evidence evidence = evidence_new();
+    bool sound = true;
+    for (size_t i = 0; i < count && sound; i++)
+        sound = paste_read(&inputs[i], &evidence, error);
+
+    Report *report = NULL;
+    if (sound && evidence.reports.count == 1 && evidence.outputs.count == 0)
+        report = evidence.reports.items[--evidence.reports.count].report;
+    else if (sound)
+        report = merge_evidence(&evidence, error);
+    evidence_clear(&evidence);
+    return report;
+}
+
+Report *import_files(char *const *paths, size_t count, Error *error)
+{
+    AUTO_FREE Input *inputs = alloc_zeroed(count, sizeof *inputs);
+    AUTO_FREE Text *contents = alloc_zeroed(count, sizeof *contents);
+    bool readable = true;
+    for (size_t i = 0; i < count && readable; i++) {
+        struct stat status;
+        readable =
+            stat(paths[i], &status) == 0 && S_ISDIR(status.st_mode) && !text_equal(paths[i], "-")
+                ? paste_refuse(paths[i],
+                               "is a folder; name the files in it, or use `gpuwhy compare`", error)
+                : file_read(paths[i], &contents[i], error);
+        inputs[i] = (Input){text_equal(paths[i], "-") ? "standard input" : paths[i],
+                            text_view(&contents[i]), contents[i].length};
+    }
+    Report *report = readable ? import_inputs(inputs, count, error) : NULL;
+    for (size_t i = 0; i < count; i++)
+        text_clear(&contents[i]);
+    return report;
+}
+
+Report *import_file(const char *path, Error *error)
+{
+    AUTO_FREE char *copy = text_copy(path);
+    return import_files(&copy, 1, error);
+}

@@ -1,0 +1,20 @@
+/* JSON in the middle of a paste. */
+#pragma once
+
+#include "source/import/format.h"
+
+typedef struct {
+    Text text;
+    size_t line_count;
+    bool complete;
+    /* Of one that is cut short: its length up to the last array or object that was closed, and
+     * the brackets that would close what is open there. */
+    size_t sound_length;
+    char closers[16];
+} JsonBlock;
+
+bool json_block_starts(const Cursor *cursor);
+/* The lines from the cursor to the closing brace, or to where they stop being JSON. */
+JsonBlock json_block_take(const Cursor *cursor);
+/* As much as is whole, or NULL. */
+json_t *json_block_salvage(const JsonBlock *block);

@@ -1,0 +1,116 @@
+#include "source/import/output.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+Output *output_new(const char *format, const char *file)
+{
+    Output *output = alloc_zeroed(1, sizeof *output);
+    *output = (Output){
+        .format = format,
+        .file = file,
+        .positions = json_object(),
+        .part = report_new(NULL),
+        .command = NO_COMMAND_LINE,
+    };
+    return output;
+}
+
+void output_free(Output *output)
+{
+    FOR_EACH(gpu, output->gpus)
+        sighting_free(gpu);
+    free(output->gpus.items);
+    json_decref(output->positions);
+    report_free(output->part);
+    command_line_clear(&output->command);
+    free(output);
+}
+
+bool output_is_empty(const Output *output)
+{
+    const Report *part = output->part;
+    return output->gpus.count == 0 && part->measurements.count == 0 && part->incidents.count == 0 &&
+           !fact_known(part->host, HOST_XIDS) && !fact_known(part->host, HOST_ACS);
+}
+
+/* Past the limit the import is refused, so it no longer matters which GPU a reader writes to. */
+static int append(Output *output, Sighting *gpu)
+{
+    if (output->gpus.count == REPORT_MAX_DEVICES) {
+        output->too_many_gpus = true;
+        sighting_free(gpu);
+    } else {
+        LIST_ADD(output->gpus, gpu);
+    }
+    return (int)output->gpus.count - 1;
+}
+
+static const char *or_nothing(const char *text)
+{
+    return text ? text : "";
+}
+
+static bool is_same_gpu(const Sighting *a, const Sighting *b)
+{
+    return a->numbering == b->numbering && a->number == b->number &&
+           text_equal(or_nothing(a->bus_id), or_nothing(b->bus_id)) &&
+           text_equal(or_nothing(a->uuid), or_nothing(b->uuid)) &&
+           text_equal(or_nothing(a->name), or_nothing(b->name));
+}
+
+static int fold(Output *output, int position, Sighting *reading)
+{
+    sighting_absorb(output->gpus.items[position], reading);
+    sighting_free(reading);
+    return position;
+}
+
+int output_add_gpu(Output *output, Sighting *reading)
+{
+    if (fact_known(reading->facts, FACT_PCIE_GEN))
+        fact_set_flag(reading->facts, FACT_PCIE_UNDER_LOAD, sighting_is_busy(reading));
+    /* The rows of a long log mostly differ in nothing but their figures. */
+    int position = reading->number;
+    if ((size_t)position < output->gpus.count && is_same_gpu(output->gpus.items[position], reading))
+        return fold(output, position, reading);
+    char key[3 * sizeof(Word)];
+    snprintf(key, sizeof key, "%d %d %s %s %s", reading->numbering, reading->number,
+             or_nothing(reading->bus_id), or_nothing(reading->uuid), or_nothing(reading->name));
+    position = fact_int(output->positions, key, NO_NUMBER);
+    if (position != NO_NUMBER)
+        return fold(output, position, reading);
+    position = append(output, reading);
+    json_object_set_new_nocheck(output->positions, key, json_integer(position));
+    return position;
+}
+
+int output_position(Output *output, Numbering numbering, int number)
+{
+    if ((size_t)number < output->gpus.count && output->gpus.items[number]->number == number)
+        return number;
+    for (size_t i = 0; i < output->gpus.count; i++)
+        if (output->gpus.items[i]->number == number)
+            return (int)i;
+    return append(output, sighting_new(numbering, number));
+}
+
+Sighting *output_cuda_gpu(Output *output, int ordinal)
+{
+    int position = output_position(output, NUMBERED_BY_CUDA, ordinal);
+    return output->gpus.items[position];
+}
+
+Measurement *output_measure(Output *output, const char *id, int position, const char *unit,
+                            double value)
+{
+    Measurement *measurement = report_measure(output->part, id, position, unit, value);
+    const CommandLine *command = &output->command;
+    fact_set(measurement->params, "source", json_string(output->format));
+    fact_set_text(measurement->details, "command_line", command->text);
+    if (command->numa_node >= 0)
+        fact_set_number(measurement->details, "numa_node", command->numa_node);
+    if (json_object_size(command->environment) > 0)
+        json_object_set(measurement->details, "environment", command->environment);
+    return measurement;
+}

@@ -1,0 +1,39 @@
+/* What one tool printed, before it is merged into a machine. */
+#pragma once
+
+#include "model/report.h"
+#include "model/sections/sources.h"
+#include "source/import/command_line.h"
+#include "source/import/sighting.h"
+
+typedef struct {
+    const char *format; /* one of SOURCE_* */
+    const char *file;
+    LIST(Sighting *) gpus;
+    json_t *positions; /* of `gpus`, by all that identifies them */
+    /* Measurements, incidents, host facts and sections. It has no devices: where a report holds an
+     * index, this holds a position in `gpus`. */
+    Report *part;
+    CommandLine command;
+    int count;         /* a tool that shows state adds each further output to its first */
+    int gpus_attached; /* as the tool counted them, or 0 */
+    bool cut_short;
+    bool too_many_gpus;
+} Output;
+
+typedef LIST(Output *) Outputs;
+
+Output *output_new(const char *format, const char *file);
+void output_free(Output *output);
+bool output_is_empty(const Output *output);
+
+/* Takes over one reading of a GPU, and returns the GPU's position. */
+int output_add_gpu(Output *output, Sighting *reading);
+/* The position of the GPU with this number, which is added if it is new. */
+int output_position(Output *output, Numbering numbering, int number);
+/* The same for a CUDA ordinal, as a sighting to fill in. */
+Sighting *output_cuda_gpu(Output *output, int ordinal);
+
+/* Of the GPU at `position`, or NO_DEVICE. It carries the source and the command line. */
+Measurement *output_measure(Output *output, const char *id, int position, const char *unit,
+                            double value);

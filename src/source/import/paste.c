@@ -1,0 +1,263 @@
+#include "source/import/paste.h"
+
+#include "model/json.h"
+#include "source/import/clean.h"
+#include "source/import/formats/nvbandwidth.h"
+#include "source/import/json_block.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A log may hold zero bytes from a crash, but a binary file has one within its header. */
+#define BINARY_HEADER_BYTES 512
+
+typedef struct {
+    const Input *input;
+    Evidence *evidence;
+    Cursor cursor;
+    CommandLine command;
+    Facts *exported;
+    Outputs outputs;       /* this file's, with those that are still empty */
+    Outputs state_outputs; /* those among them that later outputs add to */
+} Walk;
+
+Evidence evidence_new(void)
+{
+    return (Evidence){.environment = json_object()};
+}
+
+void evidence_clear(Evidence *evidence)
+{
+    FOR_EACH(output, evidence->outputs)
+        output_free(output);
+    FOR_EACH(saved, evidence->reports)
+        report_free(saved.report);
+    free(evidence->outputs.items);
+    free(evidence->reports.items);
+    json_decref(evidence->environment);
+    *evidence = (Evidence){0};
+}
+
+static void take_command(Walk *walk, const char *start)
+{
+    AUTO_TEXT Text text = {0};
+    for (const char *line = start; *line; line = cursor_line(&walk->cursor, 0)) {
+        walk->cursor.at++;
+        size_t length = strlen(line);
+        bool continued = line[length - 1] == '\\';
+        text_add_bytes(&text, line, length - continued);
+        /* A mail program breaks a long command before an option or a path, or after an option. */
+        const char *next = cursor_line(&walk->cursor, 0), *last = strrchr(line, ' ');
+        bool wrapped =
+            (next[0] == '-' && (is_letter(next[1]) || (next[1] == '-' && is_letter(next[2])))) ||
+            (last && last[1] == '-' && is_digit(next[0]) && !format_at(&walk->cursor) &&
+             !strchr(next, ','));
+        if (!continued && !wrapped)
+            break;
+        if (text.length > 0 && text.data[text.length - 1] != ' ')
+            text_add_bytes(&text, " ", 1);
+    }
+    command_line_clear(&walk->command);
+    walk->command = command_line_parse(text_view(&text), walk->exported);
+    if (!walk->command.runs_nothing)
+        json_object_update(walk->evidence->environment, walk->command.environment);
+}
+
+/* The output takes the command above it, or else the variables that were exported. */
+static Output *begin_output(Walk *walk, const char *format, bool shows_state)
+{
+    Output *output = NULL;
+    FOR_EACH(earlier, walk->state_outputs)
+        if (text_equal(earlier->format, format))
+            output = earlier;
+    if (!output) {
+        output = output_new(format, walk->input->name);
+        LIST_ADD(walk->outputs, output);
+        if (shows_state)
+            LIST_ADD(walk->state_outputs, output);
+    }
+    if (!walk->command.text || walk->command.runs_nothing) {
+        command_line_clear(&walk->command);
+        walk->command.environment = json_copy(walk->exported);
+        json_object_update(walk->evidence->environment, walk->exported);
+    }
+    command_line_clear(&output->command);
+    output->command = walk->command;
+    walk->command = NO_COMMAND_LINE;
+    output->count++;
+    return output;
+}
+
+static bool check_size(const Walk *walk, const Output *output, Error *error)
+{
+    return !output->too_many_gpus || fail(error, "%s has more GPUs than the limit of %d.",
+                                          walk->input->name, REPORT_MAX_DEVICES);
+}
+
+static bool take_output(Walk *walk, const Format *format, Error *error)
+{
+    Cursor *cursor = &walk->cursor;
+    Output *output = begin_output(walk, format->name, format->shows_state);
+    size_t start = cursor->at;
+    cursor->reading = format;
+    format->read(cursor, output);
+    cursor->reading = NULL;
+    cursor->at += cursor->at == start;
+    return check_size(walk, output, error);
+}
+
+static bool take_report(const Input *input, const char *text, size_t length, Evidence *evidence,
+                        Error *error)
+{
+    Error cause = {0};
+    Report *report = report_from_text(text, length, &cause);
+    if (!report)
+        return fail(error, "%s: %s", input->name, cause.message);
+    LIST_ADD(evidence->reports, (SavedReport){input->name, report});
+    return true;
+}
+
+static bool take_json(Walk *walk, Error *error)
+{
+    JsonBlock block = json_block_take(&walk->cursor);
+    AUTO_TEXT Text text = block.text;
+    walk->cursor.at += block.line_count;
+    if (scan(text_view(&text), "{\n\"nvbandwidth\"") ||
+        scan(text_view(&text), "{ \"nvbandwidth\"")) {
+        json_auto_t *json = json_block_salvage(&block);
+        Output *output = begin_output(walk, SOURCE_NVBANDWIDTH, false);
+        output->cut_short = !block.complete || !json;
+        nvbandwidth_read_json(json, output);
+        return check_size(walk, output, error);
+    }
+    /* Other JSON has a "format" too, such as a container's settings. */
+    bool is_report = strstr(text_view(&text), "\"tool_version\"") ||
+                     (report_recognize(text.data, text.length) && strstr(text.data, "\"devices\""));
+    return !is_report || take_report(walk->input, text.data, text.length, walk->evidence, error);
+}
+
+static bool walk_lines(Walk *walk, Error *error)
+{
+    Cursor *cursor = &walk->cursor;
+    bool sound = true;
+    while (sound && !cursor_done(cursor)) {
+        const char *command = command_line_start(cursor_line(cursor, 0));
+        const Format *format = command ? NULL : format_at(cursor);
+        if (command)
+            take_command(walk, command);
+        else if (format)
+            sound = take_output(walk, format, error);
+        else if (json_block_starts(cursor))
+            sound = take_json(walk, error);
+        else
+            cursor->at++;
+    }
+    return sound;
+}
+
+bool paste_refuse(const char *name, const char *problem, Error *error)
+{
+    AUTO_TEXT Text known_formats = {0};
+    for (size_t i = 0; formats[i]; i++)
+        text_add(&known_formats, "%s%s,", i % 3 ? " " : "\n  ", formats[i]->name);
+    return fail(error, "%s %s.\nThe formats that gpuwhy knows are:%s and its own saved reports.",
+                name, problem, text_view(&known_formats));
+}
+
+static bool check_is_text(const Input *input, Error *error)
+{
+    size_t header = input->length < BINARY_HEADER_BYTES ? input->length : BINARY_HEADER_BYTES;
+    if (header >= 2 &&
+        (!memcmp(input->bytes, "\xff\xfe", 2) || !memcmp(input->bytes, "\xfe\xff", 2)))
+        return fail(
+            error,
+            "%s is saved as UTF-16. Save it as UTF-8: in PowerShell, pipe the output to "
+            "`Out-File -Encoding utf8 FILE`; elsewhere, run `iconv -f UTF-16 -t UTF-8 FILE`.",
+            input->name);
+    if (memchr(input->bytes, '\0', header))
+        return paste_refuse(input->name,
+                            "is a binary file, or UTF-16 text that must be saved as UTF-8", error);
+    return true;
+}
+
+/* Its columns could be anything: used memory and free memory look alike. */
+static bool has_bare_query_row(const Cursor *cursor)
+{
+    static const char *const signs[] = {", NVIDIA ", ", Tesla ", ", GPU-", " MiB, ",
+                                        " MHz, ",    " W, ",     " %, "};
+    for (size_t line = 0; line < cursor->count; line++)
+        for (size_t i = 0; i < COUNT_OF(signs) && strchr(cursor->lines[line], ','); i++)
+            if (strstr(cursor->lines[line], signs[i]))
+                return true;
+    return false;
+}
+
+static bool is_hwloc_export(const Cursor *cursor)
+{
+    for (size_t i = 0; i < cursor->count; i++)
+        if (text_starts_with(cursor->lines[i], "<topology"))
+            return true;
+    return false;
+}
+
+static bool keep_outputs(Walk *walk, bool found_report, Error *error)
+{
+    const char *begun = NULL;
+    bool found = found_report;
+    FOR_EACH(output, walk->outputs) {
+        if (output_is_empty(output)) {
+            begun = output->format;
+            output_free(output);
+        } else {
+            found = true;
+            LIST_ADD(walk->evidence->outputs, output);
+        }
+    }
+    if (found)
+        return true;
+    if (!begun && has_bare_query_row(&walk->cursor))
+        return paste_refuse(walk->input->name,
+                            "looks like rows of nvidia-smi --query-gpu without their header; put "
+                            "the header or the command above them",
+                            error);
+    if (!begun && is_hwloc_export(&walk->cursor))
+        return paste_refuse(walk->input->name, "is an hwloc export; give it to `gpuwhy topo`",
+                            error);
+    AUTO_FREE char *problem =
+        begun ? text_format("looks like %s, but holds nothing that can be tied to a GPU; paste the "
+                            "whole output, with its commas and columns as the tool printed them",
+                            begun)
+              : text_copy(walk->cursor.count ? "holds nothing that gpuwhy recognises" : "is empty");
+    return paste_refuse(walk->input->name, problem, error);
+}
+
+bool paste_read(const Input *input, Evidence *evidence, Error *error)
+{
+    /* A report as it was saved needs no cleaning. If it fails here, it may have text after it. */
+    Error as_saved = {0};
+    if (report_recognize(input->bytes, input->length) &&
+        take_report(input, input->bytes, input->length, evidence, &as_saved))
+        return true;
+    if (!check_is_text(input, error))
+        return false;
+
+    AUTO_CLEANED Cleaned cleaned = clean_paste(input->bytes, input->length);
+    Walk walk = {.input = input,
+                 .evidence = evidence,
+                 .command = NO_COMMAND_LINE,
+                 .exported = json_object()};
+    walk.cursor = (Cursor){.lines = cleaned.lines.items,
+                           .count = cleaned.lines.count,
+                           .open_end = cleaned.open_end,
+                           .command = &walk.command};
+    size_t earlier_reports = evidence->reports.count;
+    Error as_pasted = {0};
+    bool sound = walk_lines(&walk, &as_pasted);
+    sound = keep_outputs(&walk, evidence->reports.count > earlier_reports, &as_pasted) && sound;
+    command_line_clear(&walk.command);
+    json_object_update(evidence->environment, walk.exported);
+    json_decref(walk.exported);
+    free(walk.outputs.items);
+    free(walk.state_outputs.items);
+    return sound || fail(error, "%s", failed(&as_saved) ? as_saved.message : as_pasted.message);
+}

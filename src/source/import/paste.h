@@ -1,0 +1,25 @@
+/* Splits one file into the outputs that it holds. */
+#pragma once
+
+#include "source/import/import.h"
+#include "source/import/output.h"
+
+typedef struct {
+    const char *file;
+    Report *report;
+} SavedReport;
+
+/* All that was read of one machine. */
+typedef struct {
+    Outputs outputs;
+    LIST(SavedReport) reports;
+    Facts *environment; /* of every pasted command */
+} Evidence;
+
+Evidence evidence_new(void);
+void evidence_clear(Evidence *evidence);
+
+/* Adds to `evidence`. Fails if the input holds nothing that can be used. */
+bool paste_read(const Input *input, Evidence *evidence, Error *error);
+/* Fails with the problem of the named input, and the formats that are known. */
+bool paste_refuse(const char *name, const char *problem, Error *error);

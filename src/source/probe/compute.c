@@ -1,0 +1,51 @@
+/* Arithmetic throughput, and the clock at which it ran. */
+#include "source/probe/arithmetic.h"
+
+#define SAMPLING_SECONDS 0.06
+
+/* A launch ahead of the timer keeps the host's delay, and the ramp from idle, out of the figure. */
+static double time_in_stride(Gpu *gpu, void *launch)
+{
+    gpu_launch(gpu, launch);
+    return probe_time_once(gpu, launch);
+}
+
+static void measure_precision(ProbeRun *run, Precision precision, const char *id)
+{
+    const char *obstacle = arithmetic_obstacle(run->gpu, precision);
+    if (obstacle) {
+        probe_incident(run, INCIDENT_UNAVAILABLE, id, "%s", obstacle);
+        return;
+    }
+    Arithmetic load;
+    arithmetic_prepare(run, precision, &load);
+    Estimate time = probe_sample(run, time_in_stride, &load.launch, SAMPLING_SECONDS);
+    double clock_mhz = arithmetic_clock_mhz(run, &load);
+    /* A healthy card throttles under the tensor load, so its state is read under this one. */
+    if (precision == ARITHMETIC_FP32)
+        probe_observe(run, &load.launch, time.value);
+    if (!arithmetic_verify(run, &load))
+        return;
+
+    Measurement *measurement =
+        probe_record(run, id, "TFLOP/s", estimate_rate(time, arithmetic_teraflop(&load)));
+    fact_set_number(measurement->details, "clock_mhz", clock_mhz);
+    fact_set_text(measurement->details, "instruction", load.instruction);
+    if (precision == ARITHMETIC_FP32)
+        probe_record(run, "clock.sm", "MHz", (Estimate){clock_mhz, NAN, 1});
+}
+
+static void measure(ProbeRun *run)
+{
+    measure_precision(run, ARITHMETIC_FP32, "compute.fp32");
+    measure_precision(run, ARITHMETIC_FP64, "compute.fp64");
+    measure_precision(run, ARITHMETIC_TENSOR, "compute.tensor");
+}
+
+const Probe compute_probe = {
+    .name = "compute",
+    .summary = "fp32, fp64 and tensor throughput, and the true clock",
+    .flags = PROBE_IN_CHECK,
+    .symptom = "slow-compute",
+    .measure = measure,
+};

@@ -1,0 +1,10 @@
+/* Running probes, from the parent's side. */
+#pragma once
+
+#include "source/probe/probe.h"
+#include "worker/session.h"
+
+/* Runs the probe on the open GPUs among `devices`, or on all of them for NULL. */
+void conduct_probe(Session *session, const Probe *probe, Effort effort, const Indices *devices);
+/* Holds the sustained load on all open GPUs at once. */
+void conduct_sustained(Session *session, double seconds);

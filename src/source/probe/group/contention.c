@@ -1,0 +1,208 @@
+/* The contention probe: every GPU reads the others, alone, all together and one after another. */
+#include "source/probe/group/groups.h"
+#include "source/probe/group/team.h"
+
+#include <stdlib.h>
+
+#define QUICK_JOB_SECONDS 6e-3
+#define FULL_JOB_SECONDS 30e-3
+#define QUICK_REPEATS 3
+#define FULL_REPEATS 5
+#define TRIAL_BYTES (32 * MIB)
+#define MOST_BYTES (128 * GIB)
+/* A start this late, as a share of the job, would let the others run alone for too long. */
+#define LATENESS_ALLOWED 0.15
+#define ATTEMPTS_FOR_EACH_REPEAT 3
+
+typedef struct {
+    const Member *member;
+    Indices owners; /* the GPUs that it reads */
+    double alone;   /* seconds for the job at hand */
+} Reader;
+
+typedef struct {
+    const Team *team;
+    LIST(Reader) readers;
+    size_t buffer_bytes, bytes; /* the job: `bytes` from each owner, round and round a buffer */
+    bool fits_l2, uncached;
+    bool broken; /* by an incident */
+} Job;
+
+/* In seconds; NAN if the readers did not start on time. */
+typedef struct {
+    double total; /* from the first start to the last end */
+    double each;  /* the slowest reader's own time */
+} Times;
+
+static json_t *request_for(const Job *job, const Reader *reader, double start)
+{
+    json_t *request = json_object();
+    FOR_EACH(owner, reader->owners)
+        fact_append(request, "peers", json_integer(owner));
+    fact_set_number(request, "buffer_bytes", job->buffer_bytes);
+    fact_set_number(request, "bytes", job->bytes);
+    fact_set_flag(request, "uncached", job->uncached);
+    fact_set_number(request, "start", start);
+    return request;
+}
+
+/* Staggered, a reader starts when the one before it would end if alone. */
+static Times run_once(Job *job, const Reader *readers, size_t count, bool staggered)
+{
+    const Team *team = job->team;
+    AUTO_FREE double *starts = alloc_zeroed(count, sizeof *starts);
+    /* Each worker loads its kernel before the start. */
+    double start = team_start_time(count) + 1e-3;
+    for (size_t i = 0; i < count; i++) {
+        starts[i] = start;
+        team_send(team, readers[i].member, "gather", request_for(job, &readers[i], start));
+        start += staggered ? readers[i].alone : 0;
+    }
+    double first = INFINITY, last = -INFINITY, each = 0, lateness = 0;
+    for (size_t i = 0; i < count; i++) {
+        int index = readers[i].member->index;
+        json_auto_t *reply = team_receive(team, readers[i].member);
+        bool wrong = fact_number(reply, "wrong") > 0;
+        if (wrong)
+            team_wrong_data(team, index, "GPU %d read wrong data from the other GPUs.", index);
+        job->broken |= !reply || wrong;
+        first = fmin(first, fact_number(reply, "began"));
+        last = fmax(last, fact_number(reply, "ended"));
+        each = fmax(each, fact_number(reply, "seconds"));
+        lateness = fmax(lateness, fact_number(reply, "began") - starts[i]);
+    }
+    if (job->broken || (count > 1 && lateness > LATENESS_ALLOWED * each))
+        return (Times){NAN, NAN};
+    return (Times){last - first, each};
+}
+
+static Times run_repeatedly(Job *job, const Reader *readers, size_t count, bool staggered)
+{
+    size_t wanted = job->team->effort == EFFORT_FULL ? FULL_REPEATS : QUICK_REPEATS, taken = 0;
+    double totals[FULL_REPEATS], eaches[FULL_REPEATS];
+    for (size_t i = 0; i < ATTEMPTS_FOR_EACH_REPEAT * wanted && taken < wanted && !job->broken;
+         i++) {
+        Times times = run_once(job, readers, count, staggered);
+        totals[taken] = times.total;
+        eaches[taken] = times.each;
+        taken += known(times.total);
+    }
+    return (Times){numbers_median(totals, taken), numbers_median(eaches, taken)};
+}
+
+static void record(const Job *job, const char *schedule, Times times)
+{
+    Report *report = job->team->session->report;
+    if (job->broken)
+        return;
+    if (!known(times.total)) {
+        report_incident(report, INCIDENT_UNAVAILABLE, NO_DEVICE, GROUP_CONTENTION,
+                        "The GPUs could not be made to read %s. Each worker needs a free CPU.",
+                        schedule);
+        return;
+    }
+    Measurement *time = report_measure(report, CONTENTION_TIME, NO_DEVICE, "ms", times.total * 1e3);
+    fact_set_text(time->params, "schedule", schedule);
+    fact_set_text(time->params, "buffer", job->fits_l2 ? "fits-l2" : "large");
+    fact_set_text(time->params, "loads", job->uncached ? "uncached" : "cached");
+    fact_set_number(time->details, "each_ms", times.each * 1e3);
+    fact_set_number(time->details, "buffer_bytes", job->buffer_bytes);
+    fact_set_number(time->details, "bytes_from_each", job->bytes);
+    FOR_EACH(reader, job->readers) {
+        LIST_ADD(time->devices, reader.member->index);
+        FOR_EACH(owner, reader.owners)
+            fact_append(time->details, "reads", json_pack("[ii]", reader.member->index, owner));
+    }
+}
+
+static void measure(Job *job)
+{
+    Reader *readers = job->readers.items;
+    size_t count = job->readers.count;
+    Times slowest = {0};
+    for (size_t i = 0; i < count; i++) {
+        Times alone = run_repeatedly(job, &readers[i], 1, false);
+        readers[i].alone = alone.total;
+        slowest = (Times){fmax(slowest.total, alone.total), fmax(slowest.each, alone.each)};
+    }
+    record(job, "alone", slowest);
+    record(job, "together", run_repeatedly(job, readers, count, false));
+    record(job, "staggered", run_repeatedly(job, readers, count, true));
+}
+
+/* Sizes the job so that the slowest reader takes the time that the effort allows. */
+static void calibrate(Job *job)
+{
+    job->buffer_bytes = job->team->bytes;
+    job->bytes = TRIAL_BYTES;
+    double slowest = 0;
+    for (size_t i = 0; i < job->readers.count && !job->broken; i++)
+        slowest = fmax(slowest, run_once(job, &job->readers.items[i], 1, false).each);
+    double seconds = job->team->effort == EFFORT_FULL ? FULL_JOB_SECONDS : QUICK_JOB_SECONDS;
+    job->bytes = (size_t)ceil(fmin(TRIAL_BYTES * seconds / slowest, MOST_BYTES) / MIB) * MIB;
+}
+
+/* A power of two that leaves most of every reader's L2 free even if it keeps all its owners' data,
+ * or 0 if an L2's size is unknown. */
+static size_t size_within_l2(const Job *job)
+{
+    size_t bytes = job->team->bytes;
+    FOR_EACH(reader, job->readers) {
+        double l2 = fact_number(reader.member->seat->device->facts, FACT_L2_BYTES);
+        if (!known(l2))
+            return 0;
+        while (bytes > PEER_GRAIN && 2.0 * bytes * reader.owners.count > l2)
+            bytes /= 2;
+    }
+    return bytes;
+}
+
+/* Each reads every GPU that it has access to, up to the nearest few on either side. */
+static bool choose_readers(Job *job)
+{
+    const Team *team = job->team;
+    size_t count = team->members.count;
+    Mappings mappings = {0};
+    for (size_t i = 0; i < count; i++) {
+        Reader reader = {.member = team->members.items[i]};
+        for (size_t ahead = 1; ahead < count; ahead++) {
+            const Member *owner = team->members.items[(i + ahead) % count];
+            bool near = ahead <= PEER_MAX_MAPPED / 2 || count - ahead <= PEER_MAX_MAPPED / 2;
+            if (near && members_have_access(reader.member, owner)) {
+                LIST_ADD(reader.owners, owner->index);
+                LIST_ADD(mappings, (Mapping){reader.member, owner, false, false});
+            }
+        }
+        if (reader.owners.count > 0)
+            LIST_ADD(job->readers, reader);
+    }
+    if (team->members.count > 0 && mappings.count == 0)
+        report_incident(team->session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, GROUP_CONTENTION,
+                        "No GPU can read another's memory, since none has peer access.");
+    bool ready = mappings.count > 0 && team_map(team, &mappings);
+    free(mappings.items);
+    return ready;
+}
+
+static void conduct_contention(Session *session, Effort effort)
+{
+    AUTO_TEAM Team team = team_gather(session, effort, GROUP_CONTENTION, true);
+    Job job = {.team = &team};
+    if (choose_readers(&job)) {
+        calibrate(&job);
+        size_t small = size_within_l2(&job);
+        int variants = effort != EFFORT_FULL ? 1 : small ? 4 : 2;
+        for (int variant = 0; variant < variants && !job.broken; variant++) {
+            job.uncached = variant % 2 == 1;
+            job.fits_l2 = variant >= 2;
+            job.buffer_bytes = job.fits_l2 ? small : team.bytes;
+            measure(&job);
+        }
+    }
+    FOR_EACH(reader, job.readers)
+        indices_clear(&reader.owners);
+    free(job.readers.items);
+}
+
+const GroupProbe contention_probe = {
+    GROUP_CONTENTION, "GPUs reading each other alone, together and staggered", conduct_contention};

@@ -1,0 +1,181 @@
+/* Making, sharing and releasing the buffers. */
+#include "source/probe/peer/exchange.h"
+
+#include "device/cuda_api.h"
+#include "source/probe/peer/stamp.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define SMALLEST_BYTES (4 * MIB)
+/* A sleep can end this much too late, so the rest of a wait is spent awake. */
+#define WAKE_SECONDS 1e-3
+
+enum { IPC_LAZY_ENABLE_PEER_ACCESS = 1 };
+
+size_t exchange_size(const json_t *arguments, const char *name, size_t most)
+{
+    double bytes = fmax(fmin(fact_number(arguments, name), most), 0);
+    return (size_t)bytes / PEER_GRAIN * PEER_GRAIN;
+}
+
+void exchange_await_start(const json_t *arguments)
+{
+    double start = fact_number(arguments, "start");
+    for (double left; (left = start - clock_seconds()) > 0;)
+        if (left > WAKE_SECONDS)
+            usleep((useconds_t)((fmin(left, 0.5) - WAKE_SECONDS) * 1e6));
+}
+
+const Holder *exchange_peer(Exchange *exchange, int index)
+{
+    for (size_t i = 0; i < exchange->peers.count; i++)
+        if (exchange->peers.items[i].index == index)
+            return &exchange->peers.items[i];
+    static const Holder nobody;
+    trouble_set(&exchange->gpu->trouble, INCIDENT_UNAVAILABLE, NULL,
+                "The memory of GPU %d is not mapped.", index);
+    return &nobody;
+}
+
+static size_t halved_to_fit(size_t bytes, double room)
+{
+    while (bytes > room)
+        bytes /= 2;
+    return bytes;
+}
+
+static json_t *export_arena(Gpu *gpu, Buffer arena)
+{
+    CUipcMemHandle handle;
+    if (!sharing_check(gpu, cuda.ipc_export(&handle, arena.handle), "share GPU memory"))
+        return NULL;
+    json_t *bytes = json_array();
+    for (size_t i = 0; i < sizeof handle.reserved; i++)
+        json_array_append_new(bytes, json_integer((unsigned char)handle.reserved[i]));
+    return bytes;
+}
+
+static Buffer import_arena(Gpu *gpu, const json_t *peer)
+{
+    CUipcMemHandle handle;
+    const json_t *bytes = json_object_get(peer, "handle");
+    for (size_t i = 0; i < sizeof handle.reserved; i++)
+        handle.reserved[i] = (char)json_integer_value(json_array_get(bytes, i));
+    CUdeviceptr address = 0;
+    if (!sharing_check(gpu, cuda.ipc_open(&address, handle, IPC_LAZY_ENABLE_PEER_ACCESS),
+                       "map another GPU's memory"))
+        return (Buffer){0};
+    return (Buffer){address, REGION_COUNT * exchange_size(peer, "bytes", GIB)};
+}
+
+static bool reaches(Gpu *gpu, int ordinal)
+{
+    CUdevice other = 0;
+    int can = 0;
+    if (!cuda_check(&gpu->trouble, cuda.device_get(&other, ordinal), "find another GPU"))
+        return false;
+    return other == cuda_device(gpu) ||
+           (cuda_check(&gpu->trouble, cuda.can_access_peer(&can, cuda_device(gpu), other),
+                       "ask about peer access") &&
+            can);
+}
+
+static void offer_to_peers(Exchange *exchange, const json_t *ordinals, json_t *reply)
+{
+    Gpu *gpu = exchange->gpu;
+    if (!cuda.ipc_export || !cuda.ipc_open || !cuda.ipc_close || !cuda.can_access_peer ||
+        !cuda.device_copy || !cuda.host_register || !cuda.host_unregister)
+        trouble_set(&gpu->trouble, INCIDENT_UNAVAILABLE, NULL,
+                    "This driver cannot share GPU memory between processes.");
+    if (!gpu_ok(gpu))
+        return;
+    fact_set(reply, "handle", export_arena(gpu, exchange->own.arena));
+    exchange->own.mailbox = mailbox_create(exchange->host_bytes, &gpu->trouble);
+    fact_set_number(reply, "mailbox", exchange->own.mailbox.id);
+    for (size_t i = 0; i < json_array_size(ordinals); i++) {
+        int ordinal = (int)json_integer_value(json_array_get(ordinals, i));
+        fact_append(reply, "reaches", json_boolean(reaches(gpu, ordinal)));
+    }
+}
+
+json_t *exchange_prepare(Exchange *exchange, const Station *station, const json_t *arguments)
+{
+    Gpu *gpu = station->gpu;
+    if (exchange->gpu)
+        exchange_release(exchange, NULL);
+    double room = fmin((double)station->device_budget - MIB,
+                       fact_number(gpu->facts, FACT_MAX_ALLOCATION_BYTES));
+    size_t bytes =
+        halved_to_fit(exchange_size(arguments, "bytes", GIB), fmax(room, 0) / REGION_COUNT);
+    /* There is a mailbox and a pinned buffer of this size. */
+    size_t host_bytes =
+        halved_to_fit(exchange_size(arguments, "mailbox_bytes", bytes), station->host_budget / 2.0);
+    if (host_bytes < SMALLEST_BYTES) {
+        trouble_set(&gpu->trouble, INCIDENT_UNAVAILABLE, NULL,
+                    "Too little memory is free to measure traffic between GPUs.");
+        return NULL;
+    }
+    *exchange = (Exchange){
+        .gpu = gpu,
+        .own = {.index = station->seat->devices.items[0]->index,
+                .arena = gpu_allocate(gpu, REGION_COUNT * bytes)},
+        .wrong = gpu_allocate(gpu, sizeof(uint32_t)),
+        .owners = gpu_allocate(gpu, PEER_MAX_MAPPED * sizeof(Owner)),
+        .host_bytes = host_bytes,
+    };
+    const Holder *own = &exchange->own;
+    stamp_fill(gpu, place_in(own, REGION_SOURCE), bytes, stamp_of(own->index));
+    stamp_fill(gpu, place_in(own, REGION_INBOX), 2 * bytes, (Stamp){0});
+    stamp_take_wrong(gpu, exchange->wrong);
+
+    json_t *reply = json_object();
+    fact_set_number(reply, "bytes", bytes);
+    fact_set_number(reply, "mailbox_bytes", host_bytes);
+    const json_t *ordinals = json_object_get(arguments, "ordinals");
+    if (ordinals && gpu_is_cuda(gpu))
+        offer_to_peers(exchange, ordinals, reply);
+    return reply;
+}
+
+static void unlink_peers(Exchange *exchange)
+{
+    Gpu *gpu = exchange->gpu;
+    FOR_EACH(peer, exchange->peers) {
+        if (peer.arena.bytes)
+            cuda_check(&gpu->trouble, cuda.ipc_close(peer.arena.handle),
+                       "unmap another GPU's memory");
+        mailbox_detach(&peer.mailbox, gpu);
+    }
+    exchange->peers.count = 0;
+}
+
+json_t *exchange_link(Exchange *exchange, const json_t *arguments)
+{
+    Gpu *gpu = exchange->gpu;
+    unlink_peers(exchange);
+    const json_t *peers = json_object_get(arguments, "peers");
+    for (size_t i = 0; i < json_array_size(peers) && gpu_ok(gpu); i++) {
+        const json_t *peer = json_array_get(peers, i);
+        Holder holder = {.index = fact_int(peer, "index", NO_DEVICE)};
+        if (fact_known(peer, "handle")) {
+            holder.arena = import_arena(gpu, peer);
+        } else {
+            holder.mailbox = mailbox_attach(fact_int(peer, "mailbox", -1), &gpu->trouble);
+            mailbox_pin(&holder.mailbox, gpu);
+        }
+        LIST_ADD(exchange->peers, holder);
+    }
+    return NULL;
+}
+
+json_t *exchange_release(Exchange *exchange, const json_t *arguments)
+{
+    (void)arguments;
+    unlink_peers(exchange);
+    mailbox_detach(&exchange->own.mailbox, exchange->gpu);
+    gpu_release_all(exchange->gpu);
+    free(exchange->peers.items);
+    *exchange = (Exchange){0};
+    return NULL;
+}

@@ -1,0 +1,85 @@
+/* What probes share, apart from the sampler. */
+#include "source/probe/probe.h"
+
+#include "device/monitor.h"
+
+/* Keeps the GPU busy for as long as its sensors take to read. */
+#define OBSERVED_SECONDS 0.01
+#define MOST_OBSERVED_LAUNCHES 200
+
+const Probe *probe_named(const char *name)
+{
+    for (const Probe *const *probe = probes; *probe; probe++)
+        if (text_equal((*probe)->name, name))
+            return *probe;
+    return NULL;
+}
+
+double probe_rounded(double value, int digits)
+{
+    if (!known(value) || value == 0)
+        return value;
+    double scale = pow(10, digits - 1 - floor(log10(fabs(value))));
+    return round(value * scale) / scale;
+}
+
+Measurement *probe_record(ProbeRun *run, const char *id, const char *unit, Estimate estimate)
+{
+    Measurement *measurement =
+        report_measure(run->report, id, run->device, unit, probe_rounded(estimate.value, 6));
+    measurement->spread = probe_rounded(estimate.spread, 2);
+    if (run->effort == EFFORT_CAREFUL)
+        fact_set_text(measurement->details, "effort", "careful");
+    return measurement;
+}
+
+Measurement *probe_record_curve(ProbeRun *run, const char *id, const char *unit, const char *x_unit)
+{
+    Measurement *curve = probe_record(run, id, unit, (Estimate){NAN, NAN, 0});
+    curve->x_unit = text_copy(x_unit);
+    return curve;
+}
+
+void probe_incident(ProbeRun *run, IncidentKind kind, const char *step, const char *format, ...)
+{
+    if (!gpu_ok(run->gpu))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = text_vformat(format, arguments);
+    va_end(arguments);
+    report_incident(run->report, kind, run->device, step, "%s", message);
+}
+
+size_t probe_fit(const ProbeRun *run, size_t wanted, size_t count)
+{
+    double most = fmin((double)run->station->device_budget / count,
+                       fact_number(run->gpu->facts, FACT_MAX_ALLOCATION_BYTES));
+    return wanted <= most ? wanted : (size_t)fmax(0, most) / MIB * MIB;
+}
+
+unsigned probe_threads(const ProbeRun *run, Kernel kernel, unsigned wanted)
+{
+    int most = gpu_kernel_traits(run->gpu, kernel).max_threads;
+    if (most <= 0 || wanted <= (unsigned)most)
+        return wanted;
+    unsigned threads = 1;
+    while (threads * 2 <= (unsigned)most)
+        threads *= 2;
+    return threads;
+}
+
+void probe_observe(ProbeRun *run, const Launch *launch, double launch_seconds)
+{
+    if (!(launch_seconds > 0))
+        return;
+    int count = (int)fmin(ceil(OBSERVED_SECONDS / launch_seconds), MOST_OBSERVED_LAUNCHES);
+    /* Stopping a timer makes OpenCL start what is queued. */
+    gpu_timer_start(run->gpu, LANE_MAIN);
+    for (int i = 0; i < count; i++)
+        gpu_launch(run->gpu, launch);
+    gpu_timer_stop(run->gpu, LANE_MAIN);
+    if (gpu_ok(run->gpu))
+        monitor_read_state(run->station->monitor, run->facts);
+    gpu_wait(run->gpu);
+}

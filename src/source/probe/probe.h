@@ -1,0 +1,79 @@
+/* A probe measures one GPU, inside its worker. It neither judges nor prints. */
+#pragma once
+
+#include "source/probe/station.h"
+
+typedef enum {
+    EFFORT_QUICK,   /* check */
+    EFFORT_CAREFUL, /* a second look at a suspicious figure: longer, with more samples */
+    EFFORT_FULL,    /* bench and check --deep */
+} Effort;
+
+typedef struct {
+    Gpu *gpu;
+    Station *station;
+    const char *name; /* the probe's */
+    Effort effort;
+    double seconds; /* how long to hold a sustained load */
+    Report *report; /* what the probe adds to; it goes to the parent even after trouble */
+    int device;
+    Facts *facts; /* new facts about the device; the known ones are in gpu->facts */
+} ProbeRun;
+
+enum {
+    PROBE_IN_CHECK = 1 << 0, /* part of every check */
+    PROBE_IN_BENCH = 1 << 1, /* part of a plain bench, and of check --deep */
+    PROBE_ALONE = 1 << 2,    /* uses the host or its links, so GPUs take turns */
+    PROBE_HEAVY = 1 << 3,    /* too long for a GPU that someone is using */
+};
+
+typedef struct {
+    const char *name, *summary;
+    unsigned flags;
+    const char *symptom; /* the cause whose finding calls for a second look, or NULL */
+    void (*measure)(ProbeRun *run);
+} Probe;
+
+/* In the order in which they run; ends with NULL. */
+extern const Probe *const probes[];
+const Probe *probe_named(const char *name);
+extern const Probe timeslice_probe, bandwidth_probe, compute_probe, chase_probe, copies_probe,
+    queue_probe, sustained_probe;
+
+typedef struct {
+    double value;  /* the median; NAN after trouble */
+    double spread; /* half the interquartile range, over the median */
+    int count;
+} Estimate;
+
+/* One observation, usually a time in seconds. */
+typedef double Trial(Gpu *gpu, void *context);
+/* Warms up, then repeats until the figure settles or about `seconds` have passed. More effort
+ * means more of both. */
+Estimate probe_sample(const ProbeRun *run, Trial *trial, void *context, double seconds);
+/* The device's time for one launch, from back-to-back batches that hide the cost of launching. */
+Estimate probe_time_launch(const ProbeRun *run, const Launch *launch, double seconds);
+/* The device's time for a single launch, to size the work by. */
+double probe_time_once(Gpu *gpu, const Launch *launch);
+/* amount / time, and time * factor. */
+Estimate estimate_rate(Estimate time, double amount);
+Estimate estimate_scaled(Estimate time, double factor);
+
+/* Adds a measurement of this GPU. Whatever a probe adds after trouble must be NAN or left out;
+ * measurements without any value are dropped. */
+Measurement *probe_record(ProbeRun *run, const char *id, const char *unit, Estimate estimate);
+Measurement *probe_record_curve(ProbeRun *run, const char *id, const char *unit,
+                                const char *x_unit);
+/* To this many significant digits, which keeps reports short. */
+double probe_rounded(double value, int digits);
+/* Reads the sensors into run->facts while the launch, which takes `launch_seconds`, repeats. */
+void probe_observe(ProbeRun *run, const Launch *launch, double launch_seconds);
+/* Records an incident, unless the Gpu is in trouble, which explains whatever follows. */
+void probe_incident(ProbeRun *run, IncidentKind kind, const char *step, const char *format, ...)
+    PRINTF_LIKE(4);
+
+/* The size of each of `count` equal buffers: `wanted`, or the whole MiB that the budget and the
+ * back end allow. */
+size_t probe_fit(const ProbeRun *run, size_t wanted, size_t count);
+/* `wanted`, or the largest power of two below it that the kernel accepts. */
+unsigned probe_threads(const ProbeRun *run, Kernel kernel, unsigned wanted);

@@ -1,0 +1,75 @@
+/* The requests that describe the machine and make no context. */
+#include "device/amdgpu.h"
+#include "device/backend.h"
+#include "device/host.h"
+#include "device/nvml_facts.h"
+#include "device/pci.h"
+#include "model/json.h"
+#include "source/probe/station.h"
+
+static HostCounters counters_at_start;
+
+json_t *serve_host(Station *station, const json_t *arguments, Trouble *trouble)
+{
+    (void)station, (void)arguments, (void)trouble;
+    counters_at_start = host_counters();
+    AUTO_REPORT Report *report = report_new(NULL);
+    host_describe(report);
+    return report_to_json(report);
+}
+
+json_t *serve_host_load(Station *station, const json_t *arguments, Trouble *trouble)
+{
+    (void)station, (void)trouble;
+    Facts *host = json_object();
+    host_record_load(host, &counters_at_start, fact_number(arguments, "own_cpu_seconds"));
+    return host;
+}
+
+json_t *serve_bus(Station *station, const json_t *arguments, Trouble *trouble)
+{
+    (void)station;
+    AUTO_REPORT Report *report = station_read_report(arguments, trouble);
+    if (!report)
+        return NULL;
+    pci_set_card_states(report);
+    pci_read_acs(report);
+    FOR_EACH(device, report->devices) {
+        if (!device->bus_id)
+            continue;
+        pci_describe_device(device);
+        if (text_equal(fact_text(device->facts, FACT_VENDOR), "amd"))
+            amdgpu_describe(device->bus_id, device->facts);
+    }
+    return report_to_json(report);
+}
+
+json_t *serve_nvml(Station *station, const json_t *arguments, Trouble *trouble)
+{
+    (void)station, (void)arguments;
+    unsigned count = 0;
+    if (!nvml_start(trouble) || !nvml_check(trouble, nvml.count(&count), "count the GPUs"))
+        return NULL;
+    Facts *host = json_object();
+    char version[96] = "";
+    if (NVML_CALL(driver_version, version, sizeof version) == NVML_OK)
+        fact_set_text(host, HOST_DRIVER_VERSION, version);
+    return json_pack("{siso}", "count", (int)count, "host", host);
+}
+
+json_t *serve_nvml_card(Station *station, const json_t *arguments, Trouble *trouble)
+{
+    (void)station;
+    AUTO_REPORT Report *report = report_new(NULL);
+    if (nvml_start(trouble))
+        nvml_describe_card(report, (unsigned)fact_int(arguments, "index", 0), trouble);
+    return report_to_json(report);
+}
+
+json_t *serve_discover(Station *station, const json_t *arguments, Trouble *trouble)
+{
+    (void)station;
+    AUTO_REPORT Report *report = report_new(NULL);
+    backend_named(fact_text(arguments, "backend"))->discover(report, trouble);
+    return report_to_json(report);
+}

@@ -1,0 +1,194 @@
+/* What a launch and a block cost, and what three timers make of the same kernel. */
+#include "device/cuda_api.h"
+#include "source/probe/studies/common.h"
+
+#define GRAPH_KERNELS 256
+#define LONGEST_KERNEL 4e-3
+#define SECONDS_A_POINT 0.008
+
+/* A kernel whose last block writes `stamp`. */
+typedef struct {
+    Launch launch;
+    Buffer result;
+    uint32_t last_block, stamp;
+} Signing;
+
+static void prepare_signing(ProbeRun *run, Signing *signing, size_t blocks)
+{
+    signing->last_block = (uint32_t)blocks - 1;
+    signing->stamp++;
+    signing->launch =
+        (Launch){gpu_kernel(run->gpu, "study_launch", "k_sign"), blocks, 32,
+                 .arguments = {ARGUMENT(signing->result.handle), ARGUMENT(signing->last_block),
+                               ARGUMENT(signing->stamp)}};
+}
+
+static bool was_signed(ProbeRun *run, const Signing *signing)
+{
+    return study_verify(run, study_read_word(run->gpu, signing->result, 0) == signing->stamp,
+                        "An almost empty kernel");
+}
+
+static double time_graph(Gpu *gpu, void *graph)
+{
+    double began = clock_seconds();
+    cuda_check(&gpu->trouble, cuda.graph_launch(graph, cuda_stream(gpu, LANE_MAIN)),
+               "launch a graph");
+    gpu_wait(gpu);
+    return (clock_seconds() - began) / GRAPH_KERNELS;
+}
+
+/* NULL after trouble. */
+static CUgraphExec capture_graph(Gpu *gpu, Signing *signing)
+{
+    enum { CAPTURE_THREAD_LOCAL = 1 };
+    CUstream stream = cuda_stream(gpu, LANE_MAIN);
+    CUgraph graph = NULL;
+    CUgraphExec runnable = NULL;
+    if (!gpu_ok(gpu) || !cuda_check(&gpu->trouble, cuda.capture_begin(stream, CAPTURE_THREAD_LOCAL),
+                                    "record a graph"))
+        return NULL;
+    for (int i = 0; i < GRAPH_KERNELS; i++) {
+        signing->stamp++;
+        gpu_launch(gpu, &signing->launch);
+    }
+    if (!cuda_check(&gpu->trouble, cuda.capture_end(stream, &graph), "record a graph"))
+        return NULL;
+    cuda_check(&gpu->trouble, cuda.graph_instantiate(&runnable, graph, 0), "prepare a graph");
+    cuda_check(&gpu->trouble, cuda.graph_destroy(graph), "release a graph");
+    return runnable;
+}
+
+static void measure_graph(ProbeRun *run, Signing *signing)
+{
+    Gpu *gpu = run->gpu;
+    if (!gpu_is_cuda(gpu) || !cuda.capture_begin || !cuda.capture_end || !cuda.graph_instantiate ||
+        !cuda.graph_launch || !cuda.graph_destroy || !cuda.graph_exec_destroy) {
+        probe_incident(run, INCIDENT_UNAVAILABLE, "launch.graph",
+                       "Launches in a graph are left out: they need CUDA 11.4 or later.");
+        return;
+    }
+    prepare_signing(run, signing, 1);
+    CUgraphExec graph = capture_graph(gpu, signing);
+    if (!graph)
+        return;
+    Estimate time = probe_sample(run, time_graph, graph, 4 * SECONDS_A_POINT);
+    cuda_check(&gpu->trouble, cuda.graph_exec_destroy(graph), "release a graph");
+    if (was_signed(run, signing))
+        fact_set_number(
+            probe_record(run, "launch.graph", "us", estimate_scaled(time, 1e6))->details, "kernels",
+            GRAPH_KERNELS);
+}
+
+static void measure_blocks(ProbeRun *run, Signing *signing)
+{
+    Measurement *curve = probe_record_curve(run, "launch.blocks", "us", "blocks");
+    for (size_t blocks = 1; blocks <= 1 << 20; blocks *= 4) {
+        prepare_signing(run, signing, blocks);
+        Estimate time = probe_time_launch(run, &signing->launch, SECONDS_A_POINT);
+        if (!was_signed(run, signing))
+            return;
+        study_add_point(curve, blocks, time.value * 1e6);
+        if (time.value > LONGEST_KERNEL)
+            return;
+    }
+}
+
+/* A kernel whose length is set by `steps`. */
+typedef struct {
+    Launch launch;
+    Buffer result;
+    uint32_t steps;
+} Busy;
+
+static bool reached_its_value(ProbeRun *run, const Busy *busy)
+{
+    uint32_t value = 1;
+    for (uint32_t step = 0; step < busy->steps; step++)
+        value = (value ^ value >> 7) * 0x2c1b3c6dU + step;
+    return study_verify(run, study_read_word(run->gpu, busy->result, 0) == value, "A timed kernel");
+}
+
+static double time_inside(Gpu *gpu, void *context)
+{
+    Busy *busy = context;
+    gpu_launch(gpu, &busy->launch);
+    return study_read_word(gpu, busy->result, 1) * 1e-9;
+}
+
+static double time_without_waiting(Gpu *gpu, void *launch)
+{
+    double began = clock_seconds();
+    gpu_launch(gpu, launch);
+    double seconds = clock_seconds() - began;
+    gpu_wait(gpu);
+    return seconds;
+}
+
+/* The true length of a step, from a kernel so long that launching it counts for nothing. */
+static double seconds_a_step(ProbeRun *run, Busy *busy)
+{
+    busy->steps = 1 << 16;
+    while (busy->steps < 1 << 26 &&
+           probe_sample(run, study_time_by_events, &busy->launch, 0).value < LONGEST_KERNEL)
+        busy->steps *= 2;
+    return probe_time_launch(run, &busy->launch, 4 * SECONDS_A_POINT).value / busy->steps;
+}
+
+static void measure_timers(ProbeRun *run, Buffer result)
+{
+    Busy busy = {.result = result};
+    busy.launch = (Launch){gpu_kernel(run->gpu, "study_launch", "k_busy"), 1, 1,
+                           .arguments = {ARGUMENT(result.handle), ARGUMENT(busy.steps)}};
+    struct {
+        const char *name;
+        Trial *trial;
+        void *context;
+        Measurement *curve;
+    } timers[] = {
+        {"host", study_time_on_host, &busy.launch, NULL},
+        {"events", study_time_by_events, &busy.launch, NULL},
+        {"no-wait", time_without_waiting, &busy.launch, NULL},
+        {"inside", time_inside, &busy, NULL},
+    };
+    size_t count = COUNT_OF(timers);
+    if (!gpu_has_timers(run->gpu)) {
+        count--;
+        probe_incident(run, INCIDENT_UNAVAILABLE, "launch.timer",
+                       "Timing from inside is left out: this device's kernels have no clock.");
+    }
+    for (size_t i = 0; i < count; i++) {
+        timers[i].curve = probe_record_curve(run, "launch.timer", "us", "us");
+        fact_set_text(timers[i].curve->params, "timer", timers[i].name);
+    }
+
+    double step = seconds_a_step(run, &busy);
+    for (int doubling = -2; step > 0 && ldexp(1e-6, doubling) < 1.5 * LONGEST_KERNEL; doubling++) {
+        busy.steps = (uint32_t)fmin(ceil(ldexp(1e-6, doubling) / step), 1 << 26);
+        double seconds[COUNT_OF(timers)];
+        for (size_t i = 0; i < count; i++)
+            seconds[i] =
+                probe_sample(run, timers[i].trial, timers[i].context, SECONDS_A_POINT / 2).value;
+        if (!reached_its_value(run, &busy))
+            return;
+        for (size_t i = 0; i < count; i++)
+            study_add_point(timers[i].curve, busy.steps * step * 1e6, seconds[i] * 1e6);
+    }
+}
+
+static void measure(ProbeRun *run)
+{
+    /* check's probe gives the queued launch and the round trip. */
+    queue_probe.measure(run);
+    Signing signing = {.result = data_buffer(run, 2 * sizeof(uint32_t), 0)};
+    measure_graph(run, &signing);
+    measure_blocks(run, &signing);
+    measure_timers(run, signing.result);
+}
+
+const Probe launch_probe = {
+    .name = "launch",
+    .summary = "The cost of a launch and of a block, and which timer to trust for a short kernel",
+    .flags = PROBE_IN_BENCH | PROBE_HEAVY | PROBE_ALONE,
+    .measure = measure,
+};

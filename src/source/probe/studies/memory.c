@@ -1,0 +1,126 @@
+/* Bandwidth by the size of the working set, by stride and by misalignment. */
+#include "source/probe/studies/common.h"
+
+#define EACH 8 /* items a thread, as in the kernels */
+#define ITEM_WORDS 4
+#define LARGEST_STRIDE 64 /* in words, like the offsets */
+#define LARGEST_OFFSET 32
+#define SALT 3
+#define SECONDS_A_POINT 0.006
+
+typedef struct {
+    Buffer words, sums;
+    unsigned threads;
+    uint32_t stamp;
+} Subject;
+
+/* The bytes that one launch goes through. */
+static size_t traffic(const ProbeRun *run, const Subject *subject)
+{
+    return study_on_cpu(run) && subject->words.bytes > 64 * MIB ? 64 * MIB : subject->words.bytes;
+}
+
+static bool measure_sizes(ProbeRun *run, const Subject *subject)
+{
+    Measurement *curve = probe_record_curve(run, "memory.by_size", "GB/s", "B");
+    size_t piece_words = (size_t)subject->threads * EACH * ITEM_WORDS;
+    size_t piece = piece_words * sizeof(uint32_t);
+    for (size_t bytes = piece; bytes <= subject->words.bytes;
+         bytes = study_next_size(bytes, study_on_cpu(run) ? 2 : 4, piece)) {
+        uint32_t pieces = (uint32_t)(bytes / piece);
+        /* Whole laps, so that one launch carries on where the last one stopped. */
+        size_t laps = (traffic(run, subject) + bytes - 1) / bytes;
+        Launch launch = {gpu_kernel(run->gpu, "study_memory", "k_reread"), laps * pieces,
+                         subject->threads,
+                         .arguments = {ARGUMENT(subject->words.handle),
+                                       ARGUMENT(subject->sums.handle), ARGUMENT(pieces)}};
+        Estimate time = probe_time_launch(run, &launch, SECONDS_A_POINT);
+
+        uint32_t sum = 0;
+        for (size_t i = 0; i < EACH; i++)
+            for (size_t word = 0; word < ITEM_WORDS; word++)
+                sum += data_word(
+                    (pieces - 1) * piece_words + i * subject->threads * ITEM_WORDS + word, SALT);
+        if (!study_verify(run, study_read_word(run->gpu, subject->sums, launch.blocks - 1) == sum,
+                          "A sum over a working set"))
+            return false;
+        study_add_point(curve, bytes, (double)laps * bytes / time.value / 1e9);
+    }
+    return true;
+}
+
+/* GB/s of the words asked for; NAN after trouble or a wrong result. */
+static double spaced_rate(ProbeRun *run, Subject *subject, bool writes, uint32_t stride,
+                          uint32_t offset)
+{
+    size_t block_words = (size_t)subject->threads * EACH;
+    size_t blocks =
+        (traffic(run, subject) / sizeof(uint32_t) - LARGEST_OFFSET) / stride / block_words;
+    subject->stamp++;
+    Launch launch = {
+        gpu_kernel(run->gpu, "study_memory", writes ? "k_write_spaced" : "k_read_spaced"), blocks,
+        subject->threads,
+        .arguments = {ARGUMENT(subject->words.handle),
+                      writes ? ARGUMENT(subject->stamp) : ARGUMENT(subject->sums.handle),
+                      ARGUMENT(stride), ARGUMENT(offset)}};
+    Estimate time = probe_time_launch(run, &launch, SECONDS_A_POINT);
+
+    bool right = true;
+    uint32_t sum = 0;
+    for (size_t i = 0; i < EACH; i++) {
+        size_t index = ((blocks - 1) * block_words + i * subject->threads) * stride + offset;
+        sum += data_word(index, SALT);
+        if (writes)
+            right &= study_read_word(run->gpu, subject->words, index) ==
+                     (uint32_t)index * 0x2c1b3c6dU + subject->stamp;
+    }
+    if (!writes)
+        right = study_read_word(run->gpu, subject->sums, blocks - 1) == sum;
+    if (!study_verify(run, right, writes ? "A strided write" : "A strided read"))
+        return NAN;
+    return (double)blocks * block_words * sizeof(uint32_t) / time.value / 1e9;
+}
+
+static bool measure_spacings(ProbeRun *run, Subject *subject, bool writes)
+{
+    static const uint32_t offsets[] = {0, 1, 2, 4, 8, 12, 16, 24, LARGEST_OFFSET};
+    Measurement *strides = probe_record_curve(run, "memory.by_stride", "GB/s", "B");
+    Measurement *shifts = probe_record_curve(run, "memory.by_offset", "GB/s", "B");
+    fact_set_text(strides->params, "access", writes ? "write" : "read");
+    fact_set_text(shifts->params, "access", writes ? "write" : "read");
+    for (uint32_t stride = 1; stride <= LARGEST_STRIDE; stride *= 2) {
+        double rate = spaced_rate(run, subject, writes, stride, 0);
+        if (!known(rate))
+            return false;
+        study_add_point(strides, stride * sizeof(uint32_t), rate);
+    }
+    for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+        double rate = spaced_rate(run, subject, writes, 1, offsets[i]);
+        if (!known(rate))
+            return false;
+        study_add_point(shifts, offsets[i] * sizeof(uint32_t), rate);
+    }
+    return true;
+}
+
+static void measure(ProbeRun *run)
+{
+    size_t bytes = study_fit(run, study_uncached_bytes(run), 1);
+    if (!bytes)
+        return;
+    Subject subject = {.words = data_buffer(run, bytes, SALT)};
+    subject.threads = probe_threads(run, gpu_kernel(run->gpu, "study_memory", "k_reread"),
+                                    study_on_cpu(run) ? 32 : 256);
+    /* A word for each block of the largest launch, and one more. */
+    subject.sums = gpu_allocate(run->gpu, bytes / subject.threads / EACH + sizeof(uint32_t));
+    /* Writing comes last, since it replaces the pattern that the reads are checked against. */
+    if (measure_sizes(run, &subject) && measure_spacings(run, &subject, false))
+        measure_spacings(run, &subject, true);
+}
+
+const Probe memory_probe = {
+    .name = "memory",
+    .summary = "Bandwidth by working-set size, by stride and by misalignment",
+    .flags = PROBE_IN_BENCH | PROBE_HEAVY,
+    .measure = measure,
+};

@@ -1,0 +1,281 @@
+#include "source/program/collector.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define POLL_MS 20
+#define HANDOVER_MS 200
+#define FINISH_SECONDS 1.0
+#define MOST_SOURCES 256
+#define MOST_PIDS 4096
+#define MOST_GPUS 64
+#define MOST_EARLY_EVENTS 65536
+#define UUID_DIGITS 32
+
+typedef struct Source {
+    pid_t pid;
+    Ring *ring;
+    uint64_t taken;
+    TracedGpu *gpus[TRACE_MAX_ORDINALS];
+    LIST(TraceEvent) early; /* work that came before its GPU's description */
+} Source;
+
+Collector *collector_open(Error *error)
+{
+    uint64_t random = 0;
+    bool named = getrandom(&random, sizeof random, 0) == sizeof random;
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    char *name = address.sun_path + 1;
+    int length = snprintf(name, sizeof address.sun_path - 1, "gpuwhy-%016" PRIx64, random);
+    int listener = named ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0) : -1;
+    if (listener < 0 ||
+        bind(listener, (struct sockaddr *)&address, name + length - (char *)&address) != 0 ||
+        listen(listener, MOST_SOURCES) != 0) {
+        fail(error, "No socket could be opened for the trace: %s.", strerror(errno));
+        if (listener >= 0)
+            close(listener);
+        return NULL;
+    }
+    Collector *collector = alloc_zeroed(1, sizeof *collector);
+    *collector = (Collector){.socket_name = text_copy(name),
+                             .socket = listener,
+                             .opened = clock_seconds(),
+                             .first_contact = INFINITY,
+                             .setback = TRACE_ON};
+    return collector;
+}
+
+static int receive_descriptor(int channel)
+{
+    int descriptor = -1;
+    union {
+        struct cmsghdr header;
+        char space[CMSG_LEN(sizeof descriptor)];
+    } control = {.space = {0}};
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control.space};
+    if (poll(&(struct pollfd){.fd = channel, .events = POLLIN}, 1, HANDOVER_MS) == 1 &&
+        recvmsg(channel, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) == 1 &&
+        control.header.cmsg_type == SCM_RIGHTS && control.header.cmsg_len == sizeof control.space)
+        memcpy(&descriptor, CMSG_DATA(&control.header), sizeof descriptor);
+    return descriptor;
+}
+
+/* Memory that could shrink would end this process with SIGBUS. */
+static Ring *receive_ring(int channel)
+{
+    int memory = receive_descriptor(channel);
+    if (memory < 0)
+        return NULL;
+    int seals = fcntl(memory, F_GET_SEALS);
+    struct stat status;
+    Ring *ring = MAP_FAILED;
+    if (seals >= 0 && (seals & F_SEAL_SHRINK) && fstat(memory, &status) == 0 &&
+        status.st_size == sizeof *ring)
+        ring = mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    close(memory);
+    if (ring == MAP_FAILED)
+        return NULL;
+    if (ring->layout == RING_LAYOUT)
+        return ring;
+    munmap(ring, sizeof *ring);
+    return NULL;
+}
+
+static void admit(Collector *collector, int channel)
+{
+    struct ucred peer;
+    if (getsockopt(channel, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 ||
+        peer.uid != geteuid())
+        return;
+    collector->processes++;
+    collector->first_contact = fmin(collector->first_contact, clock_seconds());
+    if (collector->pids.count < MOST_PIDS)
+        indices_add_once(&collector->pids, peer.pid);
+    Ring *ring = collector->sources.count < MOST_SOURCES ? receive_ring(channel) : NULL;
+    if (!ring) {
+        collector->setback = TRACE_BROKEN;
+        return;
+    }
+    Source *source = alloc_zeroed(1, sizeof *source);
+    *source = (Source){.pid = peer.pid, .ring = ring};
+    LIST_ADD(collector->sources, source);
+}
+
+static TracedGpu *gpu_described(Collector *collector, const char *text)
+{
+    if (strspn(text, "0123456789abcdef") != UUID_DIGITS || text[UUID_DIGITS] != ' ')
+        return NULL;
+    FOR_EACH(gpu, collector->gpus)
+        if (text_starts_with(text, gpu->uuid))
+            return gpu;
+    if (collector->gpus.count == MOST_GPUS)
+        return NULL;
+    TracedGpu *gpu = alloc_zeroed(1, sizeof *gpu);
+    gpu->uuid = text_format("%.*s", UUID_DIGITS, text);
+    gpu->name = text_printable(text + UUID_DIGITS + 1);
+    LIST_ADD(collector->gpus, gpu);
+    return gpu;
+}
+
+static void book_work(Collector *collector, TracedGpu *gpu, const TraceEvent *event)
+{
+    if (!gpu->ledger)
+        gpu->ledger = ledger_new(&collector->names);
+    ledger_add(gpu->ledger, event);
+    collector->records++;
+}
+
+static void take_description(Collector *collector, Source *source, uint32_t ordinal,
+                             const char *text)
+{
+    TracedGpu *gpu = source->gpus[ordinal] = gpu_described(collector, text);
+    size_t kept = 0;
+    FOR_EACH(event, source->early)
+        if (gpu && event.ordinal == ordinal)
+            book_work(collector, gpu, &event);
+        else
+            source->early.items[kept++] = event;
+    source->early.count = kept;
+}
+
+static void take_work(Collector *collector, Source *source, const TraceEvent *event, double now)
+{
+    /* Times outside the run come from a clock that another profiler has replaced. */
+    bool plausible = event->kind <= EVENT_LOCAL_COPY && event->start / 1e9 >= collector->opened &&
+                     event->end >= event->start && event->end / 1e9 <= now + 1;
+    if (plausible && source->gpus[event->ordinal])
+        book_work(collector, source->gpus[event->ordinal], event);
+    else if (plausible && source->early.count < MOST_EARLY_EVENTS)
+        LIST_ADD(source->early, *event);
+    else
+        collector->lost_records++;
+}
+
+/* False if the ring has been overwritten with something else. */
+static bool drain(Collector *collector, Source *source)
+{
+    uint64_t written = source->ring->written;
+    if (written - source->taken > RING_BYTES)
+        return false;
+    double now = clock_seconds();
+    while (source->taken < written) {
+        TraceEvent event;
+        char text[TRACE_TEXT_LIMIT + 1];
+        ring_get(source->ring, source->taken, &event, sizeof event);
+        if (event.text_bytes > TRACE_TEXT_LIMIT || event.ordinal >= TRACE_MAX_ORDINALS)
+            return false;
+        ring_get(source->ring, source->taken + sizeof event, text, event.text_bytes);
+        text[event.text_bytes] = '\0';
+        source->taken += sizeof event + event.text_bytes;
+        if (event.kind == EVENT_DEVICE)
+            take_description(collector, source, event.ordinal, text);
+        else if (event.kind == EVENT_NAME)
+            kernel_names_add(&collector->names, event.name_id, text);
+        else
+            take_work(collector, source, &event, now);
+    }
+    source->ring->taken = source->taken;
+    return true;
+}
+
+static void retire(Collector *collector, Source *source)
+{
+    Ring *ring = source->ring;
+    uint32_t state = ring->state;
+    ring->stop_wanted = true;
+    if (ring->cupti_version)
+        collector->cupti_version = ring->cupti_version;
+    if (state > TRACE_FINISHED && state <= TRACE_YIELDED) {
+        collector->setback = state;
+        collector->cupti_error = ring->error;
+    }
+    collector->lost_records += (double)ring->dropped + source->early.count;
+    munmap(ring, sizeof *ring);
+    free(source->early.items);
+    free(source);
+}
+
+static void drain_all(Collector *collector, bool last)
+{
+    size_t kept = 0;
+    FOR_EACH(source, collector->sources) {
+        /* Asked first, so that nothing can be written after the last look. */
+        bool over = source->ring->state > TRACE_ON || (kill(source->pid, 0) != 0 && errno == ESRCH);
+        source->ring->heartbeat++;
+        if (!drain(collector, source)) {
+            collector->setback = TRACE_BROKEN;
+            over = true;
+        }
+        if (over || last)
+            retire(collector, source);
+        else
+            collector->sources.items[kept++] = source;
+    }
+    collector->sources.count = kept;
+}
+
+static void poll_for(Collector *collector, int milliseconds)
+{
+    if (poll(&(struct pollfd){.fd = collector->socket, .events = POLLIN}, 1, milliseconds) == 1)
+        for (int channel; (channel = accept4(collector->socket, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+            admit(collector, channel);
+            close(channel);
+        }
+    drain_all(collector, false);
+}
+
+void collector_poll(Collector *collector)
+{
+    poll_for(collector, POLL_MS);
+}
+
+void collector_finish(Collector *collector)
+{
+    poll_for(collector, 0);
+    /* Closing alone would leave it listening, since the signal witness inherited it. */
+    shutdown(collector->socket, SHUT_RDWR);
+    close(collector->socket);
+    collector->socket = -1;
+    for (double deadline = clock_seconds() + FINISH_SECONDS;
+         collector->sources.count > 0 && clock_seconds() < deadline;) {
+        FOR_EACH(source, collector->sources)
+            source->ring->stop_wanted = true;
+        collector_poll(collector);
+    }
+    drain_all(collector, true);
+}
+
+void collector_free(Collector *collector)
+{
+    if (!collector)
+        return;
+    if (collector->socket >= 0)
+        collector_finish(collector);
+    FOR_EACH(gpu, collector->gpus) {
+        if (gpu->ledger)
+            ledger_free(gpu->ledger);
+        free(gpu->uuid);
+        free(gpu->name);
+        free(gpu);
+    }
+    kernel_names_clear(&collector->names);
+    indices_clear(&collector->pids);
+    free(collector->gpus.items);
+    free(collector->sources.items);
+    free(collector->socket_name);
+    free(collector);
+}

@@ -1,0 +1,187 @@
+#include "source/program/readings.h"
+
+#include "model/sections/program.h"
+
+#include <stdlib.h>
+
+#define FIRST_READING_SECONDS 30.0
+#define READING_SECONDS 10.0
+/* NVML averages power and utilization over up to this long. */
+#define LAG_SECONDS 1.0
+#define BUSY_PERCENT 50
+
+enum { UTILIZATION, SM_MHZ, POWER, TEMPERATURE, MEMORY_MHZ, PSTATE, MARGIN, GEN, WIDTH, FIGURES };
+
+static const struct {
+    const char *fact, *curve, *unit;
+} figures[FIGURES] = {
+    [UTILIZATION] = {FACT_UTILIZATION, CURVE_RUN_UTILIZATION, "%"},
+    [SM_MHZ] = {FACT_SM_MHZ, CURVE_RUN_CLOCK, "MHz"},
+    [POWER] = {FACT_POWER_W, CURVE_RUN_POWER, "W"},
+    [TEMPERATURE] = {FACT_TEMPERATURE_C, CURVE_RUN_TEMPERATURE, "C"},
+    [MEMORY_MHZ] = {.fact = FACT_MEMORY_MHZ},
+    [PSTATE] = {.fact = FACT_PSTATE},
+    [MARGIN] = {.fact = FACT_THERMAL_MARGIN_C},
+    [GEN] = {.fact = FACT_PCIE_GEN},
+    [WIDTH] = {.fact = FACT_PCIE_WIDTH},
+};
+
+/* A card's further channels. */
+static const char *const reasons[] = {
+    THROTTLE_IDLE,        THROTTLE_APPLICATION_CLOCKS, THROTTLE_POWER_CAP,
+    THROTTLE_HW_SLOWDOWN, THROTTLE_SYNC_BOOST,         THROTTLE_SW_THERMAL,
+    THROTTLE_HW_THERMAL,  THROTTLE_POWER_BRAKE,        THROTTLE_DISPLAY_CLOCK};
+_Static_assert(FIGURES + COUNT_OF(reasons) <= HISTORY_CHANNELS, "each needs a channel");
+
+enum { CPUS, RAN, QUEUED, BLOCKED, DISK_RATE, PERIODS, THROTTLED_PERIODS, HOST_CHANNELS };
+
+static CardReadings *card_named(Readings *readings, const char *uuid)
+{
+    FOR_EACH(card, readings->cards)
+        if (text_equal(card->uuid, uuid))
+            return card;
+    CardReadings *card = alloc_zeroed(1, sizeof *card);
+    card->uuid = text_copy(uuid);
+    LIST_ADD(readings->cards, card);
+    return card;
+}
+
+static void take_card(Readings *readings, const Facts *reading, double time)
+{
+    double values[FIGURES + COUNT_OF(reasons)];
+    for (size_t i = 0; i < FIGURES; i++)
+        values[i] = fact_number(reading, figures[i].fact);
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        values[FIGURES + i] = fact_number(json_object_get(reading, FACT_THROTTLE), reasons[i]);
+    CardReadings *card = card_named(readings, fact_text(reading, "uuid"));
+    history_add(&card->history, time, values, COUNT_OF(values));
+    sightings_add(&card->sightings, json_object_get(reading, FACT_PROCESSES),
+                  &readings->last_tree.pids, time);
+}
+
+static double rate(double now, double before, double seconds)
+{
+    return now >= before ? (now - before) / seconds : NAN;
+}
+
+static void take_host(Readings *readings, double time)
+{
+    ProcessTree tree = process_tree_read(readings->program), *last = &readings->last_tree;
+    CgroupCpu cgroup = cgroup_cpu(), *last_cgroup = &readings->last_cgroup;
+    double seconds = time - readings->last_time;
+    double values[HOST_CHANNELS] = {
+        [CPUS] = rate(tree.cpu_seconds, last->cpu_seconds, seconds),
+        [RAN] = rate(tree.ran_seconds, last->ran_seconds, seconds),
+        [QUEUED] = rate(tree.queued_seconds, last->queued_seconds, seconds),
+        [BLOCKED] = tree.blocked,
+        [DISK_RATE] = rate(tree.disk_bytes, last->disk_bytes, seconds),
+        [PERIODS] = rate(cgroup.periods, last_cgroup->periods, seconds),
+        [THROTTLED_PERIODS] =
+            rate(cgroup.throttled_periods, last_cgroup->throttled_periods, seconds),
+    };
+    if (last->pids.count > 0)
+        history_add(&readings->host, time, values, HOST_CHANNELS);
+    indices_clear(&last->pids);
+    *last = tree;
+    *last_cgroup = cgroup;
+    readings->last_time = time;
+}
+
+void readings_take(Readings *readings)
+{
+    AUTO_REPLY Reply reply = {0};
+    if (!troubled(&readings->trouble)) {
+        double allowed = readings->worker ? READING_SECONDS : FIRST_READING_SECONDS;
+        if (!readings->worker)
+            readings->worker = worker_start();
+        reply = worker_ask(readings->worker, "watch", NULL, allowed);
+        readings->trouble = reply.trouble;
+    }
+    /* The tree is read second, so that it has every process that NVML has just listed. */
+    double time = clock_seconds() - readings->started;
+    take_host(readings, time);
+    const json_t *cards = json_object_get(reply.body, "cards");
+    for (size_t i = 0; i < json_array_size(cards); i++)
+        take_card(readings, json_array_get(cards, i), time);
+}
+
+void readings_stop(Readings *readings)
+{
+    worker_stop(readings->worker);
+    readings->worker = NULL;
+}
+
+void readings_clear(Readings *readings)
+{
+    FOR_EACH(card, readings->cards) {
+        sightings_clear(&card->sightings);
+        free(card->uuid);
+        free(card);
+    }
+    free(readings->cards.items);
+    indices_clear(&readings->last_tree.pids);
+}
+
+Span readings_active(const CardReadings *card)
+{
+    return history_active(&card->history, UTILIZATION);
+}
+
+double readings_least_utilization(const CardReadings *card, Span span)
+{
+    return history_least(&card->history, UTILIZATION, span);
+}
+
+/* Links slow down at idle, so the survey's view of them must not pass for the run's. */
+static void record_link(const History *history, Span span, Facts *facts)
+{
+    for (size_t i = GEN; i <= WIDTH; i++)
+        fact_set_number(facts, figures[i].fact, round(history_greatest(history, i, span)));
+    const json_t *bridges = json_object_get(facts, FACT_PCIE_PATH);
+    for (size_t i = 0; i < json_array_size(bridges); i++)
+        json_object_del(json_array_get(bridges, i), "gen");
+}
+
+static void record_state(const History *history, Span span, Facts *facts)
+{
+    for (size_t i = SM_MHZ; i <= MARGIN; i++)
+        fact_set_number(facts, figures[i].fact, round(history_mean(history, i, span)));
+    record_link(history, span, facts);
+    json_auto_t *throttle = json_object();
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        fact_set_number(throttle, reasons[i], history_mean(history, FIGURES + i, span));
+    if (json_object_size(throttle) > 0)
+        fact_set(facts, FACT_THROTTLE, json_incref(throttle));
+}
+
+void readings_record_card(const CardReadings *card, Span steady, Report *report, Device *device,
+                          Facts *use)
+{
+    const History *history = &card->history;
+    for (size_t i = 0; i < FIGURES; i++)
+        if (figures[i].curve && history_count(history, i, (Span){0, INFINITY}) > 0) {
+            Measurement *curve =
+                report_measure(report, figures[i].curve, device->index, figures[i].unit, NAN);
+            text_assign(&curve->x_unit, "s");
+            history_draw(history, i, curve);
+        }
+    Span settled = {steady.from + fmin(LAG_SECONDS, (steady.to - steady.from) / 2), steady.to};
+    double utilization = history_mean(history, UTILIZATION, settled);
+    fact_set_number(use, USE_READINGS, history_count(history, SM_MHZ, settled));
+    fact_set_number(use, USE_UTILIZATION, round(utilization));
+    record_state(history, settled, device->facts);
+    /* A starved card lowers its clocks by design. */
+    fact_set_flag(device->facts, FACT_UNDER_LOAD, utilization >= BUSY_PERCENT);
+}
+
+void readings_record_host(const Readings *readings, Span steady, Facts *use)
+{
+    double mean[HOST_CHANNELS];
+    for (size_t i = 0; i < HOST_CHANNELS; i++)
+        mean[i] = history_mean(&readings->host, i, steady);
+    fact_set_number(use, USE_CPUS, mean[CPUS]);
+    fact_set_number(use, USE_CPU_WAIT, mean[QUEUED] / (mean[QUEUED] + mean[RAN]));
+    fact_set_number(use, USE_DISK_WAIT, mean[BLOCKED]);
+    fact_set_number(use, USE_DISK_BYTES_PER_SECOND, round(mean[DISK_RATE]));
+    fact_set_number(use, USE_THROTTLED, mean[THROTTLED_PERIODS] / mean[PERIODS]);
+}

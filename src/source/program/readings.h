@@ -1,0 +1,41 @@
+/* The cards and the host, read again and again while the program runs. */
+#pragma once
+
+#include "device/cgroup.h"
+#include "source/program/process_tree.h"
+#include "source/program/sightings.h"
+#include "worker/worker.h"
+
+typedef struct {
+    char *uuid;
+    History history;
+    Sightings sightings;
+} CardReadings;
+
+typedef struct {
+    pid_t program;
+    double started; /* by clock_seconds() */
+    Worker *worker;
+    Trouble trouble; /* why NVML is no longer read */
+    LIST(CardReadings *) cards;
+    History host;
+    /* The reading before, for rates. */
+    double last_time;
+    ProcessTree last_tree;
+    CgroupCpu last_cgroup;
+} Readings;
+
+/* Zeroed but for `program` and `started`, it is ready. Its worker dies with the calling thread. */
+void readings_take(Readings *readings);
+void readings_stop(Readings *readings);
+void readings_clear(Readings *readings);
+
+/* When the card was in use by anyone. */
+Span readings_active(const CardReadings *card);
+/* The device's state facts and curves, and USE_UTILIZATION. */
+void readings_record_card(const CardReadings *card, Span steady, Report *report, Device *device,
+                          Facts *use);
+/* NAN without a reading. */
+double readings_least_utilization(const CardReadings *card, Span span);
+/* The USE_* facts about the host. */
+void readings_record_host(const Readings *readings, Span steady, Facts *use);

@@ -1,0 +1,25 @@
+/* Watches a running program from two threads: one takes its trace, the other reads the cards and
+ * the host. Neither puts any load on a GPU. */
+#pragma once
+
+#include "source/program/collector.h"
+#include "source/program/program.h"
+#include "source/program/readings.h"
+
+#include <pthread.h>
+
+typedef struct {
+    Collector *collector; /* NULL if the program is not traced */
+    Trouble gap;          /* why the trace is missing or partial */
+    Readings readings;
+    double seconds; /* for which it watched */
+    _Atomic bool stopping;
+    LIST(pthread_t) threads;
+} Watch;
+
+/* Adds the NAME=VALUE settings that the program must be started with. */
+Watch *watch_new(Strings *settings);
+void watch_start(Watch *watch, const Program *program);
+/* Tracing stops in a program that still runs. */
+void watch_stop(Watch *watch, const Program *program);
+void watch_free(Watch *watch);

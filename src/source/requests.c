@@ -1,0 +1,27 @@
+#include "source/probe/station.h"
+
+static const struct {
+    const char *name;
+    Serve *serve;
+} requests[] = {
+    {"host", serve_host},           /* -> a report with the host's facts */
+    {"host-load", serve_host_load}, /* {own_cpu_seconds} -> host facts since "host" */
+    {"bus", serve_bus},             /* a report -> it, with what sysfs knows of cards and devices */
+    {"nvml", serve_nvml},           /* -> {count, host: facts} */
+    {"nvml-card", serve_nvml_card}, /* {index} -> a report with that card */
+    {"discover", serve_discover},   /* {backend} -> a report with its devices */
+    {"open", serve_open},           /* {report, nvml, force, host_bytes} -> a partial report */
+    {"probe", serve_probe},         /* {name, effort, seconds} -> a partial report */
+    {"peer", serve_peer},
+    {"topology", serve_topology},
+    {"tune", serve_tune},
+    {"watch", serve_watch},
+};
+
+Serve *request_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        if (text_equal(requests[i].name, name))
+            return requests[i].serve;
+    return NULL;
+}

@@ -1,0 +1,21 @@
+/* Asking a worker for this machine's graph. */
+#include "source/topology/topology.h"
+
+/* hwloc takes well under a second unless a device does not answer. */
+#define SURVEY_SECONDS 20.0
+
+void topology_survey(Session *session)
+{
+    double left = session->deadline - worker_clock();
+    session_progress(session, "Reading the topology");
+    Worker *worker = worker_start();
+    AUTO_REPLY Reply reply =
+        worker_ask(worker, "topology", json_object(), fmax(0, fmin(left, SURVEY_SECONDS)));
+    worker_stop(worker);
+    json_t *section = report_section(session->report, TOPOLOGY_SECTION);
+    /* Trouble in hwloc says nothing about a GPU, so it is no incident. */
+    if (reply.body)
+        fact_set(section, "graph", json_incref(reply.body));
+    else
+        fact_set_unknown(section, "graph", reply.trouble.error.message);
+}

@@ -1,0 +1,92 @@
+#include "source/tune/agreement.h"
+
+#include <stdlib.h>
+
+/* Comparing every pair would take the square of the sizes' number in launches. Outputs that agree
+ * with none of the likeliest few stay apart. */
+#define MOST_REFERENCES 4
+
+/* Attempts whose outputs are equal byte for byte. */
+typedef struct {
+    const Attempt *first;
+    size_t members;
+    int number;
+    bool settled;
+} Output;
+typedef LIST(Output) Outputs;
+
+json_t *agreement_compare(Runner *runner, const Attempt *reference, const Attempt *attempt)
+{
+    json_auto_t *kept = runner_ask(runner, "keep", reference);
+    return kept ? runner_ask(runner, "compare", attempt) : NULL;
+}
+
+static Output *output_of(const Outputs *outputs, const Attempt *attempt)
+{
+    for (size_t i = 0; i < outputs->count; i++)
+        if (text_equal(outputs->items[i].first->hash, attempt->hash))
+            return &outputs->items[i];
+    return NULL;
+}
+
+/* Most kernels are written for powers of two. */
+static size_t standing(const Output *output)
+{
+    unsigned threads = output->first->threads;
+    return 2 * output->members + ((threads & (threads - 1)) == 0);
+}
+
+static Output *next_reference(const Outputs *outputs)
+{
+    Output *best = NULL;
+    for (size_t i = 0; i < outputs->count; i++)
+        if (!outputs->items[i].settled && (!best || standing(&outputs->items[i]) > standing(best)))
+            best = &outputs->items[i];
+    return best;
+}
+
+static void gather_around(Runner *runner, Output *reference, const Outputs *outputs)
+{
+    bool kept = false;
+    reference->settled = true;
+    for (size_t i = 0; i < outputs->count && attempt_was_timed(reference->first); i++) {
+        Output *output = &outputs->items[i];
+        if (output->settled)
+            continue;
+        json_auto_t *reply = kept ? runner_ask(runner, "compare", output->first)
+                                  : agreement_compare(runner, reference->first, output->first);
+        kept = reply != NULL;
+        if (fact_number(reply, "count") == 0) {
+            output->number = reference->number;
+            output->settled = true;
+        }
+    }
+}
+
+void agreement_establish(Runner *runner, const Attempts *attempts)
+{
+    Outputs outputs = {0};
+    for (size_t i = 0; i < attempts->count; i++) {
+        const Attempt *attempt = &attempts->items[i];
+        Output *output = output_of(&outputs, attempt);
+        if (output)
+            output->members++;
+        else if (attempt->hash)
+            LIST_ADD(outputs, (Output){attempt, 1, (int)outputs.count, false});
+    }
+
+    bool has_floats = false;
+    FOR_EACH(spec, runner->plan->specs)
+        has_floats |= spec_is_output(&spec) && value_type_is_float(spec.type);
+    for (int round = 0; has_floats && round < MOST_REFERENCES && next_reference(&outputs); round++)
+        gather_around(runner, next_reference(&outputs), &outputs);
+
+    /* A comparison that was cut short says nothing, so no numbers are given at all. */
+    bool complete = !runner->stopped || !has_floats || outputs.count == 1;
+    FOR_EACH(attempt, *attempts) {
+        const Output *output = output_of(&outputs, &attempt);
+        if (output && complete)
+            fact_set_number(attempt.record, "output", output->number);
+    }
+    free(outputs.items);
+}

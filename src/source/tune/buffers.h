@@ -1,0 +1,50 @@
+/* The memory that a user's kernel works on: filled, examined and compared on the device, so that
+ * a sweep does not wait for copies. For workers only. */
+#pragma once
+
+#include "device/gpu.h"
+#include "source/tune/plan.h"
+
+typedef struct {
+    Spec spec;
+    unsigned position; /* among the arguments, from 0 */
+    Buffer data;
+    Buffer kept;   /* an output from an earlier launch */
+    float typical; /* the mean magnitude of its elements */
+} Operand;
+
+typedef struct {
+    Gpu *gpu;
+    LIST(Operand) operands;
+    Buffer eviction, results;
+    double tolerance;
+    bool contrast; /* outputs start from other values than the usual ones */
+} Buffers;
+
+/* What a launch left behind. */
+typedef struct {
+    uint64_t hash;        /* of the outputs' bytes */
+    bool wrote;           /* some output differs from its first value */
+    double written_share; /* of the bytes of the `out` buffers; NAN if there are none */
+    Error stray;          /* a write to an input, or past the end of a buffer */
+    bool far_astray;      /* it may have reached memory that is not the kernel's */
+} Aftermath;
+
+typedef struct {
+    size_t count; /* of elements beyond the tolerance, in the first output that has any */
+    size_t first;
+    unsigned position;
+    double largest; /* relative difference; not finite for integers and NaNs */
+} Mismatch;
+
+/* Refuses arguments that need more than `room` bytes. */
+bool buffers_create(Buffers *buffers, Gpu *gpu, const TunePlan *plan, double room, Error *error);
+/* Gives the outputs their first values. */
+void buffers_reset(Buffers *buffers);
+/* Queues reads that push the operands out of the device's cache. */
+void buffers_evict(Buffers *buffers);
+/* Also repairs what a stray write has damaged. */
+Aftermath buffers_examine(Buffers *buffers);
+/* Sets the outputs aside, for buffers_compare to hold later ones against. */
+void buffers_keep(Buffers *buffers);
+Mismatch buffers_compare(Buffers *buffers);

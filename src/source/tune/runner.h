@@ -1,0 +1,37 @@
+/* Launches a user's kernels on one GPU, from the parent's side, and outlives them: after a fault
+ * or a launch that never ends, the next one gets a fresh worker. */
+#pragma once
+
+#include "source/tune/plan.h"
+#include "worker/session.h"
+
+typedef struct {
+    Session *session;
+    Seat *seat;
+    const TunePlan *plan;
+    json_t *kernels;       /* the name and traits of each */
+    double upkeep_seconds; /* of filling and examining the buffers once */
+    bool loaded;
+    bool stopped; /* out of time, or the GPU is gone; the report has the incident */
+} Runner;
+
+/* One kernel at one block size. */
+typedef struct {
+    size_t kernel;
+    unsigned threads;
+    Facts *record;       /* its entry among the curve's sizes */
+    char *hash;          /* of its output, if it was timed */
+    double wall_seconds; /* of its first launch */
+} Attempt;
+typedef LIST(Attempt) Attempts;
+
+/* Builds the kernels and their buffers. What the user must put right goes to `error`; false
+ * without one means that the runner has stopped. */
+bool runner_load(Runner *runner, Text *log, Error *error);
+/* A step of serve.c. After NULL the attempt's record has the outcome, unless the runner stopped. */
+json_t *runner_ask(Runner *runner, const char *step, const Attempt *attempt);
+/* Ends a worker that can no longer be trusted. */
+void runner_discard(Runner *runner);
+
+void attempt_conclude(const Attempt *attempt, const char *outcome, const char *message);
+bool attempt_was_timed(const Attempt *attempt);

@@ -1,0 +1,247 @@
+/* The worker's side of `tune`. Each request has a "step"; all but "load" name a kernel by its
+ * position and give the threads per block. */
+#include "device/cuda_api.h"
+#include "source/probe/probe.h"
+#include "source/tune/buffers.h"
+#include "source/tune/build.h"
+
+#include <inttypes.h>
+
+/* An idle GPU needs a moment of work to raise its clocks. */
+#define WARM_UP_SECONDS 0.1
+#define MOST_LOG_LINES 200
+#define SAMPLING_SECONDS 0.02
+/* Above this a kernel must ask for its dynamic shared memory. */
+#define PLAIN_SHARED_BYTES (48 << 10)
+#define ATTRIBUTE_MAX_DYNAMIC_SHARED 8
+
+/* Lives as long as the worker. */
+static struct {
+    TunePlan plan;
+    UserKernels kernels;
+    Buffers buffers;
+} bench;
+
+/* Text in a message is kept to one line. */
+static void set_lines(json_t *reply, const char *name, const char *text)
+{
+    AUTO_STRINGS Strings lines = strings_split(text, "\r\n");
+    FOR_EACH(line, lines)
+        if (*line && json_array_size(json_object_get(reply, name)) < MOST_LOG_LINES)
+            fact_append(reply, name, value_of_text(line));
+}
+
+static json_t *refusal(const Error *error, const Text *log)
+{
+    json_t *reply = json_object();
+    set_lines(reply, "refusal", error->message);
+    set_lines(reply, "log", text_view(log));
+    return reply;
+}
+
+static void set_trait(json_t *traits, const char *name, int value)
+{
+    if (value >= 0)
+        fact_set_number(traits, name, value);
+}
+
+static json_t *describe_kernel(Gpu *gpu, const UserKernel *kernel)
+{
+    json_t *json = json_object();
+    KernelTraits traits = gpu_kernel_traits(gpu, kernel->kernel);
+    fact_set_text(json, "name", kernel->name);
+    fact_set_text(json, "signature", kernel->signature);
+    set_trait(json, "registers", traits.registers);
+    set_trait(json, "shared_bytes", traits.shared_bytes);
+    set_trait(json, "local_bytes", traits.local_bytes);
+    /* NVIDIA's OpenCL says 256 of kernels that run with 1024, so there the launch decides. */
+    set_trait(json, "max_threads", gpu_is_cuda(gpu) ? traits.max_threads : -1);
+    return json;
+}
+
+static json_t *load(Station *station, const json_t *arguments)
+{
+    Gpu *gpu = station->gpu;
+    Error error = {0};
+    AUTO_TEXT Text log = {0};
+    double room = gpu_free_bytes(gpu);
+    if (!plan_from_json(json_object_get(arguments, "plan"), &bench.plan, &error) ||
+        !build_kernels(gpu, &bench.plan, &bench.kernels, &log, &error) ||
+        !buffers_create(&bench.buffers, gpu, &bench.plan,
+                        known(room) ? room : (double)station->device_budget, &error))
+        return refusal(&error, &log);
+
+    /* Every helper is built now, so that a launch's deadline covers no compiler. */
+    buffers_examine(&bench.buffers);
+    for (double end = clock_seconds() + WARM_UP_SECONDS; gpu_ok(gpu) && clock_seconds() < end;) {
+        buffers_evict(&bench.buffers);
+        gpu_wait(gpu);
+    }
+    double start = clock_seconds();
+    buffers_reset(&bench.buffers);
+    buffers_evict(&bench.buffers);
+    buffers_examine(&bench.buffers);
+
+    json_t *reply = json_object();
+    fact_set_number(reply, "upkeep_seconds", clock_seconds() - start);
+    FOR_EACH(kernel, bench.kernels)
+        fact_append(reply, "kernels", describe_kernel(gpu, &kernel));
+    return reply;
+}
+
+static Launch launch_for(Gpu *gpu, const json_t *arguments)
+{
+    Launch launch = {
+        .kernel = bench.kernels.items[fact_int(arguments, "kernel", 0)].kernel,
+        .threads = (unsigned)fact_int(arguments, "threads", 1),
+    };
+    launch.blocks = plan_blocks(&bench.plan, launch.threads);
+    launch.shared_bytes = plan_shared_bytes(&bench.plan, launch.threads);
+    Argument *next = launch.arguments;
+    const Operand *operand = bench.buffers.operands.items;
+    for (size_t i = 0; i < bench.plan.specs.count; i++) {
+        const Spec *spec = &bench.plan.specs.items[i];
+        if (spec_is_buffer(spec))
+            *next++ = (Argument){&(operand++)->data.handle, sizeof(uint64_t)};
+        else if (spec->role == ROLE_SCALAR)
+            *next++ = (Argument){&spec->bits, spec->type->size};
+        else if (!gpu_is_cuda(gpu))
+            *next++ = (Argument){NULL, spec_shared_bytes(spec, launch.threads)};
+    }
+    return launch;
+}
+
+static void allow_shared_memory(Gpu *gpu, const Launch *launch)
+{
+    if (!gpu_is_cuda(gpu) || !cuda.function_set_attribute ||
+        launch->shared_bytes + gpu_kernel_traits(gpu, launch->kernel).shared_bytes <=
+            PLAIN_SHARED_BYTES)
+        return;
+    AUTO_FREE char *doing =
+        text_format("give a block %s of shared memory", text_bytes(launch->shared_bytes).text);
+    cuda_check(&gpu->trouble,
+               cuda.function_set_attribute(launch->kernel.handle, ATTRIBUTE_MAX_DYNAMIC_SHARED,
+                                           (int)launch->shared_bytes),
+               doing);
+}
+
+/* One launch on fresh buffers. If the driver turns it down, and is none the worse for it, that
+ * goes into `reply` and the Gpu stays ok. */
+static bool launch_once(Gpu *gpu, const Launch *launch, json_t *reply)
+{
+    buffers_reset(&bench.buffers);
+    gpu_wait(gpu);
+    if (!gpu_ok(gpu))
+        return false;
+    allow_shared_memory(gpu, launch);
+    gpu_launch(gpu, launch);
+    Trouble refused = gpu->trouble;
+    gpu->trouble = (Trouble){0};
+    gpu_wait(gpu);
+    if (troubled(&refused))
+        fact_set_text(reply, "refused", refused.error.message);
+    return gpu_ok(gpu) && !troubled(&refused);
+}
+
+static void add_aftermath(json_t *reply)
+{
+    Aftermath aftermath = buffers_examine(&bench.buffers);
+    AUTO_FREE char *hash = text_format("%016" PRIx64, aftermath.hash);
+    fact_set_text(reply, "hash", hash);
+    fact_set_flag(reply, "wrote", aftermath.wrote);
+    fact_set_number(reply, "written_share", aftermath.written_share);
+    fact_set_text(reply, "stray", failed(&aftermath.stray) ? aftermath.stray.message : NULL);
+    fact_set_flag(reply, "far_astray", aftermath.far_astray);
+}
+
+static double cold_launch(Gpu *gpu, void *launch)
+{
+    buffers_reset(&bench.buffers);
+    buffers_evict(&bench.buffers);
+    gpu_timer_start(gpu, LANE_MAIN);
+    gpu_launch(gpu, launch);
+    gpu_timer_stop(gpu, LANE_MAIN);
+    return gpu_timer_seconds(gpu, LANE_MAIN);
+}
+
+static void step_try(Station *station, Launch *launch, json_t *reply)
+{
+    if (!launch_once(station->gpu, launch, reply))
+        return;
+    add_aftermath(reply);
+    int resident = 0;
+    if (gpu_is_cuda(station->gpu) &&
+        cuda.resident_blocks(&resident, launch->kernel.handle, (int)launch->threads,
+                             launch->shared_bytes) == 0)
+        fact_set_number(reply, "resident_blocks", resident);
+}
+
+/* Shows the writes of a kernel whose results equal the usual first values. */
+static void step_contrast(Station *station, Launch *launch, json_t *reply)
+{
+    bench.buffers.contrast = true;
+    step_try(station, launch, reply);
+    bench.buffers.contrast = false;
+}
+
+static void step_time(Station *station, Launch *launch, json_t *reply)
+{
+    ProbeRun run = {.gpu = station->gpu, .station = station, .effort = EFFORT_QUICK};
+    Estimate time = probe_sample(&run, cold_launch, launch, SAMPLING_SECONDS);
+    fact_set_number(reply, "seconds", time.value);
+    fact_set_number(reply, "spread", time.spread);
+    add_aftermath(reply);
+}
+
+static void step_time_once(Station *station, Launch *launch, json_t *reply)
+{
+    allow_shared_memory(station->gpu, launch);
+    fact_set_number(reply, "seconds", cold_launch(station->gpu, launch));
+}
+
+static void step_keep(Station *station, Launch *launch, json_t *reply)
+{
+    if (launch_once(station->gpu, launch, reply))
+        buffers_keep(&bench.buffers);
+}
+
+static void step_compare(Station *station, Launch *launch, json_t *reply)
+{
+    if (!launch_once(station->gpu, launch, reply))
+        return;
+    Mismatch mismatch = buffers_compare(&bench.buffers);
+    fact_set_number(reply, "count", mismatch.count);
+    if (mismatch.count == 0)
+        return;
+    fact_set_number(reply, "argument", mismatch.position + 1);
+    fact_set_number(reply, "first", mismatch.first);
+    fact_set_number(reply, "largest", mismatch.largest);
+}
+
+static const struct {
+    const char *name;
+    void (*take)(Station *station, Launch *launch, json_t *reply);
+} steps[] = {
+    {"try", step_try},             /* -> what the launch left behind */
+    {"contrast", step_contrast},   /* the same */
+    {"time", step_time},           /* -> the same, and {seconds, spread} */
+    {"time-once", step_time_once}, /* -> {seconds} */
+    {"keep", step_keep},
+    {"compare", step_compare}, /* -> its mismatch with the output that was kept */
+};
+
+json_t *serve_tune(Station *station, const json_t *arguments, Trouble *trouble)
+{
+    const char *step = fact_text(arguments, "step");
+    if (station->gpu && text_equal(step, "load"))
+        return load(station, arguments);
+    for (size_t i = 0; bench.buffers.gpu && i < COUNT_OF(steps); i++)
+        if (text_equal(steps[i].name, step)) {
+            json_t *reply = json_object();
+            Launch launch = launch_for(station->gpu, arguments);
+            steps[i].take(station, &launch, reply);
+            return reply;
+        }
+    trouble_set(trouble, INCIDENT_UNAVAILABLE, NULL, "The worker has no kernel loaded.");
+    return NULL;
+}

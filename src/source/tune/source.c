@@ -1,0 +1,69 @@
+#include "source/tune/source.h"
+
+#include "base/file.h"
+
+#include <libgen.h>
+#include <string.h>
+
+static const struct {
+    const char *ending;
+    Language language;
+} endings[] = {
+    {".cu", LANGUAGE_CUDA},
+    {".cuh", LANGUAGE_CUDA},
+    {".ptx", LANGUAGE_PTX},
+    {".cl", LANGUAGE_OPENCL},
+};
+
+static bool find_language(Source *source)
+{
+    const char *ending = strrchr(source->path, '.');
+    for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
+        if (strcasecmp(ending, endings[i].ending) == 0) {
+            source->language = endings[i].language;
+            return true;
+        }
+    return false;
+}
+
+bool source_read(const char *path, Source *source, Error *error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    *source = (Source){.path = path};
+    if (!find_language(source))
+        return fail(error, "%s: the name must end in .cu, .cuh, .ptx or .cl.", path);
+    AUTO_TEXT Text content = {0};
+    if (!file_read(path, &content, error))
+        return false;
+    const char *text = text_view(&content);
+    if (strlen(text) != content.length)
+        return fail(error, "%s is binary or UTF-16. Save the source as UTF-8.", path);
+    if (text_starts_with(text, byte_order_mark))
+        text += strlen(byte_order_mark);
+    if (!text[strspn(text, " \t\r\n")])
+        return fail(error, "%s is empty.", path);
+    text_add(&source->text, "%s\n", text);
+    return true;
+}
+
+const char *source_language_name(const Source *source)
+{
+    static const char *const names[] = {"cuda", "ptx", "opencl"};
+    return names[source->language];
+}
+
+const char *source_backend_name(const Source *source)
+{
+    return source->language == LANGUAGE_OPENCL ? "opencl" : "cuda";
+}
+
+char *source_folder(const Source *source)
+{
+    AUTO_FREE char *path = text_copy(source->path);
+    return text_copy(dirname(path));
+}
+
+void source_clear(Source *source)
+{
+    text_clear(&source->text);
+}

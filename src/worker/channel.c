@@ -1,0 +1,86 @@
+#include "worker/channel.h"
+
+#include "worker/worker.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+/* Bounds the wait after a signal that arrives just before poll(). */
+#define LONGEST_POLL_MS 100
+
+static ChannelStatus wait_for(int socket, short events, double deadline)
+{
+    for (;;) {
+        if (workers_interrupted())
+            return CHANNEL_INTERRUPTED;
+        double left_ms = ceil((deadline - clock_seconds()) * 1000);
+        struct pollfd watched = {.fd = socket, .events = events};
+        int ready = poll(&watched, 1, (int)fmax(0, fmin(left_ms, LONGEST_POLL_MS)));
+        if (ready > 0)
+            return CHANNEL_OK;
+        if (ready < 0 && errno != EINTR)
+            return CHANNEL_CLOSED;
+        if (left_ms <= 0)
+            return CHANNEL_LATE;
+    }
+}
+
+static bool should_retry(ssize_t result)
+{
+    return result < 0 && (errno == EINTR || errno == EAGAIN);
+}
+
+ChannelStatus channel_send(int socket, const json_t *message, double deadline)
+{
+    AUTO_FREE char *body = alloc_checked(json_dumps(message, JSON_COMPACT));
+    AUTO_FREE char *line = text_format("%s\n", body);
+    for (size_t sent = 0, length = strlen(line); sent < length;) {
+        ChannelStatus status = wait_for(socket, POLLOUT, deadline);
+        if (status != CHANNEL_OK)
+            return status;
+        ssize_t count = send(socket, line + sent, length - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (count > 0)
+            sent += (size_t)count;
+        else if (!should_retry(count))
+            return CHANNEL_CLOSED;
+    }
+    return CHANNEL_OK;
+}
+
+/* The two sides take turns, so nothing follows the line end. */
+ChannelStatus channel_receive(int socket, json_t **message, double deadline)
+{
+    AUTO_TEXT Text line = {0};
+    while (line.length == 0 || line.data[line.length - 1] != '\n') {
+        ChannelStatus status = wait_for(socket, POLLIN, deadline);
+        if (status != CHANNEL_OK)
+            return status;
+        char block[65536];
+        ssize_t count = recv(socket, block, sizeof block, MSG_DONTWAIT);
+        if (count > 0)
+            text_add_bytes(&line, block, (size_t)count);
+        else if (!should_retry(count))
+            return CHANNEL_CLOSED;
+    }
+    *message = json_loadb(line.data, line.length, 0, NULL);
+    return *message ? CHANNEL_OK : CHANNEL_CLOSED;
+}
+
+json_t *trouble_to_json(const Trouble *trouble)
+{
+    json_t *json = json_object();
+    fact_set_number(json, "kind", trouble->kind);
+    fact_set_text(json, "message", trouble->error.message);
+    fact_set_text(json, "advice", trouble->advice);
+    return json;
+}
+
+void trouble_from_json(Trouble *trouble, const json_t *json)
+{
+    const char *message = fact_text(json, "message");
+    trouble_set(trouble, (IncidentKind)fact_int(json, "kind", INCIDENT_CRASH),
+                fact_text(json, "advice"), "%s", message ? message : "The worker gave no answer.");
+}

@@ -1,0 +1,30 @@
+#include "worker/courtesy.h"
+
+/* A desktop keeps a GPU somewhat busy without computing on it. */
+#define BUSY_PERCENT 10
+#define BUSY_DESKTOP_PERCENT 50
+/* A context takes 100 to 600 MiB, and a running job needs room to grow. */
+#define LEAST_FREE_BYTES (512.0 * MIB)
+#define LEAST_FREE_BESIDE_JOB_BYTES (1.0 * GIB)
+#define LEAST_FREE_BESIDE_JOB_SHARE 0.05
+
+bool courtesy_in_use(const Facts *facts)
+{
+    const json_t *processes = json_object_get(facts, FACT_PROCESSES);
+    for (size_t i = 0; i < json_array_size(processes); i++)
+        if (text_equal(fact_text(json_array_get(processes, i), "kind"), "compute"))
+            return true;
+    /* A container can hide the processes, but not their load. */
+    bool desktop = json_array_size(processes) > 0 || fact_is_true(facts, FACT_DISPLAY_ACTIVE);
+    return fact_number(facts, FACT_UTILIZATION) >= (desktop ? BUSY_DESKTOP_PERCENT : BUSY_PERCENT);
+}
+
+bool courtesy_nearly_full(const Facts *facts)
+{
+    double total = fact_number(facts, FACT_MEMORY_BYTES);
+    double used = fact_number(facts, FACT_MEMORY_USED_BYTES);
+    double needed = courtesy_in_use(facts)
+                        ? fmax(LEAST_FREE_BESIDE_JOB_BYTES, total * LEAST_FREE_BESIDE_JOB_SHARE)
+                        : LEAST_FREE_BYTES;
+    return !fact_is_true(facts, FACT_INTEGRATED) && total - used < needed && used > total / 2;
+}

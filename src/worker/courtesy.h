@@ -1,0 +1,13 @@
+/* How much of a GPU gpuwhy may take, given who else is on it. */
+#pragma once
+
+#include "model/facts.h"
+
+#define GENTLE_BYTES (256 * MIB)
+/* A GPU that loses this share of its time is in use, whatever NVML showed. */
+#define SHARED_TIME_LOST 0.1
+
+/* Each reads the facts from before gpuwhy made a context. */
+bool courtesy_in_use(const Facts *facts);
+/* Whether even a context could push somebody else out of memory. */
+bool courtesy_nearly_full(const Facts *facts);

@@ -1,0 +1,206 @@
+#include "model/json.h"
+#include "worker/courtesy.h"
+#include "worker/survey.h"
+
+#include <stdlib.h>
+
+#define HOST_BYTES_PER_GPU (1.0 * GIB)
+
+static int index_of(const Seat *seat)
+{
+    return seat->device ? seat->device->index : NO_DEVICE;
+}
+
+void session_progress(const Session *session, const char *step)
+{
+    if (session->plan.progress)
+        session->plan.progress(step);
+}
+
+void session_send(Session *session, Seat *seat, const char *request, json_t *arguments,
+                  double seconds_allowed)
+{
+    double left = fmax(0, session->deadline - worker_clock());
+    /* One GPU that hangs must leave time for the others. */
+    if (session_open_count(session) > 1 && seconds_allowed <= DRIVER_START_SECONDS)
+        left /= 2;
+    seat->cut_short = left < seconds_allowed;
+    if (seat->worker)
+        worker_send(seat->worker, request, arguments, fmin(left, seconds_allowed));
+    else
+        json_decref(arguments);
+}
+
+json_t *session_receive(Session *session, Seat *seat, const char *step)
+{
+    if (!seat->worker)
+        return NULL;
+    Reply reply = worker_receive(seat->worker);
+    if (reply.body)
+        return reply.body;
+
+    IncidentKind kind = reply.trouble.kind;
+    if (kind == INCIDENT_HANG && seat->cut_short)
+        report_incident(session->report, INCIDENT_OUT_OF_TIME, index_of(seat), step,
+                        "There was no answer in the time that --timeout allows.")
+            ->advice = text_copy("Allow more time, to tell a slow driver from a hung one.");
+    else
+        trouble_record(&reply.trouble, session->report, index_of(seat), step);
+    if (kind == INCIDENT_HANG || kind == INCIDENT_CRASH || kind == INCIDENT_LOST ||
+        kind == INCIDENT_OUT_OF_TIME) {
+        worker_stop(seat->worker);
+        seat->worker = NULL;
+    }
+    return NULL;
+}
+
+bool session_absorb(Session *session, Seat *seat, const char *step)
+{
+    json_auto_t *body = session_receive(session, seat, step);
+    if (!body)
+        return false;
+    Error error = {0};
+    Report *part = report_from_json(body, &error);
+    if (part)
+        report_absorb(session->report, part);
+    else
+        report_incident(session->report, INCIDENT_CRASH, index_of(seat), step,
+                        "A worker's answer could not be read. %s", error.message);
+    return part != NULL;
+}
+
+/* The reason why no GPU was found matters more than that --devices names one. */
+static bool survey_failed(const Report *report)
+{
+    FOR_EACH(device, report->devices)
+        if (!fact_is_true(device->facts, FACT_IS_CPU))
+            return false;
+    FOR_EACH(incident, report->incidents)
+        if (incident->kind != INCIDENT_UNAVAILABLE)
+            return true;
+    return false;
+}
+
+Session *session_start(Report *report, const SessionPlan *plan, Error *error)
+{
+    Session *session = alloc_zeroed(1, sizeof *session);
+    session->report = report;
+    session->plan = *plan;
+    session->deadline = plan->seconds > 0 ? worker_clock() + plan->seconds : INFINITY;
+    session->survey = alloc_zeroed(1, sizeof *session->survey);
+
+    session_progress(session, "Looking for GPUs");
+    survey_machine(session);
+    if (plan->devices && !survey_failed(report) && !survey_select(report, plan->devices, error)) {
+        session_end(session);
+        return NULL;
+    }
+    FOR_EACH(device, report->devices) {
+        Seat *seat = alloc_zeroed(1, sizeof *seat);
+        seat->device = device;
+        LIST_ADD(session->seats, seat);
+    }
+    return session;
+}
+
+static bool is_broken(const Report *report, const Device *device)
+{
+    FOR_EACH(incident, report->incidents)
+        if (incident->device == device->index && incident->kind == INCIDENT_LOST)
+            return true;
+    return false;
+}
+
+static bool may_open(Session *session, const Device *device)
+{
+    const Facts *facts = device->facts;
+    if (!device->backend || is_broken(session->report, device))
+        return false;
+    if (session->plan.force || !courtesy_nearly_full(facts))
+        return true;
+    double total = fact_number(facts, FACT_MEMORY_BYTES);
+    report_incident(session->report, INCIDENT_OCCUPIED, device->index, "open",
+                    "Only %s of its %s of memory is free, so it was left alone.",
+                    text_bytes(fmax(0, total - fact_number(facts, FACT_MEMORY_USED_BYTES))).text,
+                    text_bytes(total).text)
+        ->advice = text_copy("Try again when it is free, or use --force at the others' risk.");
+    return false;
+}
+
+static bool nvml_answers_for(const Session *session, const Device *device)
+{
+    FOR_EACH(other, session->report->devices)
+        if (text_equal(other->bus_id, device->bus_id) &&
+            indices_contain(&session->survey->nvml_answers, other->index))
+            return true;
+    return false;
+}
+
+static void send_open(Session *session, Seat *seat)
+{
+    Survey *survey = session->survey;
+    if (survey->spare && text_equal(survey->spare_backend, seat->device->backend)) {
+        seat->worker = survey->spare;
+        survey->spare = NULL;
+    } else {
+        seat->worker = worker_start();
+    }
+    /* Half of the room is left to the drivers and to everyone else. */
+    double room = fact_number(session->report->host, HOST_MEMORY_ROOM_BYTES);
+    double host_bytes = fmin(HOST_BYTES_PER_GPU, room / 2 / session->seats.count);
+
+    Report single = {.host = session->report->host, .devices = {&seat->device, 1}};
+    json_t *arguments = json_object();
+    fact_set(arguments, "report", report_to_json(&single));
+    fact_set_flag(arguments, "nvml", nvml_answers_for(session, seat->device));
+    fact_set_flag(arguments, "force", session->plan.force);
+    fact_set_number(arguments, "host_bytes", floor(host_bytes));
+    session_send(session, seat, "open", arguments, DRIVER_START_SECONDS);
+}
+
+static bool receive_open(Session *session, Seat *seat)
+{
+    if (session_absorb(session, seat, "open"))
+        return true;
+    worker_stop(seat->worker);
+    seat->worker = NULL;
+    return false;
+}
+
+void session_open(Session *session)
+{
+    session_progress(session, "Opening the GPUs");
+    FOR_EACH(seat, session->seats)
+        if (may_open(session, seat->device))
+            send_open(session, seat);
+    FOR_EACH(seat, session->seats)
+        receive_open(session, seat);
+}
+
+bool session_reopen(Session *session, Seat *seat)
+{
+    worker_stop(seat->worker);
+    send_open(session, seat);
+    return receive_open(session, seat);
+}
+
+size_t session_open_count(const Session *session)
+{
+    size_t count = 0;
+    FOR_EACH(seat, session->seats)
+        count += seat->worker != NULL;
+    return count;
+}
+
+void session_end(Session *session)
+{
+    FOR_EACH(seat, session->seats) {
+        worker_stop(seat->worker);
+        free(seat);
+    }
+    survey_finish(session);
+    session_progress(session, NULL);
+    free(session->seats.items);
+    free(session->survey);
+    free(session);
+}

@@ -1,0 +1,50 @@
+/* A live run, from the parent's side: finds the GPUs, gives each a worker, and turns whatever
+ * goes wrong into incidents. */
+#pragma once
+
+#include "worker/worker.h"
+
+typedef struct {
+    const char *devices; /* --devices, or NULL for all */
+    const char *backend; /* --backend, or NULL for the best for each GPU */
+    bool force;          /* measure in full even where others are working */
+    double seconds;      /* for the whole session; 0 for no limit */
+    /* Told what is being done, for a progress line; may be NULL. */
+    void (*progress)(const char *step);
+} SessionPlan;
+
+typedef struct {
+    Device *device;
+    Worker *worker; /* NULL unless the device is open */
+    bool cut_short; /* the session's deadline, not the request's own, applies to the reply */
+} Seat;
+
+typedef struct {
+    Report *report;
+    SessionPlan plan;
+    LIST(Seat *) seats; /* one for each of the report's devices */
+    double deadline;    /* by worker_clock() */
+    struct Survey *survey;
+} Session;
+
+/* Fills the report with the host's facts and the selected devices, without creating a context.
+ * NULL only if the plan names a device that is not there. */
+Session *session_start(Report *report, const SessionPlan *plan, Error *error);
+/* Opens every device that can be measured without harm. */
+void session_open(Session *session);
+/* Gives a seat whose worker has gone a fresh one. */
+bool session_reopen(Session *session, Seat *seat);
+/* Stops the workers; the report stays the caller's. */
+void session_end(Session *session);
+
+size_t session_open_count(const Session *session);
+void session_progress(const Session *session, const char *step);
+
+/* worker_send, within the session's deadline. Does nothing to a seat that is not open. */
+void session_send(Session *session, Seat *seat, const char *request, json_t *arguments,
+                  double seconds_allowed);
+/* The reply's body, which the caller owns. Or NULL: the incident is then in the report under
+ * `step`, and a worker that hung or died has left its seat. */
+json_t *session_receive(Session *session, Seat *seat, const char *step);
+/* The same for a reply that is a partial report, which joins the session's. */
+bool session_absorb(Session *session, Seat *seat, const char *step);

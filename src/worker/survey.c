@@ -1,0 +1,250 @@
+#include "worker/survey.h"
+
+#include "device/discovery.h"
+#include "model/json.h"
+
+#include <sys/resource.h>
+
+/* A seat without a device lets the survey use the session's deadline and incidents. */
+static Seat start_seat(void)
+{
+    return (Seat){.worker = worker_start()};
+}
+
+static Report *receive_report(Session *session, Seat *seat, const char *step)
+{
+    json_auto_t *body = session_receive(session, seat, step);
+    return body ? report_from_json(body, &(Error){0}) : NULL;
+}
+
+static void send_discover(Session *session, Seat *seat, const char *backend)
+{
+    session_send(session, seat, "discover", json_pack("{ss}", "backend", backend),
+                 DRIVER_START_SECONDS);
+}
+
+static Incident *last_incident(const Report *report)
+{
+    return report->incidents.count ? report->incidents.items[report->incidents.count - 1] : NULL;
+}
+
+/* NVML starts a card when it is first asked for it, and waits its turn behind CUDA, which starts
+ * them all. So the time for a driver's start covers this too, but leaves some for other cards. */
+static double card_seconds(const Session *session, double started)
+{
+    double now = worker_clock();
+    return fmax(QUERY_SECONDS,
+                fmin(started + DRIVER_START_SECONDS - now, (session->deadline - now) / 2));
+}
+
+static void read_nvml_card(Session *session, Seat *seat, int index, double seconds)
+{
+    Report *report = session->report;
+    if (!seat->worker)
+        *seat = start_seat();
+    size_t incidents_before = report->incidents.count;
+    session_send(session, seat, "nvml-card", json_pack("{si}", "index", index), seconds);
+    Report *part = receive_report(session, seat, "nvml");
+    if (part) {
+        FOR_EACH(card, part->devices)
+            LIST_ADD(report->devices, card);
+        part->devices.count = 0;
+        if (part->incidents.count == 0)
+            LIST_ADD(session->survey->nvml_answers, index);
+        report_absorb(report, part);
+        return;
+    }
+    if (report->incidents.count == incidents_before)
+        return;
+    Incident *incident = last_incident(report);
+    if (incident->kind == INCIDENT_UNAVAILABLE) {
+        /* NVML counts the cards that a cgroup keeps from us. */
+        incident_free(incident);
+        report->incidents.count--;
+    } else {
+        incident->device = index;
+        fact_set_text(report_add_device(report, index, NULL)->facts, FACT_VENDOR, "nvidia");
+    }
+}
+
+static void read_nvml(Session *session, Seat *seat)
+{
+    double started = worker_clock();
+    json_auto_t *body = session_receive(session, seat, "nvml");
+    facts_merge(session->report->host, json_object_get(body, "host"));
+    int count = fact_int(body, "count", 0);
+    for (int index = 0; index < count && index < REPORT_MAX_DEVICES / 2; index++)
+        read_nvml_card(session, seat, index, card_seconds(session, started));
+    worker_stop(seat->worker);
+}
+
+static bool visibility_is_set(const Report *report)
+{
+    return fact_known(json_object_get(report->host, HOST_ENVIRONMENT), "CUDA_VISIBLE_DEVICES");
+}
+
+/* Whether the back end told which GPUs it sees, even if that is none. */
+static bool join_backend(Session *session, Seat *seat, const char *backend)
+{
+    Report *report = session->report;
+    size_t nvml_cards = report->devices.count;
+    Report *found = receive_report(session, seat, backend);
+    if (found && found->devices.count > 0 && !session->survey->spare) {
+        session->survey->spare = seat->worker;
+        session->survey->spare_backend = backend;
+    } else {
+        worker_stop(seat->worker);
+    }
+    if (found) {
+        survey_join(report, found, backend);
+        return true;
+    }
+    Incident *incident = last_incident(report);
+    if (!incident || incident->kind != INCIDENT_UNAVAILABLE || !text_equal(backend, "cuda"))
+        return false;
+    if (visibility_is_set(report) && text_contains(incident->message, CUDA_SEES_NO_GPU)) {
+        text_assign(&incident->advice, "CUDA_VISIBLE_DEVICES is set; check that it names a GPU.");
+        return true;
+    }
+    /* CUDA may be absent, but not from a machine whose NVIDIA driver works. */
+    if (nvml_cards > 0)
+        incident->kind = INCIDENT_DRIVER;
+    return false;
+}
+
+/* NVML ignores CUDA_VISIBLE_DEVICES. A card that NVML itself has trouble with stays, since that
+ * may be why CUDA does not list it. */
+static void drop_invisible(Session *session)
+{
+    Report *report = session->report;
+    for (size_t i = report->devices.count; visibility_is_set(report) && i-- > 0;) {
+        Device *device = report->devices.items[i];
+        if (!device->backend && indices_contain(&session->survey->nvml_answers, device->index))
+            survey_drop(report, device);
+    }
+}
+
+static void hide_unlisted_cards(Report *report, bool nvidia)
+{
+    json_t *cards = json_object_get(report->host, HOST_PCI_CARDS);
+    for (size_t i = 0; i < json_array_size(cards); i++) {
+        json_t *card = json_array_get(cards, i);
+        const char *state = fact_text(card, "state");
+        bool unlisted = text_equal(state, CARD_NO_RUNTIME) || text_equal(state, CARD_UNUSABLE);
+        bool meant = nvidia ? text_equal(fact_text(card, "driver"), "nvidia")
+                            : !text_equal(fact_text(card, "vendor"), "nvidia");
+        if (unlisted && meant)
+            fact_set_text(card, "state", CARD_HIDDEN);
+    }
+}
+
+/* A card that no library was asked about, or was allowed to show, is not thereby broken. */
+static void excuse_cards(Session *session, bool listed)
+{
+    Report *report = session->report;
+    bool has_nvml = fact_known(report->host, HOST_DRIVER_VERSION);
+    if (listed && visibility_is_set(report) && !has_nvml)
+        hide_unlisted_cards(report, true);
+    if (text_equal(session->plan.backend, "cuda"))
+        hide_unlisted_cards(report, false);
+}
+
+/* Loading OpenCL's drivers takes longer than a whole check, so only where it can add a device. */
+static bool needs_opencl(const Report *report)
+{
+    const json_t *cards = json_object_get(report->host, HOST_PCI_CARDS);
+    for (size_t i = 0; i < json_array_size(cards); i++)
+        if (!text_equal(fact_text(json_array_get(cards, i), "vendor"), "nvidia"))
+            return true;
+    FOR_EACH(device, report->devices)
+        if (device->backend)
+            return false;
+    return true;
+}
+
+static void read_host(Session *session, Seat *seat)
+{
+    Report *part = receive_report(session, seat, "host");
+    if (part) {
+        text_assign(&session->report->host_name, part->host_name);
+        report_absorb(session->report, part);
+    }
+}
+
+/* Hidden cards count too, so this comes before any is dropped. */
+static void read_bus(Session *session, Seat *seat)
+{
+    Report *report = session->report;
+    session_send(session, seat, "bus", report_to_json(report), QUERY_SECONDS);
+    session_absorb(session, seat, "bus");
+
+    AUTO_STRINGS Strings places = {0};
+    size_t unplaced = 0;
+    FOR_EACH(device, report->devices) {
+        if (device->bus_id)
+            strings_add_once(&places, device->bus_id);
+        else if (device->backend && !fact_is_true(device->facts, FACT_IS_CPU))
+            unplaced++;
+    }
+    bool cut_short = false;
+    FOR_EACH(incident, report->incidents)
+        cut_short |= incident->kind == INCIDENT_OUT_OF_TIME;
+    if (cut_short)
+        fact_set_unknown(report->host, HOST_CARDS_FOUND, "time ran out");
+    else
+        fact_set_number(report->host, HOST_CARDS_FOUND, places.count + unplaced);
+}
+
+void survey_machine(Session *session)
+{
+    const char *only = session->plan.backend;
+    Seat host = start_seat(), nvml = start_seat(), cuda = {0};
+    if (!text_equal(only, "opencl")) {
+        cuda = start_seat();
+        send_discover(session, &cuda, "cuda");
+    }
+    session_send(session, &nvml, "nvml", NULL, DRIVER_START_SECONDS);
+    session_send(session, &host, "host", NULL, QUERY_SECONDS);
+    read_host(session, &host);
+    read_nvml(session, &nvml);
+
+    bool listed = cuda.worker && join_backend(session, &cuda, "cuda");
+    if (only ? text_equal(only, "opencl") : needs_opencl(session->report)) {
+        Seat opencl = start_seat();
+        send_discover(session, &opencl, "opencl");
+        /* NVIDIA's OpenCL honours CUDA_VISIBLE_DEVICES too. */
+        listed |= join_backend(session, &opencl, "opencl") && only;
+    }
+    read_bus(session, &host);
+    excuse_cards(session, listed);
+    if (listed)
+        drop_invisible(session);
+    FOR_EACH(device, session->report->devices)
+        json_object_del(device->facts, SURVEY_SLICES);
+    session->survey->host_worker = host.worker;
+}
+
+static double cpu_seconds_of(int whom)
+{
+    struct rusage usage;
+    if (getrusage(whom, &usage) != 0)
+        return NAN;
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+void survey_finish(Session *session)
+{
+    Survey *survey = session->survey;
+    worker_stop(survey->spare);
+    if (survey->host_worker) {
+        json_t *arguments = json_object();
+        fact_set_number(arguments, "own_cpu_seconds",
+                        cpu_seconds_of(RUSAGE_SELF) + cpu_seconds_of(RUSAGE_CHILDREN));
+        AUTO_REPLY Reply reply =
+            worker_ask(survey->host_worker, "host-load", arguments, QUERY_SECONDS);
+        facts_merge(session->report->host, reply.body);
+        worker_stop(survey->host_worker);
+    }
+    indices_clear(&survey->nvml_answers);
+}

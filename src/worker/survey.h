@@ -1,0 +1,27 @@
+/* Finds every GPU, through workers, and joins what NVML, CUDA, OpenCL and sysfs say about it. */
+#pragma once
+
+#include "worker/session.h"
+
+/* Without persistence mode, a driver can take this long to bring up a large server. */
+#define DRIVER_START_SECONDS 45.0
+#define QUERY_SECONDS 10.0
+
+typedef struct Survey {
+    Worker *host_worker; /* stays, to tell the host's load at the end */
+    Worker *spare;       /* has started `spare_backend`, and can open a device sooner */
+    const char *spare_backend;
+    Indices nvml_answers; /* the devices for which NVML can be used */
+} Survey;
+
+/* Fills session->report with the host and every visible device. */
+void survey_machine(Session *session);
+/* Adds the host's load since survey_machine, and stops the survey's workers. */
+void survey_finish(Session *session);
+
+/* Joins a back end's devices to those of `report`; takes over `found`. */
+void survey_join(Report *report, Report *found, const char *backend);
+/* Keeps the devices that `list` names. A repeated one gets a twin. */
+bool survey_select(Report *report, const char *list, Error *error);
+/* Removes a device and its incidents. */
+void survey_drop(Report *report, Device *device);

@@ -1,0 +1,28 @@
+/* The part of worker.h that real and simulated workers share. */
+#include "worker/worker.h"
+
+#include <signal.h>
+
+static volatile sig_atomic_t interrupted;
+
+void workers_interrupt(void)
+{
+    interrupted = 1;
+}
+
+bool workers_interrupted(void)
+{
+    return interrupted;
+}
+
+void reply_clear(Reply *reply)
+{
+    json_decref(reply->body);
+    reply->body = NULL;
+}
+
+Reply worker_ask(Worker *worker, const char *request, json_t *arguments, double seconds_allowed)
+{
+    worker_send(worker, request, arguments, seconds_allowed);
+    return worker_receive(worker);
+}

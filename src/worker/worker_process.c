@@ -1,0 +1,156 @@
+/* Workers as real processes. */
+#include "base/file.h"
+#include "worker/channel.h"
+#include "worker/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* How long a killed worker gets to hand its GPU back. */
+#define EXIT_SECONDS 2.0
+/* The dynamic loader's exit status when it fails, and so ours for all that comes before main(). */
+#define NEVER_STARTED 127
+#define CHECK_LIMITS "Check the limits on processes and open files (ulimit -u, ulimit -n)."
+
+struct Worker {
+    pid_t pid;
+    int socket;
+    double seconds_allowed, deadline;
+    ChannelStatus sent;
+    Trouble ended; /* why it can take no more requests */
+};
+
+double worker_clock(void)
+{
+    return clock_seconds();
+}
+
+/* In the child. Its own process group keeps Ctrl-C for the parent to handle, and it inherits no
+ * output stream, since an abandoned worker would otherwise hold a pipe open. */
+static void become_worker(const char *executable, int socket, pid_t parent)
+{
+    int kept = fcntl(socket, F_DUPFD_CLOEXEC, WORKER_SOCKET + 1);
+    int nowhere = open("/dev/null", O_RDWR);
+    if (kept < 0 || nowhere < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent ||
+        setpgid(0, 0) != 0)
+        return;
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (dup2(nowhere, stream) < 0)
+            return;
+    if (dup2(kept, WORKER_SOCKET) >= 0)
+        execl(executable, executable, WORKER_ARGUMENT, (char *)NULL);
+}
+
+Worker *worker_start(void)
+{
+    Worker *worker = alloc_zeroed(1, sizeof *worker);
+    *worker = (Worker){.pid = -1, .socket = -1};
+    AUTO_FREE char *executable = file_own_executable();
+    int sockets[2];
+    if (executable && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0) {
+        pid_t parent = getpid();
+        worker->socket = sockets[0];
+        worker->pid = fork();
+        if (worker->pid == 0) {
+            become_worker(executable, sockets[1], parent);
+            _exit(NEVER_STARTED);
+        }
+        int fork_error = errno;
+        close(sockets[1]);
+        errno = fork_error;
+    }
+    if (worker->pid < 0)
+        trouble_set(&worker->ended, INCIDENT_UNAVAILABLE, CHECK_LIMITS,
+                    "A worker process could not be started: %s.", strerror(errno));
+    return worker;
+}
+
+/* The wait status, or -1 if the process is stuck in the kernel. */
+static int kill_and_reap(Worker *worker)
+{
+    pid_t pid = worker->pid;
+    worker->pid = -1;
+    if (pid <= 0)
+        return -1;
+    /* Its group holds any compiler that a driver started, but may not exist yet. */
+    kill(-pid, SIGKILL);
+    kill(pid, SIGKILL);
+    int status = 0;
+    for (double deadline = clock_seconds() + EXIT_SECONDS; clock_seconds() < deadline;) {
+        pid_t reaped = waitpid(pid, &status, WNOHANG);
+        if (reaped == pid)
+            return status;
+        if (reaped < 0 && errno != EINTR)
+            break;
+        usleep(500);
+    }
+    return -1;
+}
+
+static void end_worker(Worker *worker, ChannelStatus why)
+{
+    int status = kill_and_reap(worker);
+    if (why == CHANNEL_INTERRUPTED)
+        trouble_set(&worker->ended, INCIDENT_OUT_OF_TIME, NULL, "Interrupted.");
+    else if (why == CHANNEL_LATE)
+        trouble_set(&worker->ended, INCIDENT_HANG, NULL, "The driver gave no answer in %s%s.",
+                    text_seconds(worker->seconds_allowed).text,
+                    status < 0 ? ", and the process that asked could not be killed" : "");
+    else if (status >= 0 && WIFEXITED(status) && WEXITSTATUS(status) == NEVER_STARTED)
+        trouble_set(&worker->ended, INCIDENT_UNAVAILABLE, CHECK_LIMITS,
+                    "A worker process could not be started.");
+    else if (status >= 0 && WIFSIGNALED(status))
+        trouble_set(&worker->ended, INCIDENT_CRASH,
+                    WTERMSIG(status) == SIGKILL ? "The kernel does that when memory runs out: look "
+                                                  "in dmesg, and raise the job's memory limit."
+                                                : NULL,
+                    "The process that talks to the driver ended abruptly (%s).",
+                    strsignal(WTERMSIG(status)));
+    else
+        trouble_set(&worker->ended, INCIDENT_CRASH, NULL,
+                    "The process that talks to the driver ended without an answer.");
+}
+
+void worker_send(Worker *worker, const char *request, json_t *arguments, double seconds_allowed)
+{
+    json_auto_t *message = json_object();
+    fact_set_text(message, "request", request);
+    fact_set(message, "arguments", arguments);
+    worker->seconds_allowed = seconds_allowed;
+    worker->deadline = clock_seconds() + seconds_allowed;
+    if (!troubled(&worker->ended))
+        worker->sent = channel_send(worker->socket, message, worker->deadline);
+}
+
+Reply worker_receive(Worker *worker)
+{
+    json_auto_t *message = NULL;
+    if (!troubled(&worker->ended)) {
+        ChannelStatus status = worker->sent != CHANNEL_OK
+                                   ? worker->sent
+                                   : channel_receive(worker->socket, &message, worker->deadline);
+        if (status != CHANNEL_OK)
+            end_worker(worker, status);
+    }
+    Reply reply = {.body = json_incref(json_object_get(message, "body")), .trouble = worker->ended};
+    if (!reply.body)
+        trouble_from_json(&reply.trouble, json_object_get(message, "trouble"));
+    return reply;
+}
+
+void worker_stop(Worker *worker)
+{
+    if (!worker)
+        return;
+    kill_and_reap(worker);
+    if (worker->socket >= 0)
+        close(worker->socket);
+    free(worker);
+}
