@@ -134,7 +134,7 @@ static int measure(const Options *options, const Strings *chosen, Error *error)
 {
     AUTO_REPORT Report *report = report_new("bench");
     FOR_EACH(name, *chosen)
-        fact_append(report_section(report, "bench"), "probes", value_of_text(name));
+        member_append(report_section(report, "bench"), "probes", value_of_text(name));
     Session *session = session_start(report, &options->plan, error);
     if (!session)
         return EXIT_USAGE;

@@ -21,7 +21,8 @@ static bool take_option(int key, __attribute__((unused)) const char *value,
 static int run(const Options *options, Error *error)
 {
     const char *id = options->operand_count > 0 ? options->operands[0] : NULL;
-    const Cause *cause = cause_named(id);
+    CauseId named = cause_named(id);
+    const Cause *cause = named ? &cause_catalog[named] : NULL;
     if (options->operand_count > 1)
         fail(error, "Name one cause, or none for the list.");
     else if (id && !cause)

@@ -60,7 +60,7 @@ static void look_again(Session *session)
             int index = seat->device->index;
             const Finding *symptom = diagnosis_lookup(diagnosis, (*probe)->symptom, index);
             if ((symptom && symptom->severity != SEVERITY_NOTE) ||
-                diagnosis_lookup(diagnosis, "slow-sibling", index))
+                diagnosis_lookup(diagnosis, CAUSE_SLOW_SIBLING, index))
                 LIST_ADD(suspects, index);
         }
         if (suspects.count > 0)

@@ -31,16 +31,16 @@ static char *gpus_with_pageable_copies(Report *report)
     diagnose(report);
     Text list = {0};
     FOR_EACH(device, report->devices)
-        if (diagnosis_lookup(&report->diagnosis, "pageable-memory", device->index) &&
-            !diagnosis_lookup(&report->diagnosis, "shared-gpu", device->index))
+        if (diagnosis_lookup(&report->diagnosis, CAUSE_PAGEABLE_MEMORY, device->index) &&
+            !diagnosis_lookup(&report->diagnosis, CAUSE_SHARED_GPU, device->index))
             text_add(&list, "%s%d", list.length ? "," : "", device->index);
     return text_take(&list);
 }
 
 static bool is_pinned_rate(const Measurement *measurement)
 {
-    return (text_equal(measurement->id, "host.to_device") ||
-            text_equal(measurement->id, "host.from_device")) &&
+    return (measurement->figure == FIGURE_HOST_TO_DEVICE ||
+            measurement->figure == FIGURE_HOST_FROM_DEVICE) &&
            json_object_size(measurement->params) == 0;
 }
 

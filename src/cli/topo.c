@@ -55,7 +55,7 @@ static void keep_topology_only(Report *report)
     FOR_EACH(incident, report->incidents)
         incident_free(incident);
     report->measurements.count = report->incidents.count = 0;
-    text_assign(&report->command, "topo");
+    report_set_command(report, "topo");
 }
 
 static Report *read_file(const char *path, Error *error)
@@ -99,7 +99,7 @@ static bool record_chosen(Report *report, const char *list, Error *error)
     FOR_EACH(device, selection->devices)
         if (!fact_known(device->facts, FACT_SAME_AS))
             LIST_ADD(chosen, device->index);
-    fact_set(report_section(report, TOPOLOGY_SECTION), "chosen", indices_to_json(&chosen));
+    member_set(report_section(report, TOPOLOGY_SECTION), "chosen", indices_to_json(&chosen));
     return true;
 }
 
@@ -110,7 +110,7 @@ static bool record_pick(Report *report, Error *error)
     if ((size_t)gpus_to_pick > candidates.count)
         return fail(error, "--pick %d asks for more GPUs than the %zu to choose from.",
                     gpus_to_pick, candidates.count);
-    fact_set_number(report_section(report, TOPOLOGY_SECTION), "pick", gpus_to_pick);
+    member_set_number(report_section(report, TOPOLOGY_SECTION), "pick", gpus_to_pick);
     return true;
 }
 

@@ -151,7 +151,7 @@ static bool did_all(const Report *report)
 {
     size_t timed = 0;
     FOR_EACH(curve, report->measurements)
-        timed += text_equal(curve->id, TUNE_CURVE) && curve->points.count > 0;
+        timed += curve->figure == FIGURE_TUNE_CURVE && curve->points.count > 0;
     FOR_EACH(incident, report->incidents)
         if (text_equal(incident->step, "tune") || incident->kind == INCIDENT_OUT_OF_TIME)
             return false;

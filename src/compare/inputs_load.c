@@ -169,11 +169,11 @@ static void load_on_every_core(Loading *loading)
 static Report *change_between(Report *first, Report *last, const Loading *loading)
 {
     baseline_attach(last, first);
-    text_assign(&last->command, "compare");
-    fact_set_number(report_section(last, SECTION_BASELINE), "reports", loading->loaded);
+    report_set_command(last, "compare");
+    member_set_number(report_section(last, SECTION_BASELINE), "reports", loading->loaded);
     const json_t *skipped = json_object_get(loading->summary.section, "skipped");
     if (skipped)
-        fact_set(report_section(last, SECTION_FLEET), "skipped", json_deep_copy(skipped));
+        member_set(report_section(last, SECTION_FLEET), "skipped", json_deep_copy(skipped));
     return last;
 }
 

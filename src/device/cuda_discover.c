@@ -9,7 +9,7 @@
 /* By their CU_DEVICE_ATTRIBUTE_ number. */
 static const struct {
     CUdevice_attribute attribute;
-    const char *fact;
+    FactId fact;
     double divisor;
 } attributes[] = {
     {75, FACT_CC_MAJOR, 1},
@@ -37,11 +37,11 @@ static void read_attributes(Facts *facts, CUdevice handle)
 {
     int value = 0;
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
-        const char *fact = attributes[i].fact;
+        FactId fact = attributes[i].fact;
         bool read = cuda.device_attribute(&value, attributes[i].attribute, handle) == 0;
         if (read && attributes[i].divisor == FLAG)
             fact_set_flag(facts, fact, value != 0);
-        else if (read && (value > 0 || text_equal(fact, FACT_CC_MINOR)))
+        else if (read && (value > 0 || fact == FACT_CC_MINOR))
             fact_set_number(facts, fact, value / attributes[i].divisor);
         else
             fact_set_unknown(facts, fact, "the CUDA driver does not report it");

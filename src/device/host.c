@@ -41,7 +41,7 @@ static void read_environment(Facts *host)
 {
     json_t *settings = json_object();
     for (size_t i = 0; i < COUNT_OF(speed_variables); i++)
-        fact_set_text(settings, speed_variables[i], getenv(speed_variables[i]));
+        member_set_text(settings, speed_variables[i], getenv(speed_variables[i]));
     fact_set(host, HOST_ENVIRONMENT, settings);
 }
 
@@ -99,10 +99,10 @@ static void read_battery(Facts *host)
 
 static void read_iommu(Facts *host)
 {
-    const json_t *card = json_array_get(json_object_get(host, HOST_PCI_CARDS), 0);
+    const json_t *card = json_array_get(fact_get(host, HOST_PCI_CARDS), 0);
     if (!card)
         return;
-    const char *bus_id = fact_text(card, "bus_id");
+    const char *bus_id = member_text(card, "bus_id");
     AUTO_STRINGS Strings groups = sysfs_glob(PCI_DEVICES "/%s/iommu_group", bus_id);
     AUTO_FREE char *type = sysfs_text(PCI_DEVICES "/%s/iommu_group/type", bus_id);
     if (groups.count == 0)

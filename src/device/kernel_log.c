@@ -27,9 +27,9 @@ static json_t *parse_xid(char *line)
         return NULL;
     AUTO_FREE char *bus_id = bus_id_normalize(address);
     json_t *xid = json_object();
-    fact_set_number(xid, "xid", number);
-    fact_set_text(xid, "bus_id", bus_id);
-    fact_set_text(xid, "message", rest + strspn(rest, ", "));
+    member_set_number(xid, "xid", number);
+    member_set_text(xid, "bus_id", bus_id);
+    member_set_text(xid, "message", rest + strspn(rest, ", "));
     return xid;
 }
 

@@ -29,9 +29,9 @@ static void count_throttling(Monitor *monitor, json_t *reasons)
     const char *reason;
     json_t *active;
     json_object_foreach(reasons, reason, active) {
-        double count = fmax(0, fact_number(monitor->throttled, reason)) + value_to_number(active);
-        fact_set_number(monitor->throttled, reason, count);
-        fact_set_number(reasons, reason, count / monitor->readings);
+        double count = fmax(0, member_number(monitor->throttled, reason)) + value_to_number(active);
+        member_set_number(monitor->throttled, reason, count);
+        member_set_number(reasons, reason, count / monitor->readings);
     }
 }
 
@@ -44,7 +44,7 @@ void monitor_read_state(Monitor *monitor, Facts *facts)
     else if (device->bus_id && text_equal(fact_text(device->facts, FACT_VENDOR), "amd"))
         amdgpu_read_state(device->bus_id, now);
     if (fact_known(now, FACT_THROTTLE))
-        count_throttling(monitor, json_object_get(now, FACT_THROTTLE));
+        count_throttling(monitor, fact_get(now, FACT_THROTTLE));
     if (fact_known(now, FACT_SM_MHZ))
         fact_set_flag(now, FACT_UNDER_LOAD, true);
     facts_merge(facts, now);

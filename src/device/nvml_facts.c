@@ -12,28 +12,28 @@ enum {
     FIELD_RECOVERY_ACTION = 230,
 };
 
-static bool answered(Facts *facts, const char *name, nvmlReturn_t result)
+static bool answered(Facts *facts, FactId fact, nvmlReturn_t result)
 {
     if (result != NVML_OK)
-        fact_set_unknown(facts, name, nvml_reason(result));
+        fact_set_unknown(facts, fact, nvml_reason(result));
     return result == NVML_OK;
 }
 
 /* Each calls an NVML function whose last parameter takes the value. */
-#define READ_AS(type, setter, divisor, facts, name, ...) \
+#define READ_AS(type, setter, divisor, facts, fact, ...) \
     do { \
         __typeof__(type) value_ = 0; \
-        if (answered(facts, name, NVML_CALL(__VA_ARGS__, &value_))) \
-            setter(facts, name, (double)value_ / (divisor)); \
+        if (answered(facts, fact, NVML_CALL(__VA_ARGS__, &value_))) \
+            setter(facts, fact, (double)value_ / (divisor)); \
     } while (0)
 #define READ_NUMBER(...) READ_AS(unsigned, fact_set_number, 1, __VA_ARGS__)
 #define READ_WATTS(...) READ_AS(unsigned, fact_set_number, 1000, __VA_ARGS__)
 #define READ_COUNTER(...) READ_AS(unsigned long long, fact_set_number, 1, __VA_ARGS__)
 #define READ_FLAG(...) READ_AS(unsigned, set_switch, 1, __VA_ARGS__)
 
-static void set_switch(Facts *facts, const char *name, double state)
+static void set_switch(Facts *facts, FactId fact, double state)
 {
-    fact_set_flag(facts, name, state > 0);
+    fact_set_flag(facts, fact, state > 0);
 }
 
 static void read_throttle(nvmlDevice_t card, Facts *facts)
@@ -48,7 +48,7 @@ static void read_throttle(nvmlDevice_t card, Facts *facts)
         return;
     json_t *reasons = json_object();
     for (size_t bit = 0; bit < COUNT_OF(by_bit); bit++)
-        fact_set_number(reasons, by_bit[bit], (bits >> bit) & 1);
+        member_set_number(reasons, by_bit[bit], (bits >> bit) & 1);
     fact_set(facts, FACT_THROTTLE, reasons);
 }
 
@@ -186,9 +186,9 @@ static void read_slices(nvmlDevice_t card, Facts *facts)
             continue;
         Facts *users = json_object();
         nvml_read_users(slice, users);
-        fact_set(slices, uuid, users);
+        member_set(slices, uuid, users);
     }
-    fact_set(facts, SURVEY_SLICES, slices);
+    member_set(facts, SURVEY_SLICES, slices);
 }
 
 void nvml_describe_card(Report *report, unsigned index, Trouble *trouble)

@@ -30,12 +30,13 @@ static double error_count(nvmlDevice_t card, unsigned link, unsigned field, unsi
 static void read_errors(nvmlDevice_t card, unsigned link, json_t *entry)
 {
     double recoveries = error_count(card, link, FIELD_RECOVERIES, COUNTER_RECOVERIES);
-    fact_set_number(entry, "replay_errors",
-                    error_count(card, link, FIELD_REPLAYS, COUNTER_REPLAYS));
-    fact_set_number(entry, "recovery_errors",
-                    known(recoveries) ? recoveries : nvml_field(card, FIELD_RECOVERY_EVENTS, link));
-    fact_set_number(entry, "crc_errors",
-                    error_count(card, link, FIELD_CRC_ERRORS, COUNTER_CRC_FLITS));
+    member_set_number(entry, "replay_errors",
+                      error_count(card, link, FIELD_REPLAYS, COUNTER_REPLAYS));
+    member_set_number(entry, "recovery_errors",
+                      known(recoveries) ? recoveries
+                                        : nvml_field(card, FIELD_RECOVERY_EVENTS, link));
+    member_set_number(entry, "crc_errors",
+                      error_count(card, link, FIELD_CRC_ERRORS, COUNTER_CRC_FLITS));
 }
 
 static void read_remote(nvmlDevice_t card, unsigned link, json_t *entry)
@@ -47,12 +48,12 @@ static void read_remote(nvmlDevice_t card, unsigned link, json_t *entry)
         pci.busId[sizeof pci.busId - 1] = '\0';
         bus_id = bus_id_normalize(pci.busId);
     }
-    fact_set_text(entry, "remote_bus_id", bus_id);
+    member_set_text(entry, "remote_bus_id", bus_id);
     nvmlIntNvLinkDeviceType_t kind;
     if (NVML_CALL(nvlink_remote_type, card, link, &kind) == NVML_OK && kind < COUNT_OF(kinds))
-        fact_set_text(entry, "remote", kinds[kind]);
+        member_set_text(entry, "remote", kinds[kind]);
     else if (!bus_id) /* a guest does not see the switches, and gets an empty or impossible id */
-        fact_set_text(entry, "remote", "switch");
+        member_set_text(entry, "remote", "switch");
 }
 
 static json_t *read_link(nvmlDevice_t card, unsigned link, bool active)
@@ -62,7 +63,7 @@ static json_t *read_link(nvmlDevice_t card, unsigned link, bool active)
         return entry;
     double speed = nvml_field(card, FIELD_LINK_SPEED, link);
     speed = speed > 0 ? speed : nvml_field(card, FIELD_COMMON_SPEED, 0);
-    fact_set_number(entry, "rate", speed > 0 ? speed / 1000 : NAN);
+    member_set_number(entry, "rate", speed > 0 ? speed / 1000 : NAN);
     read_remote(card, link, entry);
     read_errors(card, link, entry);
     return entry;

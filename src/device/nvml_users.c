@@ -21,17 +21,17 @@ static void name_process(json_t *entry, unsigned pid)
         return;
     AUTO_FREE char *name = sysfs_text("/proc/%u/comm", pid);
     AUTO_FREE char *status = sysfs_text("/proc/%u/status", pid);
-    fact_set_text(entry, "process_name", name);
+    member_set_text(entry, "process_name", name);
     double uid = sysfs_keyed_number(status, "Uid:");
     const struct passwd *account = uid >= 0 && uid < UINT_MAX ? getpwuid((uid_t)uid) : NULL;
     if (account)
-        fact_set_text(entry, "user", account->pw_name);
+        member_set_text(entry, "user", account->pw_name);
 }
 
 static bool lists_pid(const json_t *list, unsigned pid)
 {
     for (size_t i = 0; i < json_array_size(list); i++)
-        if (fact_number(json_array_get(list, i), "pid") == pid)
+        if (member_number(json_array_get(list, i), "pid") == pid)
             return true;
     return false;
 }
@@ -46,11 +46,11 @@ static nvmlReturn_t add_processes(json_t *list, nvmlDevice_t card, ListProcesses
         if (lists_pid(list, processes[i].pid))
             continue;
         json_t *entry = json_object();
-        fact_set_number(entry, "pid", processes[i].pid);
-        fact_set_text(entry, "kind", kind);
+        member_set_number(entry, "pid", processes[i].pid);
+        member_set_text(entry, "kind", kind);
         name_process(entry, processes[i].pid);
         if (processes[i].usedGpuMemory != ULLONG_MAX)
-            fact_set_number(entry, "memory_bytes", processes[i].usedGpuMemory);
+            member_set_number(entry, "memory_bytes", processes[i].usedGpuMemory);
         json_array_append_new(list, entry);
     }
     return result;

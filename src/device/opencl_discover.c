@@ -60,7 +60,7 @@ static void read_sizes(Facts *facts, cl_device_id id)
 {
     static const struct {
         cl_device_info what;
-        const char *fact;
+        FactId fact;
     } sizes[] = {
         {CL_DEVICE_MAX_COMPUTE_UNITS, FACT_SM_COUNT},
         {CL_DEVICE_MAX_CLOCK_FREQUENCY, FACT_RATED_SM_MHZ},

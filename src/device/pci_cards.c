@@ -18,7 +18,7 @@ static void read_driver(json_t *card, const char *folder)
     ssize_t length = readlink(link, target, sizeof target - 1);
     if (length > 0) {
         target[length] = '\0';
-        fact_set_text(card, "driver", basename(target));
+        member_set_text(card, "driver", basename(target));
     }
 }
 
@@ -55,11 +55,11 @@ static json_t *describe_card(const char *folder)
 
     json_t *card = json_object();
     AUTO_FREE char *pci_id = text_format("%04x:%04x", (unsigned)vendor_id, (unsigned)id);
-    fact_set_text(card, "bus_id", basename(folder));
-    fact_set_text(card, "vendor", vendor);
-    fact_set_text(card, "pci_id", pci_id);
+    member_set_text(card, "bus_id", basename(folder));
+    member_set_text(card, "vendor", vendor);
+    member_set_text(card, "pci_id", pci_id);
     read_driver(card, folder);
-    fact_set_flag(card, "integrated", is_integrated(folder, vendor, fact_text(card, "driver")));
+    member_set_flag(card, "integrated", is_integrated(folder, vendor, member_text(card, "driver")));
     return card;
 }
 
@@ -75,8 +75,8 @@ void pci_list_cards(Facts *host)
 /* The driver's device file for the card, or NULL if the driver has not made one. */
 static char *device_file(const json_t *card)
 {
-    const char *bus_id = fact_text(card, "bus_id");
-    if (text_equal(fact_text(card, "driver"), "nvidia")) {
+    const char *bus_id = member_text(card, "bus_id");
+    if (text_equal(member_text(card, "driver"), "nvidia")) {
         AUTO_FREE char *information = sysfs_text("/proc/driver/nvidia/gpus/%s/information", bus_id);
         double minor = sysfs_keyed_number(information, "Device Minor:");
         return known(minor) ? sysfs_path("/dev/nvidia%.0f", minor) : NULL;
@@ -89,8 +89,8 @@ static char *device_file(const json_t *card)
  * forbids the device files of the GPUs that it hides; a broken card fails when it is opened. */
 static const char *state_of_unlisted(const json_t *card, bool siblings_listed)
 {
-    bool nvidia = text_equal(fact_text(card, "driver"), "nvidia");
-    if (!nvidia && text_equal(fact_text(card, "vendor"), "nvidia"))
+    bool nvidia = text_equal(member_text(card, "driver"), "nvidia");
+    if (!nvidia && text_equal(member_text(card, "vendor"), "nvidia"))
         return CARD_NO_RUNTIME;
     AUTO_FREE char *path = device_file(card);
     if (!path)
@@ -110,8 +110,8 @@ static const char *state_of_unlisted(const json_t *card, bool siblings_listed)
 
 static const char *state_of(const Report *report, const json_t *card)
 {
-    const char *driver = fact_text(card, "driver");
-    if (report_device_at(report, fact_text(card, "bus_id")))
+    const char *driver = member_text(card, "driver");
+    if (report_device_at(report, member_text(card, "bus_id")))
         return CARD_WORKING;
     if (!driver)
         return CARD_NO_DRIVER;
@@ -120,7 +120,7 @@ static const char *state_of(const Report *report, const json_t *card)
         return CARD_RESERVED;
     bool siblings_listed = false;
     FOR_EACH(device, report->devices) {
-        if (!text_equal(fact_text(device->facts, FACT_VENDOR), fact_text(card, "vendor")))
+        if (!text_equal(fact_text(device->facts, FACT_VENDOR), member_text(card, "vendor")))
             continue;
         /* A driver that gives no bus id may well mean this card. */
         if (!device->bus_id && device->backend)
@@ -132,9 +132,9 @@ static const char *state_of(const Report *report, const json_t *card)
 
 void pci_set_card_states(Report *report)
 {
-    json_t *cards = json_object_get(report->host, HOST_PCI_CARDS);
+    json_t *cards = fact_get(report->host, HOST_PCI_CARDS);
     for (size_t i = 0; i < json_array_size(cards); i++) {
         json_t *card = json_array_get(cards, i);
-        fact_set_text(card, "state", state_of(report, card));
+        member_set_text(card, "state", state_of(report, card));
     }
 }

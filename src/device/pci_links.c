@@ -58,10 +58,10 @@ static char *port_to_slot(const char *bus_id)
     return text_copy(own_switch ? bridges.items[UPSTREAM_PORT] : bus_id);
 }
 
-static void fill_in(Facts *facts, const char *name, double value)
+static void fill_in(Facts *facts, FactId fact, double value)
 {
-    if (!fact_known(facts, name))
-        fact_set_number(facts, name, value);
+    if (!fact_known(facts, fact))
+        fact_set_number(facts, fact, value);
 }
 
 void pci_read_link(const char *bus_id, Facts *facts)
@@ -74,11 +74,11 @@ void pci_read_link(const char *bus_id, Facts *facts)
     AUTO_STRINGS Strings bridges = bridges_above(port);
     FOR_EACH(bridge, bridges) {
         json_t *hop = json_object();
-        fact_set_text(hop, "bus_id", bridge);
-        fact_set_number(hop, "gen", read_generation(bridge, "current_link_speed"));
-        fact_set_number(hop, "width", read_width(bridge, "current_link_width"));
-        fact_set_number(hop, "max_gen", read_generation(bridge, "max_link_speed"));
-        fact_set_number(hop, "max_width", read_width(bridge, "max_link_width"));
+        member_set_text(hop, "bus_id", bridge);
+        member_set_number(hop, "gen", read_generation(bridge, "current_link_speed"));
+        member_set_number(hop, "width", read_width(bridge, "current_link_width"));
+        member_set_number(hop, "max_gen", read_generation(bridge, "max_link_speed"));
+        member_set_number(hop, "max_width", read_width(bridge, "max_link_width"));
         json_array_append_new(path, hop);
     }
     fact_set(facts, FACT_PCIE_PATH, path);
@@ -98,8 +98,8 @@ void pci_describe_device(Device *device)
     fill_in(facts, FACT_PCIE_CARD_GEN, read_generation(port, "max_link_speed"));
     fill_in(facts, FACT_PCIE_CARD_WIDTH, read_width(port, "max_link_width"));
     pci_read_link(bus_id, facts);
-    const json_t *slot = json_array_get(json_object_get(facts, FACT_PCIE_PATH), 0);
-    fill_in(facts, FACT_PCIE_HOST_GEN, fact_number(slot, "max_gen"));
+    const json_t *slot = json_array_get(fact_get(facts, FACT_PCIE_PATH), 0);
+    fill_in(facts, FACT_PCIE_HOST_GEN, member_number(slot, "max_gen"));
 
     fact_set_number(facts, FACT_PCIE_AER_CORRECTED,
                     read_errors(port, "aer_dev_correctable", "TOTAL_ERR_COR"));

@@ -31,18 +31,18 @@ static const char *verb(const Indices *gpus, const char *one, const char *severa
 
 static bool was_seen_slow(const Problem *problem)
 {
-    bool slow = text_starts_with(problem->lead->cause, "slow-");
+    bool slow = cause_catalog[problem->lead->cause].symptom;
     FOR_EACH(effect, problem->effects)
-        slow |= text_starts_with(effect->cause, "slow-");
+        slow |= cause_catalog[effect->cause].symptom;
     return slow;
 }
 
 static bool is_between_gpus(const Finding *finding)
 {
-    for (const Cause *cause = link_family.causes; cause->id; cause++)
-        if (text_equal(cause->id, finding->cause))
-            return finding->severity < SEVERITY_FAULT;
-    return false;
+    CauseId cause = finding->cause;
+    bool of_links = cause_catalog[cause].family == FAMILY_LINK && cause != CAUSE_LINK_CONTENTION;
+    return (of_links || cause == CAUSE_SLOW_PEER_PATH || cause == CAUSE_SLOW_COLLECTIVE) &&
+           finding->severity < SEVERITY_FAULT;
 }
 
 static void add_problem(Text *text, const Report *report, const Problem *problem)
@@ -55,7 +55,7 @@ static void add_problem(Text *text, const Report *report, const Problem *problem
         text_add(text, "%c%s.", toupper((unsigned char)lead->summary[0]),
                  lead->summary + (lead->summary[0] != '\0'));
         /* The driver's own words say more than that it refused. */
-        if (text_equal(lead->cause, "driver-problem") && lead->evidence.count > 0)
+        if (lead->cause == CAUSE_DRIVER_PROBLEM && lead->evidence.count > 0)
             text_add(text, " %s", lead->evidence.items[0]);
         return;
     }
@@ -99,8 +99,9 @@ static void add_problems(Text *text, const Report *report, const Diagnosis *diag
 /* The note that someone who asks why the GPU is slow most needs to hear. */
 static void add_reservation(Text *text, const Diagnosis *diagnosis, const Indices *gpus)
 {
-    static const char *const causes[] = {"mig-slice", "virtual-gpu", "confidential-computing",
-                                         "battery-power", "integrated-gpu"};
+    static const CauseId causes[] = {CAUSE_MIG_SLICE, CAUSE_VIRTUAL_GPU,
+                                     CAUSE_CONFIDENTIAL_COMPUTING, CAUSE_BATTERY_POWER,
+                                     CAUSE_INTEGRATED_GPU};
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         const Finding *note = diagnosis_lookup(diagnosis, causes[i], NO_DEVICE);
         if (!note || (note->devices.count == 1 && !indices_contain(gpus, note->devices.items[0])))
@@ -146,7 +147,7 @@ static const char *why_unjudged(const Report *report, int index)
 {
     if (time_ran_out(report, index))
         return "time ran out";
-    const Measurement *figure = report_find(report, "memory.read", index);
+    const Measurement *figure = report_find(report, FIGURE_MEMORY_READ, index);
     if (figure)
         return known(figure->limit) ? "its figures cannot be held against the limit"
                                     : "no limit is known for this card, and it has no like sibling";
@@ -177,7 +178,7 @@ static void add_no_gpu(Text *text, const Report *report, const Diagnosis *diagno
         text_add(text, "Time ran out before any GPU was found.");
         return;
     }
-    const Finding *unserved = diagnosis_lookup(diagnosis, "gpu-missing", NO_DEVICE);
+    const Finding *unserved = diagnosis_lookup(diagnosis, CAUSE_GPU_MISSING, NO_DEVICE);
     text_add(text, "No %sGPU was found",
              unserved || diagnosis->verdict == VERDICT_PROBLEMS ? "usable " : "");
     if (report->measurements.count > 0)

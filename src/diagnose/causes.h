@@ -4,15 +4,6 @@
 #include "model/report.h"
 
 typedef struct {
-    const char *id;
-    const char *group;    /* "symptom", "card", "host", "link", "fleet" or "program" */
-    const char *title;    /* a few words, as in "Ruled out: MIG, power limit" */
-    const char *severity; /* in words: "warning; a note when intended" */
-    const char *meaning, *detection, *fix;
-} Cause;
-
-typedef struct {
-    const Cause *causes; /* ends with an empty entry */
     /* Adds to the diagnosis; it may read what earlier families concluded. It adds nothing for a
      * report that has no bearing on its causes. */
     void (*judge)(const Report *report, Diagnosis *diagnosis);
@@ -23,6 +14,3 @@ extern const Family card_family, host_family, link_family, peer_family, symptom_
 
 /* In the order in which they judge; ends with NULL. */
 extern const Family *const families[];
-
-/* NULL if there is none. */
-const Cause *cause_named(const char *id);

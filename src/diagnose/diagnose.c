@@ -9,28 +9,31 @@
 static double tensor_limit(const Device *device, const Measurement *measurement)
 {
     int capability = limit_compute_capability(device);
-    bool older = text_equal(fact_text(measurement->details, "instruction"), "wmma");
+    bool older = text_equal(member_text(measurement->details, "instruction"), "wmma");
     return older && capability >= 90 ? NAN : limit_tensor(device);
 }
 
 static double limit_of(const Device *device, const Measurement *measurement)
 {
-    const char *id = measurement->id;
-    if (text_equal(measurement->unit, "GB/s")) {
-        if (text_starts_with(id, "memory."))
-            return limit_memory(device);
-        if (text_equal(id, "host.both"))
-            return 2 * limit_host_link(device);
-        if (text_starts_with(id, "host.to_device") || text_starts_with(id, "host.from_device"))
-            return limit_host_link(device);
-    }
-    if (text_equal(id, "compute.fp32"))
+    switch (figure_catalog[measurement->figure].limit) {
+    case LIMIT_MEMORY:
+        return limit_memory(device);
+    case LIMIT_FP32:
         return limit_fp32(device);
-    if (text_equal(id, "compute.fp64"))
+    case LIMIT_FP64:
         return limit_fp64(device);
-    if (text_equal(id, "compute.tensor"))
+    case LIMIT_TENSOR:
         return tensor_limit(device, measurement);
-    return text_equal(id, "clock.sm") ? limit_sm_mhz(device) : NAN;
+    case LIMIT_SM_CLOCK:
+        return limit_sm_mhz(device);
+    case LIMIT_HOST_LINK:
+        return limit_host_link(device);
+    case LIMIT_HOST_LINK_BOTH_WAYS:
+        return 2 * limit_host_link(device);
+    case LIMIT_NONE:
+        break;
+    }
+    return NAN;
 }
 
 static void fill_limits(Report *report)

@@ -164,9 +164,9 @@ static void merge_like(const Findings *like)
 static char *likeness_of(const Finding *finding)
 {
     Text key = {0};
-    text_add(&key, "%s\n%d%d\n", finding->cause, finding->severity, finding->ignored);
+    text_add(&key, "%s\n%d%d\n", finding_cause_id(finding), finding->severity, finding->ignored);
     FOR_EACH(cause, finding->caused_by)
-        text_add(&key, "%s\n", cause);
+        text_add(&key, "%s\n", cause_catalog[cause].id);
     add_shape(&key, finding->summary);
     text_add(&key, "\n");
     add_shape(&key, finding->fix);

@@ -15,7 +15,7 @@ static bool overlap(const Finding *a, const Finding *b)
 static bool brings_about(const Finding *cause, const Finding *effect)
 {
     return cause->severity >= effect->severity && overlap(cause, effect) &&
-           strings_contain(&effect->caused_by, cause->cause);
+           causes_contain(&effect->caused_by, cause->cause);
 }
 
 static Problem *problem_behind(const Problems *problems, const Finding *effect)

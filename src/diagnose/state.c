@@ -8,8 +8,8 @@
 
 double state_throttle(const Subject *gpu, const char *reason)
 {
-    return fmax(fact_number(json_object_get(gpu->facts, FACT_THROTTLE), reason),
-                fact_number(json_object_get(gpu->facts, FACT_SUSTAINED_THROTTLE), reason));
+    return fmax(member_number(fact_get(gpu->facts, FACT_THROTTLE), reason),
+                member_number(fact_get(gpu->facts, FACT_SUSTAINED_THROTTLE), reason));
 }
 
 bool state_throttled(const Subject *gpu, const char *reason)
@@ -48,9 +48,9 @@ double state_sm_mhz(const Subject *gpu)
     if (!(reported > 0) || !(state_under_own_load(gpu) || state_busy(gpu)))
         reported = NAN;
     /* Cycles over wall time say little of a kernel that was off the GPU for part of that time. */
-    if (subject_value(gpu, "time.lost") >= TIME_LOST_LIMIT)
+    if (subject_value(gpu, FIGURE_TIME_LOST) >= TIME_LOST_LIMIT)
         return reported;
-    double measured = subject_value(gpu, "clock.sm");
+    double measured = subject_value(gpu, FIGURE_CLOCK_SM);
     return known(measured) ? measured : reported;
 }
 
@@ -69,7 +69,7 @@ double state_memory_clock_share(const Subject *gpu)
 
 bool state_at_power_cap(const Subject *gpu)
 {
-    double share = fact_number(json_object_get(gpu->facts, FACT_THROTTLE), THROTTLE_POWER_CAP);
+    double share = member_number(fact_get(gpu->facts, FACT_THROTTLE), THROTTLE_POWER_CAP);
     if (share > 0 || fact_number(gpu->facts, FACT_POWER_W) >=
                          AT_POWER_CAP * fact_number(gpu->facts, FACT_POWER_LIMIT_W))
         return true;
@@ -90,12 +90,12 @@ bool state_ecc_costs(const Subject *gpu)
 
 double size_leaves(const Measurement *transfer)
 {
-    double bytes = fact_number(transfer->details, "buffer_bytes");
+    double bytes = member_number(transfer->details, "buffer_bytes");
     if (!(bytes > 0) || !(transfer->limit > 0))
         return 1;
-    if (text_equal(transfer->id, "memory.copy"))
+    if (transfer->figure == FIGURE_MEMORY_COPY)
         bytes *= 2;
-    if (text_equal(transfer->id, "memory.triad"))
+    if (transfer->figure == FIGURE_MEMORY_TRIAD)
         bytes *= 3;
     double seconds = bytes / (transfer->limit * 1e9);
     return seconds / (seconds + TRANSFER_START_SECONDS);
@@ -109,9 +109,9 @@ bool state_is_wsl(const Subject *gpu)
 
 static void add_process(Text *text, const Facts *process)
 {
-    const char *name = fact_text(process, "process_name"), *user = fact_text(process, "user");
-    double bytes = fact_number(process, "memory_bytes");
-    int pid = fact_int(process, "pid", 0);
+    const char *name = member_text(process, "process_name"), *user = member_text(process, "user");
+    double bytes = member_number(process, "memory_bytes");
+    int pid = member_int(process, "pid", 0);
     AUTO_STRINGS Strings parts = {0};
     if (name)
         strings_add(&parts, name);
@@ -130,12 +130,12 @@ static void add_process(Text *text, const Facts *process)
 
 char *state_describe_processes(const Subject *gpu)
 {
-    const json_t *processes = json_object_get(gpu->facts, FACT_PROCESSES);
+    const json_t *processes = fact_get(gpu->facts, FACT_PROCESSES);
     AUTO_TEXT Text list = {0};
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(processes); i++) {
         const Facts *process = json_array_get(processes, i);
-        if (text_equal(fact_text(process, "kind"), "graphics") || ++count > PROCESSES_NAMED)
+        if (text_equal(member_text(process, "kind"), "graphics") || ++count > PROCESSES_NAMED)
             continue;
         text_add(&list, "%s", count > 1 ? ", " : "");
         add_process(&list, process);
@@ -156,12 +156,12 @@ static double mean_of(const Point *points, size_t count)
     return sum / count;
 }
 
-Trend state_trend(const Subject *gpu, const char *id)
+Trend state_trend(const Subject *gpu, FigureId id)
 {
     FOR_EACH(curve, gpu->measurements) {
         size_t count = curve->points.count, fifth = (count + 4) / 5;
         const Point *points = curve->points.items;
-        if (count >= 2 && text_equal(curve->id, id))
+        if (count >= 2 && curve->figure == id)
             return (Trend){mean_of(points, fifth), mean_of(points + count - fifth, fifth),
                            points[count - 1].x};
     }

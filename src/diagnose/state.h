@@ -37,4 +37,4 @@ char *state_describe_processes(const Subject *gpu);
 typedef struct {
     double start, end, seconds;
 } Trend;
-Trend state_trend(const Subject *gpu, const char *id);
+Trend state_trend(const Subject *gpu, FigureId id);

@@ -111,31 +111,15 @@ void machine_clear(Machine *machine)
     free(machine->cpus.items);
 }
 
-bool measurement_is_plain(const Measurement *measurement)
-{
-    const Facts *params = measurement->params;
-    size_t count = json_object_size(params);
-    if (!(measurement->value > 0 || text_equal(measurement->unit, "share")) ||
-        !known(measurement->value))
-        return false;
-    if (count == 0)
-        return true;
-    /* A kernel trails the copy engine across the link, but not within the card. */
-    bool engine_fits =
-        text_equal(fact_text(params, "engine"), "copy") ||
-        (fact_known(params, "engine") && !text_starts_with(measurement->id, "host."));
-    return count == (size_t)engine_fits + fact_known(params, "source") + fact_known(params, "run");
-}
-
-const Measurement *subject_measurement(const Subject *subject, const char *id)
+const Measurement *subject_measurement(const Subject *subject, FigureId id)
 {
     FOR_EACH(measurement, subject->measurements)
-        if (text_equal(measurement->id, id) && measurement_is_plain(measurement))
+        if (measurement->figure == id && measurement_is_plain(measurement))
             return measurement;
     return NULL;
 }
 
-double subject_value(const Subject *subject, const char *id)
+double subject_value(const Subject *subject, FigureId id)
 {
     const Measurement *measurement = subject_measurement(subject, id);
     return measurement ? measurement->value : NAN;
@@ -149,12 +133,11 @@ const Incident *subject_incident(const Subject *subject, IncidentKind kind)
     return NULL;
 }
 
-Finding *subject_finding(const Subject *subject, const char *cause)
+Finding *subject_finding(const Subject *subject, CauseId cause)
 {
     Finding *gravest = NULL;
     FOR_EACH(finding, subject->findings)
-        if (text_equal(finding->cause, cause) &&
-            (!gravest || finding->severity > gravest->severity))
+        if (finding->cause == cause && (!gravest || finding->severity > gravest->severity))
             gravest = finding;
     return gravest;
 }
@@ -165,13 +148,13 @@ Finding *subject_keep(Subject *subject, Finding *finding)
     return finding;
 }
 
-void subject_skip(const Subject *subject, const char *cause, const char *reason)
+void subject_skip(const Subject *subject, CauseId cause, const char *reason)
 {
     if (subject->thorough)
         diagnosis_not_checked(subject->diagnosis, cause, subject->index, "%s", reason);
 }
 
-void subject_lacks_fact(const Subject *subject, const char *cause, const char *fact)
+void subject_lacks_fact(const Subject *subject, CauseId cause, FactId fact)
 {
     const char *reason = fact_reason(subject->facts, fact);
     if (!reason)
@@ -194,7 +177,7 @@ static const char *why_not_measured(const Subject *subject, const char *probe)
     return "it could not be measured";
 }
 
-void subject_lacks_figure(const Subject *subject, const char *cause, const char *probe)
+void subject_lacks_figure(const Subject *subject, CauseId cause, const char *probe)
 {
     subject_skip(subject, cause, why_not_measured(subject, probe));
 }

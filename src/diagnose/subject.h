@@ -35,14 +35,12 @@ void machine_clear(Machine *machine);
 Subject *machine_subject(const Machine *machine, int index);
 
 /* The first measurement of this id that stands for the plain case, or NULL; and its value. */
-const Measurement *subject_measurement(const Subject *subject, const char *id);
-double subject_value(const Subject *subject, const char *id);
-/* Whether it has a value, and is no special variant such as a copy from far memory. */
-bool measurement_is_plain(const Measurement *measurement);
+const Measurement *subject_measurement(const Subject *subject, FigureId id);
+double subject_value(const Subject *subject, FigureId id);
 /* The first incident of this kind, or NULL. */
 const Incident *subject_incident(const Subject *subject, IncidentKind kind);
 /* Its gravest finding of this cause, or NULL. */
-Finding *subject_finding(const Subject *subject, const char *cause);
+Finding *subject_finding(const Subject *subject, CauseId cause);
 
 Finding *subject_keep(Subject *subject, Finding *finding);
 #define subject_find(subject, cause, severity, ...) \
@@ -52,9 +50,9 @@ Finding *subject_keep(Subject *subject, Finding *finding);
     ((subject)->accounts \
          ? diagnosis_rule_out((subject)->diagnosis, cause, (subject)->index, __VA_ARGS__) \
          : (void)0)
-void subject_skip(const Subject *subject, const char *cause, const char *reason);
+void subject_skip(const Subject *subject, CauseId cause, const char *reason);
 /* Not checked for want of this fact, or of this probe's figure. */
-void subject_lacks_fact(const Subject *subject, const char *cause, const char *fact);
-void subject_lacks_figure(const Subject *subject, const char *cause, const char *probe);
+void subject_lacks_fact(const Subject *subject, CauseId cause, FactId fact);
+void subject_lacks_figure(const Subject *subject, CauseId cause, const char *probe);
 /* Records that it was held against a limit or a sibling. */
 void subject_judged(const Subject *subject);

@@ -6,11 +6,11 @@
 
 #include <stdlib.h>
 
-static bool waives(const Report *report, const char *cause, int device)
+static bool waives(const Report *report, const Finding *finding, int device)
 {
     FOR_EACH(waiver, report->waivers)
         if ((waiver.device == NO_DEVICE || waiver.device == device) &&
-            text_equal(waiver.cause, cause))
+            text_equal(waiver.cause, finding_cause_id(finding)))
             return true;
     return false;
 }
@@ -19,8 +19,8 @@ static bool is_waived(const Report *report, const Finding *finding)
 {
     bool on_every_gpu = finding->devices.count > 0;
     FOR_EACH(index, finding->devices)
-        on_every_gpu &= waives(report, finding->cause, index);
-    return on_every_gpu || waives(report, finding->cause, NO_DEVICE);
+        on_every_gpu &= waives(report, finding, index);
+    return on_every_gpu || waives(report, finding, NO_DEVICE);
 }
 
 /* Whoever accepts a cause accepts the slowness that it explains, and no more. */

@@ -24,16 +24,24 @@ double limit_pcie_payload(int gen, int width)
     return limit_pcie(gen, width) * 256 / (256 + (gen <= 2 ? 24 : 26) + 4);
 }
 
-static int gen_of(const Facts *facts, const char *name)
+static int valid_gen(int gen)
 {
-    int gen = fact_int(facts, name, 0);
     return gen > 0 && gen < (int)COUNT_OF(lane_rates) ? gen : 0;
 }
 
-static int width_of(const Facts *facts, const char *name)
+static int gen_of(const Facts *facts, FactId fact)
 {
-    int width = fact_int(facts, name, 0);
+    return valid_gen(fact_int(facts, fact, 0));
+}
+
+static int valid_width(int width)
+{
     return width > 0 && width <= MAX_WIDTH ? width : 0;
+}
+
+static int width_of(const Facts *facts, FactId fact)
+{
+    return valid_width(fact_int(facts, fact, 0));
 }
 
 /* Both pass over a 0, which is not known. */
@@ -57,23 +65,23 @@ static bool own_link_is_inner(const Device *device)
 /* Emulated bridges claim Gen1 x1 or x32. A real slot that poor shows in the card's own link. */
 static bool is_made_up(const Facts *hop)
 {
-    int width = width_of(hop, "max_width");
-    return width > 16 || (width == 1 && gen_of(hop, "max_gen") == 1);
+    int width = valid_width(member_int(hop, "max_width", 0));
+    return width > 16 || (width == 1 && valid_gen(member_int(hop, "max_gen", 0)) == 1);
 }
 
 /* The least of each over the first `count` bridges above the card. */
 static PcieLink path_least(const Device *device, size_t count, const char *gen, const char *width)
 {
     PcieLink least = {0};
-    const json_t *path = json_object_get(device->facts, FACT_PCIE_PATH);
+    const json_t *path = fact_get(device->facts, FACT_PCIE_PATH);
     if (text_equal(fact_text(device->facts, FACT_VIRTUALIZATION), "passthrough"))
         return least;
     for (size_t i = 0; i < json_array_size(path) && i < count; i++) {
         const Facts *hop = json_array_get(path, i);
         if (is_made_up(hop))
             continue;
-        least.gen = lower(least.gen, gen_of(hop, gen));
-        least.width = lower(least.width, width_of(hop, width));
+        least.gen = lower(least.gen, valid_gen(member_int(hop, gen, 0)));
+        least.width = lower(least.width, valid_width(member_int(hop, width, 0)));
     }
     return least;
 }
@@ -81,9 +89,8 @@ static PcieLink path_least(const Device *device, size_t count, const char *gen, 
 /* AMD's and Intel's GPUs sit behind a switch on the card, whose upper port is the card's edge. */
 static PcieLink edge_link(const Device *device)
 {
-    bool has_switch =
-        !card_is_nvidia(device) &&
-        json_array_size(json_object_get(device->facts, FACT_PCIE_PATH)) > SWITCH_PORTS;
+    bool has_switch = !card_is_nvidia(device) &&
+                      json_array_size(fact_get(device->facts, FACT_PCIE_PATH)) > SWITCH_PORTS;
     return has_switch ? path_least(device, SWITCH_PORTS, "max_gen", "max_width") : (PcieLink){0};
 }
 
@@ -139,11 +146,11 @@ PcieLink pcie_rated_link(const Device *device)
 /* POWER8 and POWER9 hosts are wired to their GPUs by NVLink. */
 static double nvlink_rate_to_cpu(const Device *device)
 {
-    const json_t *links = json_object_get(device->facts, FACT_NVLINKS);
+    const json_t *links = fact_get(device->facts, FACT_NVLINKS);
     double sum = 0;
     for (size_t i = 0; i < json_array_size(links); i++)
-        if (text_equal(fact_text(json_array_get(links, i), "remote"), "cpu"))
-            sum += fact_number(json_array_get(links, i), "rate");
+        if (text_equal(member_text(json_array_get(links, i), "remote"), "cpu"))
+            sum += member_number(json_array_get(links, i), "rate");
     return sum;
 }
 

@@ -27,12 +27,12 @@ typedef struct {
 static const char *alias_for(Scrubber *scrubber, size_t kind, const char *name)
 {
     json_t *aliases = scrubber->aliases[kind];
-    if (!fact_known(aliases, name)) {
+    if (!member_known(aliases, name)) {
         AUTO_FREE char *alias =
             text_format("%s-%zu", secrets[kind].alias, json_object_size(aliases) + 1);
         json_object_set_new(aliases, name, json_string(alias));
     }
-    return fact_text(aliases, name);
+    return member_text(aliases, name);
 }
 
 static void replace_word(char **text, const char *word, const char *replacement)
@@ -103,17 +103,17 @@ static void drop_private_paths(char **text)
 
 static void scrub_sentence(const Scrubber *scrubber, json_t *object, const char *key)
 {
-    if (!fact_text(object, key))
+    if (!member_text(object, key))
         return;
-    AUTO_FREE char *text = text_copy(fact_text(object, key));
+    AUTO_FREE char *text = text_copy(member_text(object, key));
     drop_logged_name(&text);
     /* First, since a name within a path would cut it in two once replaced. */
     drop_private_paths(&text);
     replace_word(&text, scrubber->host_name, "(host)");
     replace_word(&text, scrubber->short_host_name, "(host)");
     for (size_t kind = 0; kind < COUNT_OF(secrets); kind++)
-        replace_word(&text, fact_text(object, secrets[kind].key), "(name)");
-    fact_set_text(object, key, text);
+        replace_word(&text, member_text(object, secrets[kind].key), "(name)");
+    member_set_text(object, key, text);
 }
 
 static void scrub_names(Scrubber *scrubber, json_t *object)
@@ -121,11 +121,11 @@ static void scrub_names(Scrubber *scrubber, json_t *object)
     scrub_sentence(scrubber, object, "message");
     scrub_sentence(scrubber, object, "advice");
     for (size_t kind = 0; kind < COUNT_OF(secrets); kind++) {
-        const char *key = secrets[kind].key, *name = fact_text(object, key);
+        const char *key = secrets[kind].key, *name = member_text(object, key);
         if (!secrets[kind].alias)
             json_object_del(object, key);
         else if (name)
-            fact_set_text(object, key, alias_for(scrubber, kind, name));
+            member_set_text(object, key, alias_for(scrubber, kind, name));
     }
 }
 

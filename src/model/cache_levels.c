@@ -5,7 +5,7 @@
 /* Without a stated size to go by, no cache is taken to hold this much. */
 #define BEYOND_ANY_CACHE (512.0 * MIB)
 
-static void name_level(CacheLevels *levels, size_t position, const char *name, const char *key)
+static void name_level(CacheLevels *levels, size_t position, const char *name, FigureId key)
 {
     if (cache_level(levels, key))
         return;
@@ -19,15 +19,15 @@ static void name_by_l2_size(CacheLevels *levels, double l2)
     for (size_t i = 0; i < levels->count; i++) {
         const Plateau *plateau = &levels->items[i].plateau;
         if (plateau->to > 1.5 * l2)
-            name_level(levels, i, "DRAM", "dram");
+            name_level(levels, i, "DRAM", FIGURE_LATENCY_DRAM);
         else if (plateau->from <= LARGEST_L1 && plateau->to < l2 / 4)
-            name_level(levels, i, "L1", "l1");
+            name_level(levels, i, "L1", FIGURE_LATENCY_L1);
         else if (plateau->to < l2 / 8)
             continue; /* a pause on the way from L1 to L2 */
-        else if (!cache_level(levels, "l2"))
-            name_level(levels, i, "L2", "l2");
+        else if (!cache_level(levels, FIGURE_LATENCY_L2))
+            name_level(levels, i, "L2", FIGURE_LATENCY_L2);
         else if (plateau->from > l2 / 3)
-            name_level(levels, i, "far L2", "far_l2");
+            name_level(levels, i, "far L2", FIGURE_LATENCY_FAR_L2);
     }
 }
 
@@ -37,8 +37,12 @@ static void name_by_order(CacheLevels *levels, const Facts *device, Trend trend)
 {
     /* NVIDIA's cards have no L3. */
     bool nvidia = fact_known(device, FACT_CC_MAJOR);
-    const char *const names[][2] = {
-        {"L1", "l1"}, {"L2", "l2"}, {nvidia ? "far L2" : "L3", nvidia ? "far_l2" : "l3"}};
+    const struct {
+        const char *name;
+        FigureId key;
+    } names[] = {{"L1", FIGURE_LATENCY_L1},
+                 {"L2", FIGURE_LATENCY_L2},
+                 {nvidia ? "far L2" : "L3", nvidia ? FIGURE_LATENCY_FAR_L2 : FIGURE_LATENCY_L3}};
     double stated = fact_number(device, FACT_L2_BYTES);
     double beyond_caches =
         fact_is_true(device, FACT_IS_CPU) && stated > 0 ? 2 * stated : BEYOND_ANY_CACHE;
@@ -49,9 +53,9 @@ static void name_by_order(CacheLevels *levels, const Facts *device, Trend trend)
         /* A level that starts far above the last one's end has an unseen one before it. */
         in_order &= i == 0 || plateau->from <= 8 * levels->items[i - 1].plateau.to;
         if (plateau->to >= beyond_caches)
-            name_level(levels, i, "DRAM", "dram");
+            name_level(levels, i, "DRAM", FIGURE_LATENCY_DRAM);
         else if (in_order && i < COUNT_OF(names) && plateau->from < beyond_caches / 2)
-            name_level(levels, i, names[i][0], names[i][1]);
+            name_level(levels, i, names[i].name, names[i].key);
     }
 }
 
@@ -60,7 +64,7 @@ CacheLevels cache_levels(const Measurement *curve, const Facts *device, Trend tr
     Plateaus plateaus = curve_plateaus(curve, trend);
     CacheLevels levels = {0};
     FOR_EACH(plateau, plateaus)
-        levels.items[levels.count++] = (CacheLevel){plateau, "unnamed", NULL};
+        levels.items[levels.count++] = (CacheLevel){plateau, "unnamed", FIGURE_NONE};
     /* One plateau shows no cache at all, so it cannot be told from the others. */
     if (levels.count < 2)
         return levels;
@@ -73,10 +77,10 @@ CacheLevels cache_levels(const Measurement *curve, const Facts *device, Trend tr
     return levels;
 }
 
-const CacheLevel *cache_level(const CacheLevels *levels, const char *key)
+const CacheLevel *cache_level(const CacheLevels *levels, FigureId key)
 {
     for (size_t i = 0; i < levels->count; i++)
-        if (text_equal(levels->items[i].key, key))
+        if (levels->items[i].key == key)
             return &levels->items[i];
     return NULL;
 }

@@ -6,7 +6,7 @@
 typedef struct {
     Plateau plateau;
     const char *name; /* "L1", "L2", "far L2", "DRAM", ...; "unnamed" if the facts do not tell */
-    const char *key;  /* "l1", "l2", "far_l2", "l3" or "dram", each at most once; or NULL */
+    FigureId key;     /* the figure of its latency, each at most once; or none */
 } CacheLevel;
 
 typedef struct {
@@ -16,4 +16,4 @@ typedef struct {
 
 CacheLevels cache_levels(const Measurement *curve, const Facts *device, Trend trend);
 /* NULL if there is none. */
-const CacheLevel *cache_level(const CacheLevels *levels, const char *key);
+const CacheLevel *cache_level(const CacheLevels *levels, FigureId key);

@@ -31,11 +31,11 @@ static void add_device(Indices *devices, int device)
         indices_add_once(devices, device);
 }
 
-Finding *diagnosis_find(Diagnosis *diagnosis, const char *cause, Severity severity, int device,
+Finding *diagnosis_find(Diagnosis *diagnosis, CauseId cause, Severity severity, int device,
                         const char *summary, ...)
 {
     Finding *finding = alloc_zeroed(1, sizeof *finding);
-    finding->cause = text_copy(cause);
+    finding->cause = cause;
     finding->severity = severity;
     finding->summary = FORMATTED(summary);
     finding->explains = finding->gain_seconds = NAN;
@@ -57,16 +57,15 @@ void finding_fix(Finding *finding, const char *sentence, ...)
     finding->fix = text;
 }
 
-void diagnosis_rule_out(Diagnosis *diagnosis, const char *cause, int device, const char *sentence,
-                        ...)
+void diagnosis_rule_out(Diagnosis *diagnosis, CauseId cause, int device, const char *sentence, ...)
 {
     RuledOut *entry = NULL;
     FOR_EACH(candidate, diagnosis->ruled_out)
-        if (text_equal(candidate->cause, cause))
+        if (candidate->cause == cause)
             entry = candidate;
     if (!entry) {
         entry = alloc_zeroed(1, sizeof *entry);
-        entry->cause = text_copy(cause);
+        entry->cause = cause;
         LIST_ADD(diagnosis->ruled_out, entry);
     }
     AUTO_FREE char *text = FORMATTED(sentence);
@@ -74,17 +73,16 @@ void diagnosis_rule_out(Diagnosis *diagnosis, const char *cause, int device, con
     add_device(&entry->devices, device);
 }
 
-void diagnosis_not_checked(Diagnosis *diagnosis, const char *cause, int device, const char *reason,
-                           ...)
+void diagnosis_not_checked(Diagnosis *diagnosis, CauseId cause, int device, const char *reason, ...)
 {
     AUTO_FREE char *text = FORMATTED(reason);
     NotChecked *entry = NULL;
     FOR_EACH(candidate, diagnosis->not_checked)
-        if (text_equal(candidate->cause, cause) && text_equal(candidate->reason, text))
+        if (candidate->cause == cause && text_equal(candidate->reason, text))
             entry = candidate;
     if (!entry) {
         entry = alloc_zeroed(1, sizeof *entry);
-        entry->cause = text_copy(cause);
+        entry->cause = cause;
         entry->reason = text_copy(text);
         LIST_ADD(diagnosis->not_checked, entry);
     }
@@ -107,27 +105,32 @@ void insight_say(Insight *insight, const char *sentence, ...)
     LIST_ADD(insight->sentences, text);
 }
 
-Finding *diagnosis_lookup(const Diagnosis *diagnosis, const char *cause, int device)
+Finding *diagnosis_lookup(const Diagnosis *diagnosis, CauseId cause, int device)
 {
     Finding *gravest = NULL;
     FOR_EACH(finding, diagnosis->findings) {
         bool covers = device == NO_DEVICE || finding->devices.count == 0 ||
                       indices_contain(&finding->devices, device);
-        if (covers && text_equal(finding->cause, cause) &&
+        if (covers && finding->cause == cause &&
             (!gravest || finding->severity > gravest->severity))
             gravest = finding;
     }
     return gravest;
 }
 
+const char *finding_cause_id(const Finding *finding)
+{
+    return finding->cause ? cause_catalog[finding->cause].id : finding->unlisted_cause;
+}
+
 void finding_free(Finding *finding)
 {
-    free(finding->cause);
+    free(finding->unlisted_cause);
     free(finding->summary);
     free(finding->fix);
     indices_clear(&finding->devices);
     strings_clear(&finding->hosts);
-    strings_clear(&finding->caused_by);
+    free(finding->caused_by.items);
     strings_clear(&finding->evidence);
     free(finding);
 }
@@ -137,13 +140,11 @@ void diagnosis_clear(Diagnosis *diagnosis)
     FOR_EACH(finding, diagnosis->findings)
         finding_free(finding);
     FOR_EACH(entry, diagnosis->ruled_out) {
-        free(entry->cause);
         indices_clear(&entry->devices);
         strings_clear(&entry->evidence);
         free(entry);
     }
     FOR_EACH(entry, diagnosis->not_checked) {
-        free(entry->cause);
         indices_clear(&entry->devices);
         free(entry->reason);
         free(entry);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/indices.h"
+#include "model/catalog.h"
 
 #include <jansson.h>
 
@@ -11,11 +12,12 @@ typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_FAULT } Severity;
 typedef enum { VERDICT_UNKNOWN, VERDICT_HEALTHY, VERDICT_PROBLEMS } Verdict;
 
 typedef struct {
-    char *cause;
+    CauseId cause;
+    char *unlisted_cause; /* in its place: the id that a later version gave a fleet's finding */
     Severity severity;
     Indices devices;
     Strings hosts;
-    Strings caused_by;
+    Causes caused_by;
     char *summary; /* a clause in lower case, with no subject GPU and no full stop */
     Strings evidence;
     char *fix;
@@ -25,13 +27,13 @@ typedef struct {
 } Finding;
 
 typedef struct {
-    char *cause;
+    CauseId cause;
     Indices devices;
     Strings evidence;
 } RuledOut;
 
 typedef struct {
-    char *cause;
+    CauseId cause;
     Indices devices;
     char *reason;
 } NotChecked;
@@ -59,22 +61,23 @@ const char *severity_name(Severity severity);
 const char *verdict_name(Verdict verdict);
 
 /* In all of these `device` may be NO_DEVICE, and callers may add further devices. */
-Finding *diagnosis_find(Diagnosis *diagnosis, const char *cause, Severity severity, int device,
+Finding *diagnosis_find(Diagnosis *diagnosis, CauseId cause, Severity severity, int device,
                         const char *summary, ...) PRINTF_LIKE(5);
 void finding_evidence(Finding *finding, const char *sentence, ...) PRINTF_LIKE(2);
 void finding_fix(Finding *finding, const char *sentence, ...) PRINTF_LIKE(2);
+const char *finding_cause_id(const Finding *finding);
 void finding_free(Finding *finding);
 /* One entry a cause: further calls add their device and, if new, their sentence. */
-void diagnosis_rule_out(Diagnosis *diagnosis, const char *cause, int device, const char *sentence,
-                        ...) PRINTF_LIKE(4);
+void diagnosis_rule_out(Diagnosis *diagnosis, CauseId cause, int device, const char *sentence, ...)
+    PRINTF_LIKE(4);
 /* One entry for each cause and reason. The reason is a short phrase: "use --deep". */
-void diagnosis_not_checked(Diagnosis *diagnosis, const char *cause, int device, const char *reason,
-                           ...) PRINTF_LIKE(4);
+void diagnosis_not_checked(Diagnosis *diagnosis, CauseId cause, int device, const char *reason, ...)
+    PRINTF_LIKE(4);
 Insight *diagnosis_insight(Diagnosis *diagnosis, const char *topic, int device);
 void insight_say(Insight *insight, const char *sentence, ...) PRINTF_LIKE(2);
 
 /* The gravest finding of this cause that covers the device, or NULL. A finding without devices
  * covers all of them, and NO_DEVICE matches any finding. */
-Finding *diagnosis_lookup(const Diagnosis *diagnosis, const char *cause, int device);
+Finding *diagnosis_lookup(const Diagnosis *diagnosis, CauseId cause, int device);
 
 void diagnosis_clear(Diagnosis *diagnosis);

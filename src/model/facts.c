@@ -1,126 +1,92 @@
 #include "model/facts.h"
 
-#include <limits.h>
-
-#define REASONS "unknown"
-
-json_t *value_of_text(const char *text)
+json_t *fact_get(const Facts *facts, FactId fact)
 {
-    if (!text)
-        return json_null();
-    AUTO_FREE char *safe = text_printable(text);
-    return json_string(safe);
+    return json_object_get(facts, fact_catalog[fact].name);
 }
 
-json_t *value_of_number(double number)
+bool fact_known(const Facts *facts, FactId fact)
 {
-    if (!known(number))
-        return json_null();
-    if (number == floor(number) && fabs(number) < 0x1p53)
-        return json_integer((json_int_t)number);
-    return json_real(number);
+    return member_known(facts, fact_catalog[fact].name);
 }
 
-double value_to_number(const json_t *value)
+double fact_number(const Facts *facts, FactId fact)
 {
-    return json_is_number(value) ? json_number_value(value) : NAN;
+    return member_number(facts, fact_catalog[fact].name);
 }
 
-bool fact_known(const Facts *facts, const char *name)
+int fact_int(const Facts *facts, FactId fact, int fallback)
 {
-    const json_t *value = json_object_get(facts, name);
-    return value && !json_is_null(value);
+    return member_int(facts, fact_catalog[fact].name, fallback);
 }
 
-double fact_number(const Facts *facts, const char *name)
+const char *fact_text(const Facts *facts, FactId fact)
 {
-    return value_to_number(json_object_get(facts, name));
+    return member_text(facts, fact_catalog[fact].name);
 }
 
-double fact_number_at(const Facts *facts, const char *name, size_t position)
+bool fact_is_true(const Facts *facts, FactId fact)
 {
-    return value_to_number(json_array_get(json_object_get(facts, name), position));
+    return member_is_true(facts, fact_catalog[fact].name);
 }
 
-int fact_int(const Facts *facts, const char *name, int fallback)
+bool fact_is_false(const Facts *facts, FactId fact)
 {
-    double value = fact_number(facts, name);
-    return value == floor(value) && fabs(value) <= INT_MAX ? (int)value : fallback;
+    return member_is_false(facts, fact_catalog[fact].name);
 }
 
-const char *fact_text(const Facts *facts, const char *name)
+const char *fact_reason(const Facts *facts, FactId fact)
 {
-    return json_string_value(json_object_get(facts, name));
+    return fact_text(json_object_get(facts, FACT_REASONS), fact);
 }
 
-bool fact_is_true(const Facts *facts, const char *name)
-{
-    const json_t *value = json_object_get(facts, name);
-    return json_is_true(value);
-}
-
-bool fact_is_false(const Facts *facts, const char *name)
-{
-    const json_t *value = json_object_get(facts, name);
-    return json_is_false(value);
-}
-
-bool fact_lists(const Facts *facts, const char *name, const char *item)
-{
-    const json_t *list = json_object_get(facts, name);
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (text_equal(json_string_value(json_array_get(list, i)), item))
-            return true;
-    return false;
-}
-
-const char *fact_reason(const Facts *facts, const char *name)
-{
-    return fact_text(json_object_get(facts, REASONS), name);
-}
-
-void fact_set(Facts *facts, const char *name, json_t *value)
+void fact_set_named(Facts *facts, const char *name, json_t *value)
 {
     if (!value || json_is_null(value))
         return;
     json_object_set_new(facts, name, value);
-    json_t *reasons = json_object_get(facts, REASONS);
+    json_t *reasons = json_object_get(facts, FACT_REASONS);
     if (json_object_del(reasons, name) == 0 && json_object_size(reasons) == 0)
-        json_object_del(facts, REASONS);
+        json_object_del(facts, FACT_REASONS);
 }
 
-void fact_set_number(Facts *facts, const char *name, double value)
+void fact_set(Facts *facts, FactId fact, json_t *value)
 {
-    fact_set(facts, name, value_of_number(value));
+    fact_set_named(facts, fact_catalog[fact].name, value);
 }
 
-void fact_set_text(Facts *facts, const char *name, const char *value)
+void fact_set_number(Facts *facts, FactId fact, double value)
 {
-    fact_set(facts, name, value_of_text(value));
+    fact_set(facts, fact, value_of_number(value));
 }
 
-void fact_set_flag(Facts *facts, const char *name, bool value)
+void fact_set_text(Facts *facts, FactId fact, const char *value)
 {
-    fact_set(facts, name, json_boolean(value));
+    fact_set(facts, fact, value_of_text(value));
 }
 
-void fact_append(Facts *facts, const char *name, json_t *item)
+void fact_set_flag(Facts *facts, FactId fact, bool value)
 {
-    const json_t *list = json_object_get(facts, name);
-    if (!json_is_array(list))
-        fact_set(facts, name, json_array());
-    if (item)
-        json_array_append_new(json_object_get(facts, name), item);
+    fact_set(facts, fact, json_boolean(value));
 }
 
-void fact_set_unknown(Facts *facts, const char *name, const char *reason)
+void fact_append(Facts *facts, FactId fact, json_t *item)
 {
-    if (fact_known(facts, name))
-        return;
-    const json_t *reasons = json_object_get(facts, REASONS);
-    if (!json_is_object(reasons))
-        json_object_set_new(facts, REASONS, json_object());
-    json_object_set_new(json_object_get(facts, REASONS), name, value_of_text(reason));
+    if (!fact_known(facts, fact))
+        fact_set(facts, fact, json_array());
+    member_append(facts, fact_catalog[fact].name, item);
+}
+
+void fact_set_unknown(Facts *facts, FactId fact, const char *reason)
+{
+    if (!fact_known(facts, fact))
+        json_object_set_new(member_object(facts, FACT_REASONS), fact_catalog[fact].name,
+                            value_of_text(reason));
+}
+
+void fact_remove(Facts *facts, FactId fact)
+{
+    json_object_del(facts, fact_catalog[fact].name);
 }
 
 void facts_merge(Facts *facts, const Facts *newer)
@@ -128,9 +94,10 @@ void facts_merge(Facts *facts, const Facts *newer)
     const char *name;
     json_t *value;
     json_object_foreach((json_t *)newer, name, value)
-        if (!text_equal(name, REASONS))
-            fact_set(facts, name, json_deep_copy(value));
-    json_t *reasons = json_object_get(newer, REASONS);
+        if (!text_equal(name, FACT_REASONS))
+            fact_set_named(facts, name, json_deep_copy(value));
+    json_t *reasons = json_object_get(newer, FACT_REASONS);
     json_object_foreach(reasons, name, value)
-        fact_set_unknown(facts, name, json_string_value(value));
+        if (!member_known(facts, name))
+            json_object_set(member_object(facts, FACT_REASONS), name, value);
 }

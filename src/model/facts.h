@@ -1,49 +1,36 @@
-/* Named values about a host, a device or anything else, held as a JSON object.
- *
- * A fact is known, or absent; the "unknown" member holds the reason for an absent one. Getters
- * accept NULL and a value of the wrong type, since a report may come from anywhere. */
+/* What is known about a device or a host: a JSON object with the members of catalog/facts.def.
+ * A fact is known, or absent with a reason. Each function acts as its namesake in members.h. */
 #pragma once
 
-#include "base/numbers.h"
-#include "base/text.h"
-#include "model/fact_names.h"
-
-#include <jansson.h>
+#include "model/catalog.h"
+#include "model/fact_values.h"
+#include "model/members.h"
 
 typedef json_t Facts;
 
-bool fact_known(const Facts *facts, const char *name);
-/* NAN if unknown. */
-double fact_number(const Facts *facts, const char *name);
-/* One member of a list of numbers; NAN if unknown. */
-double fact_number_at(const Facts *facts, const char *name, size_t position);
-/* `fallback` if unknown, fractional or out of int's range. */
-int fact_int(const Facts *facts, const char *name, int fallback);
-/* NULL if unknown. */
-const char *fact_text(const Facts *facts, const char *name);
-/* An unknown flag is neither true nor false. */
-bool fact_is_true(const Facts *facts, const char *name);
-bool fact_is_false(const Facts *facts, const char *name);
-/* Whether the fact is a list that holds this string. */
-bool fact_lists(const Facts *facts, const char *name, const char *item);
-/* Why the fact is unknown, or NULL if no reason was recorded. */
-const char *fact_reason(const Facts *facts, const char *name);
+/* Two members are no facts, but hold something about each: {fact: reason} and {fact: origin}. */
+#define FACT_REASONS "unknown"
+#define FACT_ORIGINS "origins"
 
-/* A value that is not finite, or NULL, leaves the fact as it was. Text is made printable. */
-void fact_set_number(Facts *facts, const char *name, double value);
-void fact_set_text(Facts *facts, const char *name, const char *value);
-void fact_set_flag(Facts *facts, const char *name, bool value);
-/* Takes over `value`. */
-void fact_set(Facts *facts, const char *name, json_t *value);
-/* Takes over `item` and adds it to a list; with NULL, makes the list known and leaves it as is. */
-void fact_append(Facts *facts, const char *name, json_t *item);
+json_t *fact_get(const Facts *facts, FactId fact);
+bool fact_known(const Facts *facts, FactId fact);
+double fact_number(const Facts *facts, FactId fact);
+int fact_int(const Facts *facts, FactId fact, int fallback);
+const char *fact_text(const Facts *facts, FactId fact);
+bool fact_is_true(const Facts *facts, FactId fact);
+bool fact_is_false(const Facts *facts, FactId fact);
+/* Why the fact is unknown, or NULL if no reason was recorded. */
+const char *fact_reason(const Facts *facts, FactId fact);
+
+void fact_set(Facts *facts, FactId fact, json_t *value);
+/* For a fact from a saved report, which may have no row. */
+void fact_set_named(Facts *facts, const char *name, json_t *value);
+void fact_set_number(Facts *facts, FactId fact, double value);
+void fact_set_text(Facts *facts, FactId fact, const char *value);
+void fact_set_flag(Facts *facts, FactId fact, bool value);
+void fact_append(Facts *facts, FactId fact, json_t *item);
 /* Does nothing to a fact that is known. */
-void fact_set_unknown(Facts *facts, const char *name, const char *reason);
+void fact_set_unknown(Facts *facts, FactId fact, const char *reason);
+void fact_remove(Facts *facts, FactId fact);
 /* Copies every fact of `newer` over `facts`. */
 void facts_merge(Facts *facts, const Facts *newer);
-
-/* JSON values that are always valid: printable text, and null for NULL or a number not known. */
-json_t *value_of_text(const char *text);
-json_t *value_of_number(double number);
-/* NAN unless `value` is a number. */
-double value_to_number(const json_t *value);

@@ -19,6 +19,7 @@ bool report_recognize(const char *text, size_t length);
 
 json_t *indices_to_json(const Indices *indices);
 json_t *strings_to_json(const Strings *strings);
+json_t *causes_to_json(const Causes *causes);
 
 /* Indexed by IncidentKind, and ended by NULL. */
 extern const char *const incident_kind_names[];

@@ -100,8 +100,8 @@ static int read_index(const json_t *value, Error *error)
 
 static int read_optional_device(const json_t *object, Error *error)
 {
-    return fact_known(object, "device") ? read_index(json_object_get(object, "device"), error)
-                                        : NO_DEVICE;
+    return member_known(object, "device") ? read_index(json_object_get(object, "device"), error)
+                                          : NO_DEVICE;
 }
 
 static void read_device(Report *report, const json_t *json, Error *error)
@@ -155,12 +155,14 @@ static bool read_matrix(Measurement *measurement, const json_t *rows, Error *err
 static void read_measurement(Report *report, const json_t *json, Error *error)
 {
     Measurement *measurement =
-        report_measure(report, NULL, NO_DEVICE, NULL, read_number(json, "value", error));
+        report_measure(report, FIGURE_NONE, NO_DEVICE, read_number(json, "value", error));
     read_text(json, "id", &measurement->id, error);
     read_text(json, "unit", &measurement->unit, error);
     read_text(json, "x_unit", &measurement->x_unit, error);
     if (!measurement->id || !measurement->unit)
         damaged(error, "a measurement has no id or no unit");
+    measurement->figure = figure_named(measurement->id, measurement->unit);
+    read_facts(json, "origin", &measurement->origin, error);
     measurement->spread = read_number(json, "spread", error);
     read_facts(json, "params", &measurement->params, error);
     read_facts(json, "details", &measurement->details, error);
@@ -184,10 +186,10 @@ static void read_incident(Report *report, const json_t *json, Error *error)
 {
     IncidentKind kind = 0;
     while (incident_kind_names[kind] &&
-           !text_equal(incident_kind_names[kind], fact_text(json, "kind")))
+           !text_equal(incident_kind_names[kind], member_text(json, "kind")))
         kind++;
-    const char *message = fact_text(json, "message");
-    if (!incident_kind_names[kind] || !message || !fact_text(json, "step")) {
+    const char *message = member_text(json, "message");
+    if (!incident_kind_names[kind] || !message || !member_text(json, "step")) {
         damaged(error, "an incident lacks its kind, step or message");
         return;
     }
@@ -195,6 +197,7 @@ static void read_incident(Report *report, const json_t *json, Error *error)
         report_incident(report, kind, read_optional_device(json, error), NULL, "%s", message);
     read_text(json, "step", &incident->step, error);
     read_text(json, "advice", &incident->advice, error);
+    read_facts(json, "origin", &incident->origin, error);
 }
 
 static void read_waiver(Report *report, const json_t *json, Error *error)
@@ -229,7 +232,7 @@ static bool is_section(const char *name)
 
 static bool check_format(const json_t *json, Error *error)
 {
-    double format = fact_number(json, "format");
+    double format = member_number(json, "format");
     if (format > REPORT_FORMAT)
         return fail(error,
                     "The report has format %.0f, and this gpuwhy reads up to format %d. "
@@ -237,7 +240,7 @@ static bool check_format(const json_t *json, Error *error)
                     format, REPORT_FORMAT);
     if (format != REPORT_FORMAT)
         return damaged(error, "it has no valid \"format\" number");
-    return fact_known(json, "devices") || damaged(error, "it has no list of devices");
+    return member_known(json, "devices") || damaged(error, "it has no list of devices");
 }
 
 Report *report_from_json(const json_t *json, Error *error)
@@ -246,7 +249,9 @@ Report *report_from_json(const json_t *json, Error *error)
         return NULL;
     Report *report = report_new(NULL);
     read_text(json, "tool_version", &report->tool_version, error);
-    read_text(json, "command", &report->command, error);
+    AUTO_FREE char *command = NULL;
+    read_text(json, "command", &command, error);
+    report_set_command(report, command);
     read_text(json, "time", &report->time, error);
     const json_t *host = member_of(json, "host", JSON_OBJECT, error);
     read_text(host, "name", &report->host_name, error);

@@ -21,6 +21,14 @@ json_t *strings_to_json(const Strings *strings)
     return list;
 }
 
+json_t *causes_to_json(const Causes *causes)
+{
+    json_t *list = json_array();
+    FOR_EACH(cause, *causes)
+        json_array_append_new(list, json_string(cause_catalog[cause].id));
+    return list;
+}
+
 /* For members that scripts may rely on: null when unknown, never missing. */
 static void put_text(json_t *object, const char *name, const char *text)
 {
@@ -30,19 +38,19 @@ static void put_text(json_t *object, const char *name, const char *text)
 static void put_unless_empty(json_t *object, const char *name, const json_t *members)
 {
     if (json_object_size(members) > 0)
-        fact_set(object, name, json_deep_copy(members));
+        member_set(object, name, json_deep_copy(members));
 }
 
 static json_t *device_to_json(const Device *device)
 {
     json_t *json = json_object();
-    fact_set_number(json, "index", device->index);
+    member_set_number(json, "index", device->index);
     put_text(json, "name", device->name);
     put_text(json, "uuid", device->uuid);
     put_text(json, "bus_id", device->bus_id);
     put_text(json, "backend", device->backend);
-    fact_set_text(json, "parent", device->parent);
-    fact_set(json, "facts", json_deep_copy(device->facts));
+    member_set_text(json, "parent", device->parent);
+    member_set(json, "facts", json_deep_copy(device->facts));
     return json;
 }
 
@@ -63,26 +71,27 @@ static json_t *measurement_to_json(const Measurement *measurement)
 {
     json_t *json = json_object();
     put_text(json, "id", measurement->id);
-    fact_set(json, "devices", indices_to_json(&measurement->devices));
+    member_set(json, "devices", indices_to_json(&measurement->devices));
     put_unless_empty(json, "params", measurement->params);
-    fact_set_number(json, "value", measurement->value);
+    member_set_number(json, "value", measurement->value);
     put_text(json, "unit", measurement->unit);
-    fact_set_number(json, "spread", measurement->spread);
-    fact_set_number(json, "limit", measurement->limit);
+    member_set_number(json, "spread", measurement->spread);
+    member_set_number(json, "limit", measurement->limit);
     put_unless_empty(json, "details", measurement->details);
-    fact_set_text(json, "x_unit", measurement->x_unit);
+    put_unless_empty(json, "origin", measurement->origin);
+    member_set_text(json, "x_unit", measurement->x_unit);
     FOR_EACH(point, measurement->points)
-        fact_append(json, "points",
-                    json_pack("[oo]", value_of_number(point.x), value_of_number(point.y)));
+        member_append(json, "points",
+                      json_pack("[oo]", value_of_number(point.x), value_of_number(point.y)));
     if (measurement->matrix)
-        fact_set(json, "matrix", matrix_to_json(measurement));
+        member_set(json, "matrix", matrix_to_json(measurement));
     return json;
 }
 
 static void put_device(json_t *json, int device)
 {
     if (device != NO_DEVICE)
-        fact_set_number(json, "device", device);
+        member_set_number(json, "device", device);
 }
 
 static json_t *incident_to_json(const Incident *incident)
@@ -92,7 +101,8 @@ static json_t *incident_to_json(const Incident *incident)
     put_device(json, incident->device);
     put_text(json, "step", incident->step);
     put_text(json, "message", incident->message);
-    fact_set_text(json, "advice", incident->advice);
+    member_set_text(json, "advice", incident->advice);
+    put_unless_empty(json, "origin", incident->origin);
     return json;
 }
 
@@ -100,81 +110,81 @@ static json_t *entry_about(const char *key, const char *subject, const Indices *
 {
     json_t *json = json_object();
     put_text(json, key, subject);
-    fact_set(json, "devices", indices_to_json(devices));
+    member_set(json, "devices", indices_to_json(devices));
     return json;
 }
 
 static json_t *finding_to_json(const Finding *finding)
 {
-    json_t *json = entry_about("cause", finding->cause, &finding->devices);
+    json_t *json = entry_about("cause", finding_cause_id(finding), &finding->devices);
     put_text(json, "severity", severity_name(finding->severity));
     if (finding->hosts.count > 0)
-        fact_set(json, "hosts", strings_to_json(&finding->hosts));
-    fact_set(json, "caused_by", strings_to_json(&finding->caused_by));
+        member_set(json, "hosts", strings_to_json(&finding->hosts));
+    member_set(json, "caused_by", causes_to_json(&finding->caused_by));
     put_text(json, "summary", finding->summary);
-    fact_set(json, "evidence", strings_to_json(&finding->evidence));
+    member_set(json, "evidence", strings_to_json(&finding->evidence));
     put_text(json, "fix", finding->fix ? finding->fix : "");
-    fact_set_number(json, "explains", finding->explains);
-    fact_set_number(json, "gain_seconds", finding->gain_seconds);
+    member_set_number(json, "explains", finding->explains);
+    member_set_number(json, "gain_seconds", finding->gain_seconds);
     if (finding->ignored)
-        fact_set_flag(json, "ignored", true);
+        member_set_flag(json, "ignored", true);
     return json;
 }
 
 static void put_diagnosis(json_t *json, const Diagnosis *diagnosis)
 {
     put_text(json, "verdict", verdict_name(diagnosis->verdict));
-    fact_set_text(json, "answer", diagnosis->answer);
-    fact_set_text(json, "next_step", diagnosis->next_step);
-    fact_append(json, "findings", NULL);
+    member_set_text(json, "answer", diagnosis->answer);
+    member_set_text(json, "next_step", diagnosis->next_step);
+    member_append(json, "findings", NULL);
     FOR_EACH(finding, diagnosis->findings)
-        fact_append(json, "findings", finding_to_json(finding));
-    fact_append(json, "ruled_out", NULL);
+        member_append(json, "findings", finding_to_json(finding));
+    member_append(json, "ruled_out", NULL);
     FOR_EACH(entry, diagnosis->ruled_out) {
-        json_t *item = entry_about("cause", entry->cause, &entry->devices);
-        fact_set(item, "evidence", strings_to_json(&entry->evidence));
-        fact_append(json, "ruled_out", item);
+        json_t *item = entry_about("cause", cause_catalog[entry->cause].id, &entry->devices);
+        member_set(item, "evidence", strings_to_json(&entry->evidence));
+        member_append(json, "ruled_out", item);
     }
-    fact_append(json, "not_checked", NULL);
+    member_append(json, "not_checked", NULL);
     FOR_EACH(entry, diagnosis->not_checked) {
-        json_t *item = entry_about("cause", entry->cause, &entry->devices);
+        json_t *item = entry_about("cause", cause_catalog[entry->cause].id, &entry->devices);
         put_text(item, "reason", entry->reason);
-        fact_append(json, "not_checked", item);
+        member_append(json, "not_checked", item);
     }
     FOR_EACH(insight, diagnosis->insights) {
         json_t *item = entry_about("topic", insight->topic, &insight->devices);
-        fact_set(item, "sentences", strings_to_json(&insight->sentences));
+        member_set(item, "sentences", strings_to_json(&insight->sentences));
         put_unless_empty(item, "details", insight->details);
-        fact_append(json, "insights", item);
+        member_append(json, "insights", item);
     }
 }
 
 json_t *report_to_json(const Report *report)
 {
     json_t *json = json_object();
-    fact_set_number(json, "format", REPORT_FORMAT);
+    member_set_number(json, "format", REPORT_FORMAT);
     put_text(json, "tool_version", report->tool_version);
     put_text(json, "command", report->command);
     put_text(json, "time", report->time);
 
     json_t *host = json_object();
     put_text(host, "name", report->host_name);
-    fact_set(host, "facts", json_deep_copy(report->host));
-    fact_set(json, "host", host);
+    member_set(host, "facts", json_deep_copy(report->host));
+    member_set(json, "host", host);
 
-    fact_append(json, "devices", NULL);
+    member_append(json, "devices", NULL);
     FOR_EACH(device, report->devices)
-        fact_append(json, "devices", device_to_json(device));
-    fact_append(json, "measurements", NULL);
+        member_append(json, "devices", device_to_json(device));
+    member_append(json, "measurements", NULL);
     FOR_EACH(measurement, report->measurements)
-        fact_append(json, "measurements", measurement_to_json(measurement));
+        member_append(json, "measurements", measurement_to_json(measurement));
     FOR_EACH(incident, report->incidents)
-        fact_append(json, "incidents", incident_to_json(incident));
+        member_append(json, "incidents", incident_to_json(incident));
     FOR_EACH(waiver, report->waivers) {
         json_t *item = json_object();
         put_text(item, "cause", waiver.cause);
         put_device(item, waiver.device);
-        fact_append(json, "ignore", item);
+        member_append(json, "ignore", item);
     }
     json_auto_t *sections = json_deep_copy(report->sections);
     json_object_update_missing(json, sections);

@@ -2,18 +2,6 @@
  * docs/peers.md describes their params and details. */
 #pragma once
 
-#define PEER_ACCESS "peer.access"
-#define PEER_READ "peer.read"
-#define PEER_WRITE "peer.write"
-#define PEER_COPY "peer.copy"
-#define PEER_LATENCY "peer.latency"
-#define PEER_HOP "peer.hop"
-#define CONTENTION_TIME "contention.time"
-#define BUS_BANDWIDTH "collective.bus_bandwidth"
-#define STAGED_BUS_BANDWIDTH "collective.bus_bandwidth.staged"
-#define HOST_TOGETHER "host.to_device.together"
-#define HOST_RELAY "host.to_device.relay"
-
 /* The probes, which are also the steps of their incidents and the topics of their insights. */
 #define GROUP_PEER "peer"
 #define GROUP_CONTENTION "contention"

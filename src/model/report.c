@@ -4,11 +4,33 @@
 #include <stdlib.h>
 #include <time.h>
 
+void report_set_command(Report *report, const char *command)
+{
+    static const struct {
+        const char *command;
+        Goal goal;
+        OriginKind origin;
+    } commands[] = {
+        {"check", GOAL_HEALTH, ORIGIN_LIVE},    {"bench", GOAL_STUDY, ORIGIN_LIVE},
+        {"topo", GOAL_LAYOUT, ORIGIN_LIVE},     {"tune", GOAL_KERNELS, ORIGIN_LIVE},
+        {"run", GOAL_PROGRAM, ORIGIN_PROGRAM},  {"explain", GOAL_EXPLAIN, ORIGIN_PASTE},
+        {"compare", GOAL_COMPARE, ORIGIN_LIVE}, {"mpi", GOAL_COMPARE, ORIGIN_LIVE},
+    };
+    report->goal = GOAL_EXPLAIN;
+    report->origin = ORIGIN_LIVE;
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_equal(command, commands[i].command)) {
+            report->goal = commands[i].goal;
+            report->origin = commands[i].origin;
+        }
+    text_assign(&report->command, command);
+}
+
 Report *report_new(const char *command)
 {
     Report *report = alloc_zeroed(1, sizeof *report);
     report->tool_version = text_copy(GPUWHY_VERSION);
-    report->command = text_copy(command);
+    report_set_command(report, command);
     report->host = json_object();
     report->sections = json_object();
 
@@ -41,6 +63,7 @@ void measurement_free(Measurement *measurement)
     indices_clear(&measurement->devices);
     json_decref(measurement->params);
     json_decref(measurement->details);
+    json_decref(measurement->origin);
     free(measurement);
 }
 
@@ -49,6 +72,7 @@ void incident_free(Incident *incident)
     free(incident->step);
     free(incident->message);
     free(incident->advice);
+    json_decref(incident->origin);
     free(incident);
 }
 
@@ -132,13 +156,14 @@ int report_next_index(const Report *report)
     return next;
 }
 
-Measurement *report_measure(Report *report, const char *id, int device, const char *unit,
-                            double value)
+Measurement *report_measure(Report *report, FigureId id, int device, double value)
 {
     Measurement *measurement = alloc_zeroed(1, sizeof *measurement);
     *measurement = (Measurement){
-        .id = text_copy(id),
-        .unit = text_copy(unit),
+        .figure = id,
+        .id = text_copy(figure_catalog[id].id),
+        .unit = text_copy(figure_catalog[id].unit),
+        .x_unit = text_copy(figure_catalog[id].x_unit),
         .params = json_object(),
         .details = json_object(),
         .value = known(value) ? value : NAN,
@@ -173,37 +198,6 @@ double *measurement_cell(const Measurement *measurement, size_t row, size_t colu
     return &measurement->matrix[row * measurement->devices.count + column];
 }
 
-bool measurement_is_of(const Measurement *measurement, const char *id, int device)
-{
-    return measurement->devices.count == 1 && measurement->devices.items[0] == device &&
-           text_equal(measurement->id, id);
-}
-
-bool measurement_has_param(const Measurement *measurement, const char *name, const char *value)
-{
-    return text_equal(fact_text(measurement->params, name), value);
-}
-
-Measurement *report_find(const Report *report, const char *id, int device)
-{
-    Measurement *first = NULL;
-    FOR_EACH(measurement, report->measurements) {
-        if (!measurement_is_of(measurement, id, device))
-            continue;
-        if (json_object_size(measurement->params) == 0)
-            return measurement;
-        if (!first)
-            first = measurement;
-    }
-    return first;
-}
-
-double report_value(const Report *report, const char *id, int device)
-{
-    const Measurement *measurement = report_find(report, id, device);
-    return measurement ? measurement->value : NAN;
-}
-
 Incident *report_incident(Report *report, IncidentKind kind, int device, const char *step,
                           const char *format, ...)
 {
@@ -213,17 +207,14 @@ Incident *report_incident(Report *report, IncidentKind kind, int device, const c
     va_end(arguments);
 
     Incident *incident = alloc_zeroed(1, sizeof *incident);
-    *incident = (Incident){kind, device, text_copy(step), text_printable(message), NULL};
+    *incident = (Incident){kind, device, text_copy(step), .message = text_printable(message)};
     LIST_ADD(report->incidents, incident);
     return incident;
 }
 
 json_t *report_section(Report *report, const char *name)
 {
-    const json_t *section = json_object_get(report->sections, name);
-    if (!json_is_object(section))
-        json_object_set_new(report->sections, name, json_object());
-    return json_object_get(report->sections, name);
+    return member_object(report->sections, name);
 }
 
 static void absorb_measurement(Report *report, size_t earlier_count, Measurement *newer)

@@ -4,7 +4,7 @@
 
 #include "base/indices.h"
 #include "model/diagnosis.h"
-#include "model/facts.h"
+#include "model/origin.h"
 
 #define REPORT_FORMAT 1
 #define REPORT_MAX_DEVICES 1024
@@ -23,10 +23,12 @@ typedef struct {
 
 /* A figure, a curve or a matrix. Numbers that are not known are NAN. */
 typedef struct {
-    char *id, *unit;
+    FigureId figure; /* none for one that this version does not know */
+    char *id, *unit; /* as recorded */
     Indices devices;
-    Facts *params;  /* tells variants apart */
-    Facts *details; /* how it was taken, and what came with it; never tells variants apart */
+    json_t *params;  /* tells variants apart */
+    json_t *details; /* how it was taken, and what came with it; never tells variants apart */
+    json_t *origin;  /* NULL for the report's own */
     double value, spread;
     double limit; /* filled in by diagnose() */
     char *x_unit;
@@ -52,7 +54,8 @@ typedef struct {
     int device; /* or NO_DEVICE */
     char *step; /* a probe's name, a measurement's id, or "cuda", "nvml", "opencl", "open" */
     char *message;
-    char *advice; /* the next step, or NULL */
+    char *advice;   /* the next step, or NULL */
+    json_t *origin; /* NULL for the report's own */
 } Incident;
 
 /* --ignore CAUSE[:GPU] */
@@ -61,9 +64,22 @@ typedef struct {
     int device; /* or NO_DEVICE for all */
 } Waiver;
 
+/* What a report set out to learn, which decides what its answer leads with and vouches for. */
+typedef enum {
+    GOAL_EXPLAIN, /* whatever its inputs show */
+    GOAL_LAYOUT,  /* how the GPUs are joined */
+    GOAL_KERNELS, /* the best way to launch the user's kernels */
+    GOAL_STUDY,   /* chosen probes, at full resolution */
+    GOAL_PROGRAM, /* why the user's program is slow */
+    GOAL_HEALTH,  /* every cause in one machine, so what it could not check is listed */
+    GOAL_COMPARE, /* how machines differ, or how one has changed */
+} Goal;
+
 typedef struct {
     char *tool_version, *command, *time;
-    char *host_name; /* NULL if unknown */
+    Goal goal;
+    OriginKind origin; /* of every datum that names no other */
+    char *host_name;   /* NULL if unknown */
     Facts *host;
     LIST(Device *) devices;
     LIST(Measurement *) measurements;
@@ -76,6 +92,8 @@ typedef struct {
 } Report;
 
 Report *report_new(const char *command);
+/* Sets the goal and the origin too, since the report format records them by the command. */
+void report_set_command(Report *report, const char *command);
 void report_free(Report *report);
 void report_free_indirect(Report **report);
 #define AUTO_REPORT __attribute__((cleanup(report_free_indirect)))
@@ -91,20 +109,33 @@ void report_sort_devices(Report *report);
 int report_next_index(const Report *report);
 
 /* With NO_DEVICE, the caller adds the devices. `value` may be NAN. */
-Measurement *report_measure(Report *report, const char *id, int device, const char *unit,
-                            double value);
+Measurement *report_measure(Report *report, FigureId id, int device, double value);
 void measurement_free(Measurement *measurement);
 void measurement_add_point(Measurement *measurement, double x, double y);
 /* Gives the measurement its devices and a matrix of unknowns. */
 void measurement_make_matrix(Measurement *measurement, const Indices *devices);
 /* By position in measurement->devices. */
 double *measurement_cell(const Measurement *measurement, size_t row, size_t column);
-bool measurement_is_of(const Measurement *measurement, const char *id, int device);
+
+/* Finding measurements, in lookup.c. */
+bool measurement_is_of(const Measurement *measurement, FigureId id, int device);
 bool measurement_has_param(const Measurement *measurement, const char *name, const char *value);
+/* Whether it has a value, and is no special variant such as a copy from far memory. */
+bool measurement_is_plain(const Measurement *measurement);
 /* The measurement of this one device: the variant without params, else the first. Or NULL. */
-Measurement *report_find(const Report *report, const char *id, int device);
+Measurement *report_find(const Report *report, FigureId id, int device);
 /* Its value, or NAN. */
-double report_value(const Report *report, const char *id, int device);
+double report_value(const Report *report, FigureId id, int device);
+/* The device's measurement whose params include these, or NULL. They are written as in
+ * "direction=to_device rows=4096 barrier=false". */
+const Measurement *report_variant(const Report *report, FigureId id, int device, const char *params,
+                                  ...) PRINTF_LIKE(4);
+
+Origin report_origin(const Report *report);
+/* `facts` are the report's host's, or one of its devices'. */
+Origin fact_origin(const Report *report, const Facts *facts, FactId fact);
+Origin measurement_origin(const Report *report, const Measurement *measurement);
+Origin incident_origin(const Report *report, const Incident *incident);
 
 Incident *report_incident(Report *report, IncidentKind kind, int device, const char *step,
                           const char *format, ...) PRINTF_LIKE(5);

@@ -71,7 +71,7 @@ static Indices fit_gpus(const Report *machine)
             return ordinals;
     FOR_EACH(device, machine->devices)
         if (text_equal(device->backend, "cuda") && !fact_is_true(device->facts, FACT_GENTLE) &&
-            report_find(machine, "memory.read", device->index) &&
+            report_find(machine, FIGURE_MEMORY_READ, device->index) &&
             fact_int(device->facts, FACT_ORDINAL, -1) >= 0)
             LIST_ADD(ordinals, fact_int(device->facts, FACT_ORDINAL, 0));
     return ordinals;
@@ -92,9 +92,9 @@ static void take_report(Team *team, int rank, const json_t *reply, void *context
     Member *member = &team->members[rank];
     Error error = {0};
     AUTO_REPORT Report *machine = NULL;
-    if (fact_text(reply, "failure"))
-        fail(&error, "%s", fact_text(reply, "failure"));
-    else if (fact_is_true(reply, "hung"))
+    if (member_text(reply, "failure"))
+        fail(&error, "%s", member_text(reply, "failure"));
+    else if (member_is_true(reply, "hung"))
         machine = report_of_hang(gathering, member->host);
     else
         machine = report_from_json(json_object_get(reply, "report"), &error);
@@ -123,7 +123,7 @@ void check_servers(Team *team, const CheckPlan *plan, Report *report, Error *err
     json_auto_t *arguments = strings_to_json(&plan->arguments);
     for (int rank = 0; rank < team->size; rank++)
         if (team->members[rank].first == rank)
-            fact_set(team_order(team, rank, ORDER_CHECK), "arguments", json_incref(arguments));
+            member_set(team_order(team, rank, ORDER_CHECK), "arguments", json_incref(arguments));
     team_step(team, "the check", gathering.seconds, take_report, &gathering);
 
     for (int rank = 0; rank < team->size; rank++)

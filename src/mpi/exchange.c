@@ -20,9 +20,9 @@ bool exchanges_prepare(void)
 
 Exchange exchange_begin(const json_t *order, Error *error)
 {
-    double seconds = fact_number(order, "seconds");
-    return (Exchange){seconds, clock_seconds() + seconds, fact_int(order, "serial", 0) % TAG_COUNT,
-                      error};
+    double seconds = member_number(order, "seconds");
+    return (Exchange){seconds, clock_seconds() + seconds,
+                      member_int(order, "serial", 0) % TAG_COUNT, error};
 }
 
 bool exchange_check(Exchange *exchange, int mpi_code)

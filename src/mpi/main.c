@@ -56,15 +56,15 @@ static int follow(void)
     for (bool dismissed = false; !dismissed;) {
         int sender = 0;
         json_auto_t *order = message_receive(&sender, INFINITY);
-        const char *name = fact_text(order, "order");
+        const char *name = member_text(order, "order");
         dismissed = !name || text_equal(name, ORDER_QUIT);
         if (dismissed)
             continue;
-        watchdog_arm(fact_number(order, "patience"), give_up, "Rank 0 has stopped answering.");
+        watchdog_arm(member_number(order, "patience"), give_up, "Rank 0 has stopped answering.");
         if (text_equal(name, ORDER_WAIT))
             continue;
         json_auto_t *reply = order_carry_out(order);
-        fact_set_number(reply, "serial", fact_number(order, "serial"));
+        member_set_number(reply, "serial", member_number(order, "serial"));
         message_send(0, reply);
     }
     watchdog_arm(END_SECONDS, end_regardless, &status);

@@ -11,10 +11,10 @@ static void serve_hello(const json_t *order, json_t *reply, Error *error)
     char name[MPI_MAX_PROCESSOR_NAME] = "";
     int length = 0;
     if (MPI_Get_processor_name(name, &length) == MPI_SUCCESS)
-        fact_set_text(reply, "host_name", name);
+        member_set_text(reply, "host_name", name);
     AUTO_TEXT Text boot = {0};
     file_read("/proc/sys/kernel/random/boot_id", &boot, &(Error){0});
-    fact_set_text(reply, "boot_id", text_view(&boot));
+    member_set_text(reply, "boot_id", text_view(&boot));
 }
 
 static const struct {
@@ -28,7 +28,7 @@ static const struct {
 json_t *order_carry_out(const json_t *order)
 {
     size_t i = 0;
-    while (i < COUNT_OF(orders) && !text_equal(orders[i].name, fact_text(order, "order")))
+    while (i < COUNT_OF(orders) && !text_equal(orders[i].name, member_text(order, "order")))
         i++;
     json_t *reply = json_object();
     Error error = {0};
@@ -37,6 +37,6 @@ json_t *order_carry_out(const json_t *order)
     else
         fail(&error, "its gpuwhy-mpi is of another version");
     if (failed(&error))
-        fact_set_text(reply, "failure", error.message);
+        member_set_text(reply, "failure", error.message);
     return reply;
 }

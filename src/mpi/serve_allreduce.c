@@ -103,21 +103,21 @@ static void time_repeats(Reduction *reduction, void (*line_up)(Reduction *),
             return;
         right &= is_right(reduction);
     }
-    fact_set_number(reply, "seconds", best);
-    fact_set_flag(reply, "wrong", !right);
+    member_set_number(reply, "seconds", best);
+    member_set_flag(reply, "wrong", !right);
     free(reduction->values);
     free(reduction->scratch);
 }
 
 static Reduction reduction_for(const json_t *order, Error *error)
 {
-    int count = fact_int(order, "count", 1);
+    int count = member_int(order, "count", 1);
     return (Reduction){
         .exchange = exchange_begin(order, error),
-        .position = (size_t)fact_int(order, "position", 0),
+        .position = (size_t)member_int(order, "position", 0),
         .count = count > 1 ? (size_t)count : 1,
-        .previous = fact_int(order, "previous", NOBODY),
-        .next = fact_int(order, "next", NOBODY),
+        .previous = member_int(order, "previous", NOBODY),
+        .next = member_int(order, "next", NOBODY),
     };
 }
 
@@ -131,7 +131,7 @@ void serve_ring(const json_t *order, json_t *reply, Error *error)
 void serve_allreduce(const json_t *order, json_t *reply, Error *error)
 {
     Reduction reduction = reduction_for(order, error);
-    int color = fact_known(order, "position") ? 0 : MPI_UNDEFINED;
+    int color = member_known(order, "position") ? 0 : MPI_UNDEFINED;
     if (!exchange_check(
             &reduction.exchange,
             MPI_Comm_split(MPI_COMM_WORLD, color, (int)reduction.position, &reduction.members)) ||

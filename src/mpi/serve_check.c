@@ -93,7 +93,7 @@ static void collect(int output, int errors, json_t *reply, Error *error)
     json_t *report = json_loadb(text_view(&printed), printed.length, 0, NULL);
     const char *message = text_view(&said);
     if (report)
-        fact_set(reply, "report", report);
+        member_set(reply, "report", report);
     else if (*message)
         fail(error, "%.*s", (int)strcspn(message, "\n"), message);
     else
@@ -110,12 +110,12 @@ void serve_check(const json_t *order, json_t *reply, Error *error)
     else
         child = start(order, output, errors, error);
 
-    if (child > 0 && ends_within(child, fact_number(order, "seconds"))) {
+    if (child > 0 && ends_within(child, member_number(order, "seconds"))) {
         collect(output, errors, reply, error);
     } else if (child > 0) {
         kill(child, SIGKILL);
         ends_within(child, DYING_SECONDS);
-        fact_set_flag(reply, "hung", true);
+        member_set_flag(reply, "hung", true);
     }
     if (output >= 0)
         close(output);

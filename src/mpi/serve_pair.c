@@ -51,7 +51,7 @@ void serve_open_gpu(const json_t *order, json_t *reply, Error *error)
         return;
     }
     prepare_host_buffers();
-    device.gpu = gpu_open(&cuda_backend, fact_int(order, "ordinal", 0), NULL);
+    device.gpu = gpu_open(&cuda_backend, member_int(order, "ordinal", 0), NULL);
     device.out = gpu_allocate(device.gpu, LARGE_BYTES);
     device.in = gpu_allocate(device.gpu, LARGE_BYTES);
     gpu_write(device.gpu, device.out, 0, in_host.out, LARGE_BYTES);
@@ -102,8 +102,8 @@ static void lead(Exchange *exchange, int partner, Buffers buffers, bool on_gpu, 
     double large = best_trip(exchange, partner, buffers, LARGE_BYTES, LARGE_SECONDS);
     exchange_swap(exchange, partner, buffers.out, 0, NOBODY, NULL, 0);
     if (!failed(exchange->error) && came_back_intact(on_gpu, exchange->error)) {
-        fact_set_number(reply, "latency_us", round(small * 1e9) / 1e3);
-        fact_set_number(reply, "bandwidth", round(LARGE_BYTES / large * 1e-3) / 1e6);
+        member_set_number(reply, "latency_us", round(small * 1e9) / 1e3);
+        member_set_number(reply, "bandwidth", round(LARGE_BYTES / large * 1e-3) / 1e6);
     }
 }
 
@@ -127,20 +127,20 @@ static double seconds_queued(void)
 void serve_pair(const json_t *order, json_t *reply, Error *error)
 {
     prepare_host_buffers();
-    bool on_gpu = fact_is_true(order, "on_gpu");
+    bool on_gpu = member_is_true(order, "on_gpu");
     Buffers buffers = in_host;
     if (on_gpu)
         buffers =
             (Buffers){(void *)(uintptr_t)device.out.handle, (void *)(uintptr_t)device.in.handle};
     Exchange exchange = exchange_begin(order, error);
-    int partner = fact_int(order, "partner", NOBODY);
+    int partner = member_int(order, "partner", NOBODY);
     double start = clock_seconds(), queued = seconds_queued();
-    if (fact_is_true(order, "leads"))
+    if (member_is_true(order, "leads"))
         lead(&exchange, partner, buffers, on_gpu, reply);
     else
         echo(&exchange, partner, buffers.in);
     double wait = (seconds_queued() - queued) / (clock_seconds() - start);
-    fact_set_number(reply, "cpu_wait", round(wait * 100) / 100);
+    member_set_number(reply, "cpu_wait", round(wait * 100) / 100);
     /* A transfer that is still pending must not land in the next test's buffer. */
     if (failed(error) && !on_gpu)
         in_host = (Buffers){0};

@@ -17,29 +17,29 @@
 json_t *team_order(Team *team, int rank, const char *name)
 {
     json_t *order = team->members[rank].order = json_object();
-    fact_set_text(order, "order", name);
+    member_set_text(order, "order", name);
     return order;
 }
 
 void team_lose(Team *team, int rank)
 {
     team->members[rank].lost = team->disturbed = true;
-    fact_set_text(json_array_get(json_object_get(team->section, "ranks"), (size_t)rank), "lost_in",
-                  team->step);
+    member_set_text(json_array_get(json_object_get(team->section, "ranks"), (size_t)rank),
+                    "lost_in", team->step);
 }
 
 /* Idle ranks are told too, so that silence always means that rank 0 is gone. */
 static size_t send_orders(Team *team, double seconds, double patience)
 {
     json_auto_t *wait = json_object();
-    fact_set_text(wait, "order", ORDER_WAIT);
+    member_set_text(wait, "order", ORDER_WAIT);
     size_t expected = 0;
     for (int rank = 0; rank < team->size; rank++) {
         const Member *member = &team->members[rank];
         json_t *order = member->order ? member->order : wait;
-        fact_set_number(order, "serial", team->serial);
-        fact_set_number(order, "seconds", seconds);
-        fact_set_number(order, "patience", patience);
+        member_set_number(order, "serial", team->serial);
+        member_set_number(order, "seconds", seconds);
+        member_set_number(order, "patience", patience);
         expected += member->order != NULL;
         if (rank > 0 && !member->lost)
             message_send(rank, order);
@@ -72,7 +72,7 @@ Indices team_try_step(Team *team, const char *step, double seconds, ReplyHandler
     }
     int rank = 0;
     for (json_t *reply; expected > 0 && (reply = message_receive(&rank, deadline));) {
-        if (team->members[rank].order && fact_int(reply, "serial", 0) == team->serial) {
+        if (team->members[rank].order && member_int(reply, "serial", 0) == team->serial) {
             handle(team, rank, reply, context);
             close_order(&team->members[rank]);
             expected--;
@@ -112,20 +112,20 @@ typedef struct {
 
 static void enrol(Team *team, int rank, const json_t *hello, Roll *roll)
 {
-    const char *name = fact_text(hello, "host_name"), *boot = fact_text(hello, "boot_id");
+    const char *name = member_text(hello, "host_name"), *boot = member_text(hello, "boot_id");
     name = name && *name ? name : "unnamed";
     AUTO_FREE char *server = text_format("%s %s", name, boot ? boot : "");
     Member *member = &team->members[rank];
-    int previous = fact_int(roll->latest, server, -1);
-    fact_set_number(roll->latest, server, rank);
+    int previous = member_int(roll->latest, server, -1);
+    member_set_number(roll->latest, server, rank);
     if (previous >= 0) {
         member->first = team->members[previous].first;
         member->local = team->members[previous].local + 1;
         member->host = text_copy(team->members[previous].host);
         return;
     }
-    int use = fact_int(roll->uses, name, 0) + 1;
-    fact_set_number(roll->uses, name, use);
+    int use = member_int(roll->uses, name, 0) + 1;
+    member_set_number(roll->uses, name, use);
     member->first = rank;
     member->host = use > 1 ? text_format("%s#%d", name, use) : text_copy(name);
     member->server = team->server_count++;
@@ -139,7 +139,7 @@ static void name_library(json_t *section)
     if (MPI_Get_library_version(version, &length) != MPI_SUCCESS)
         return;
     version[strcspn(version, ",\n")] = '\0';
-    fact_set_text(section, "library", version);
+    member_set_text(section, "library", version);
 }
 
 void team_assemble(Team *team, Report *report)
@@ -150,7 +150,7 @@ void team_assemble(Team *team, Report *report)
     json_auto_t *hellos = json_array();
     for (int rank = 0; rank < team->size; rank++) {
         team->members[rank].first = -1;
-        fact_append(team->section, "ranks", json_object());
+        member_append(team->section, "ranks", json_object());
         json_array_append_new(hellos, json_null());
         team_order(team, rank, ORDER_HELLO);
     }
@@ -160,8 +160,8 @@ void team_assemble(Team *team, Report *report)
     for (int rank = 0; rank < team->size; rank++) {
         if (!team->members[rank].lost)
             enrol(team, rank, json_array_get(hellos, (size_t)rank), &roll);
-        fact_set_text(json_array_get(json_object_get(team->section, "ranks"), (size_t)rank),
-                      "host_name", team->members[rank].host);
+        member_set_text(json_array_get(json_object_get(team->section, "ranks"), (size_t)rank),
+                        "host_name", team->members[rank].host);
     }
     json_decref(roll.latest);
     json_decref(roll.uses);

@@ -37,28 +37,28 @@ static Indices participants(const Team *team)
 static void take_pair_reply(Team *team, int rank, const json_t *reply, void *context)
 {
     json_t *record = ((Pairing *)context)->records[rank];
-    fact_set_number(record, "latency_us", fact_number(reply, "latency_us"));
-    fact_set_number(record, "bandwidth", fact_number(reply, "bandwidth"));
-    fact_set_number(record, "cpu_wait",
-                    fmax(fact_number(record, "cpu_wait"), fact_number(reply, "cpu_wait")));
-    fact_set_text(record, "failure", fact_text(reply, "failure"));
-    team->disturbed |= fact_known(reply, "failure");
+    member_set_number(record, "latency_us", member_number(reply, "latency_us"));
+    member_set_number(record, "bandwidth", member_number(reply, "bandwidth"));
+    member_set_number(record, "cpu_wait",
+                      fmax(member_number(record, "cpu_wait"), member_number(reply, "cpu_wait")));
+    member_set_text(record, "failure", member_text(reply, "failure"));
+    team->disturbed |= member_known(reply, "failure");
 }
 
 static void order_pair(Pairing *pairing, RankPair pair)
 {
     json_t *record = json_pack("{s[ii]si}", "ranks", pair.a, pair.b, "round", pairing->round);
     if (pairing->on_gpu)
-        fact_set_flag(record, "on_gpu", true);
+        member_set_flag(record, "on_gpu", true);
     if (pairing->retest)
-        fact_set_flag(record, "retest", true);
-    fact_append(pairing->team->section, "pairs", record);
+        member_set_flag(record, "retest", true);
+    member_append(pairing->team->section, "pairs", record);
     for (int side = 0; side < 2; side++) {
         int rank = side ? pair.b : pair.a;
         json_t *order = team_order(pairing->team, rank, ORDER_PAIR);
-        fact_set_number(order, "partner", side ? pair.a : pair.b);
-        fact_set_flag(order, "leads", side == 0);
-        fact_set_flag(order, "on_gpu", pairing->on_gpu);
+        member_set_number(order, "partner", side ? pair.a : pair.b);
+        member_set_flag(order, "leads", side == 0);
+        member_set_flag(order, "on_gpu", pairing->on_gpu);
         pairing->records[rank] = record;
     }
 }
@@ -116,12 +116,12 @@ static void test_pairs(Team *team, const Indices *ranks, bool on_gpu)
 static void take_reduction(Team *team, int rank, const json_t *reply, void *key)
 {
     json_t *allreduce = json_object_get(team->section, "allreduce");
-    fact_set_number(allreduce, key,
-                    fmax(fact_number(allreduce, key), fact_number(reply, "seconds")));
-    fact_set_text(allreduce, "failure", fact_text(reply, "failure"));
-    if (fact_is_true(reply, "wrong"))
-        fact_append(allreduce, "wrong_ranks", json_integer(rank));
-    team->disturbed |= fact_known(reply, "failure");
+    member_set_number(allreduce, key,
+                      fmax(member_number(allreduce, key), member_number(reply, "seconds")));
+    member_set_text(allreduce, "failure", member_text(reply, "failure"));
+    if (member_is_true(reply, "wrong"))
+        member_append(allreduce, "wrong_ranks", json_integer(rank));
+    team->disturbed |= member_known(reply, "failure");
 }
 
 static bool reduce(Team *team, const char *step, char *key)
@@ -134,20 +134,20 @@ static bool reduce(Team *team, const char *step, char *key)
         if (step != library_step)
             team_lose(team, rank);
     if (silent.count > 0)
-        fact_set_text(allreduce, "failure", "some ranks did not finish in time");
-    if (fact_known(allreduce, "failure"))
+        member_set_text(allreduce, "failure", "some ranks did not finish in time");
+    if (member_known(allreduce, "failure"))
         json_object_del(allreduce, key);
-    return !fact_known(allreduce, "failure");
+    return !member_known(allreduce, "failure");
 }
 
 static void order_reduction(Team *team, const Indices *ring, const char *name)
 {
     for (size_t i = 0; i < ring->count; i++) {
         json_t *order = team_order(team, ring->items[i], name);
-        fact_set_number(order, "position", i);
-        fact_set_number(order, "count", ring->count);
-        fact_set_number(order, "previous", ring->items[(i + ring->count - 1) % ring->count]);
-        fact_set_number(order, "next", ring->items[(i + 1) % ring->count]);
+        member_set_number(order, "position", i);
+        member_set_number(order, "count", ring->count);
+        member_set_number(order, "previous", ring->items[(i + ring->count - 1) % ring->count]);
+        member_set_number(order, "next", ring->items[(i + 1) % ring->count]);
     }
 }
 
@@ -157,9 +157,9 @@ static void test_allreduce(Team *team)
     if (ring.count < 2 || workers_interrupted())
         return;
     json_t *allreduce = json_object();
-    fact_set(allreduce, "ranks", indices_to_json(&ring));
-    fact_set_number(allreduce, "bytes", ALLREDUCE_BYTES);
-    fact_set(team->section, "allreduce", allreduce);
+    member_set(allreduce, "ranks", indices_to_json(&ring));
+    member_set_number(allreduce, "bytes", ALLREDUCE_BYTES);
+    member_set(team->section, "allreduce", allreduce);
     order_reduction(team, &ring, ORDER_RING);
     /* The library's call needs every rank of the job. */
     if (!reduce(team, "the ring all-reduce", "ring_seconds") || team->disturbed)
@@ -175,7 +175,7 @@ static void take_opened(Team *team, int rank, const json_t *reply, void *context
 {
     (void)team;
     Indices *opened = context;
-    if (!fact_known(reply, "failure"))
+    if (!member_known(reply, "failure"))
         LIST_ADD(*opened, rank);
 }
 
@@ -194,8 +194,8 @@ static const char *test_gpu_buffers(Team *team)
         return "fewer than two ranks have a free, sound GPU each";
     FOR_EACH(rank, offered) {
         const Member *member = &team->members[rank];
-        fact_set_number(team_order(team, rank, ORDER_OPEN_GPU), "ordinal",
-                        team->members[member->first].gpus.items[member->local]);
+        member_set_number(team_order(team, rank, ORDER_OPEN_GPU), "ordinal",
+                          team->members[member->first].gpus.items[member->local]);
     }
     team_step(team, "the opening of its GPU", OPEN_GPU_SECONDS, take_opened, &opened);
     indices_sort(&opened);
@@ -210,14 +210,14 @@ void test_network(Team *team)
         return;
     test_pairs(team, &ranks, false);
     test_allreduce(team);
-    fact_set_text(team->section, "gpu_buffers_skipped", test_gpu_buffers(team));
+    member_set_text(team->section, "gpu_buffers_skipped", test_gpu_buffers(team));
 }
 
 void record_stall(Team *team)
 {
     if (team->step == library_step)
-        fact_set_text(json_object_get(team->section, "allreduce"), "failure",
-                      "MPI_Allreduce did not return in time");
+        member_set_text(json_object_get(team->section, "allreduce"), "failure",
+                        "MPI_Allreduce did not return in time");
     else
         team_lose(team, 0);
 }

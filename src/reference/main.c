@@ -95,9 +95,8 @@ static void write_markdown(Text *page)
 
 static void add_cause_ids(Text *script)
 {
-    for (const Family *const *family = families; *family; family++)
-        for (const Cause *cause = (*family)->causes; cause && cause->id; cause++)
-            text_add(script, " %s", cause->id);
+    FOR_EACH_CAUSE(cause)
+        text_add(script, " %s", cause_catalog[cause].id);
 }
 
 static void add_words(Text *script)

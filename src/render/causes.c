@@ -2,32 +2,29 @@
 
 #include <stdlib.h>
 
-static const struct {
-    const char *name, *heading;
-} groups[] = {
-    {"symptom", "Symptoms"},  {"card", "The card"},        {"host", "The host"},
-    {"link", "Between GPUs"}, {"fleet", "Across reports"}, {"program", "A program"},
+static const char *const headings[FAMILY_COUNT] = {
+    [FAMILY_SYMPTOM] = "Symptoms",     [FAMILY_CARD] = "The card",
+    [FAMILY_HOST] = "The host",        [FAMILY_LINK] = "Between GPUs",
+    [FAMILY_FLEET] = "Across reports", [FAMILY_PROGRAM] = "A program",
 };
 
-typedef LIST(const Cause *) Causes;
-
-static Causes causes_in(const char *group)
+static Causes causes_in(CauseFamily family)
 {
     Causes causes = {0};
-    for (const Family *const *family = families; *family; family++)
-        for (const Cause *cause = (*family)->causes; cause && cause->id; cause++)
-            if (text_equal(cause->group, group))
-                LIST_ADD(causes, cause);
+    FOR_EACH_CAUSE(cause)
+        if (cause_catalog[cause].family == family)
+            LIST_ADD(causes, cause);
     return causes;
 }
 
 static void add_list(Page *page)
 {
-    for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        Causes causes = causes_in(groups[i].name);
+    for (CauseFamily family = 0; family < FAMILY_COUNT; family++) {
+        Causes causes = causes_in(family);
         page_gap(page);
-        page_styled_paragraph(page, STYLE_BOLD, "", groups[i].heading);
-        FOR_EACH(cause, causes) {
+        page_styled_paragraph(page, STYLE_BOLD, "", headings[family]);
+        FOR_EACH(id, causes) {
+            const Cause *cause = &cause_catalog[id];
             AUTO_FREE char *lead = text_format("  %-24s", cause->id);
             page_paragraph(page, lead, "%s", cause->meaning);
         }
@@ -52,18 +49,19 @@ void causes_text(Page *page, const Cause *cause)
 
 static json_t *cause_to_json(const Cause *cause)
 {
-    return json_pack("{ss ss ss ss ss ss ss}", "id", cause->id, "group", cause->group, "title",
-                     cause->title, "severity", cause->severity, "meaning", cause->meaning,
-                     "detection", cause->detection, "fix", cause->fix);
+    return json_pack("{ss ss ss ss ss ss ss}", "id", cause->id, "group",
+                     family_names[cause->family], "title", cause->title, "severity",
+                     cause->severity, "meaning", cause->meaning, "detection", cause->detection,
+                     "fix", cause->fix);
 }
 
 void causes_json(Page *page, const Cause *cause)
 {
     json_t *json = cause ? cause_to_json(cause) : json_array();
-    for (size_t i = 0; i < COUNT_OF(groups) && !cause; i++) {
-        Causes causes = causes_in(groups[i].name);
+    for (CauseFamily family = 0; family < FAMILY_COUNT && !cause; family++) {
+        Causes causes = causes_in(family);
         FOR_EACH(each, causes)
-            json_array_append_new(json, cause_to_json(each));
+            json_array_append_new(json, cause_to_json(&cause_catalog[each]));
         free(causes.items);
     }
     AUTO_FREE char *text = alloc_checked(json_dumps(json, JSON_INDENT(2)));
@@ -79,12 +77,14 @@ void causes_markdown(Page *page)
                    "true of the design and worth knowing, a `warning` is slower than it should be, "
                    "and a `fault` is broken. [limits.md](limits.md) has the limits and thresholds. "
                    "`gpuwhy causes --markdown` writes this page from the table in the source.");
-    for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        Causes causes = causes_in(groups[i].name);
-        page_add(page, "\n## %s\n", groups[i].heading);
-        FOR_EACH(cause, causes)
+    for (CauseFamily family = 0; family < FAMILY_COUNT; family++) {
+        Causes causes = causes_in(family);
+        page_add(page, "\n## %s\n", headings[family]);
+        FOR_EACH(id, causes) {
+            const Cause *cause = &cause_catalog[id];
             page_add(page, "\n### %s\n\n%s\n\n- Severity: %s\n- Found by: %s\n- Fix: %s\n",
                      cause->id, cause->meaning, cause->severity, cause->detection, cause->fix);
+        }
         free(causes.items);
     }
 }

@@ -40,7 +40,8 @@ static void add_header(Text *table)
     text_add(table, "host,file,time,verdict,gpu,name,uuid,bus_id,link,driver,vbios,kernel,"
                     "findings,slow_in,");
     for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++)
-        text_add(table, "%s (%s),", fleet_figures[figure].id, fleet_figures[figure].unit);
+        text_add(table, "%s (%s),", figure_catalog[fleet_figures[figure].id].id,
+                 fleet_figures[figure].unit);
     end_row(table);
 }
 
@@ -51,9 +52,9 @@ static void add_findings(Text *row, const Fleet *fleet, const Server *server, co
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i);
         const json_t *type = fleet_finding_type(fleet, finding);
-        if (type && !fact_is_true(type, "ignored") &&
+        if (type && !member_is_true(type, "ignored") &&
             (!gpu || fleet_finding_covers(finding, gpu->index)))
-            strings_add_once(&causes, fact_text(type, "cause"));
+            strings_add_once(&causes, member_text(type, "cause"));
     }
     add_names(row, &causes);
 }
@@ -63,9 +64,9 @@ static void add_row(Text *table, const Fleet *fleet, const Server *server, const
 {
     const FleetGpu *card = gpu ? gpu : &(FleetGpu){0};
     add_text(table, server->label);
-    add_text(table, fact_text(server->json, "file"));
-    add_text(table, fact_text(server->json, "time"));
-    add_text(table, fact_text(server->json, "verdict"));
+    add_text(table, member_text(server->json, "file"));
+    add_text(table, member_text(server->json, "time"));
+    add_text(table, member_text(server->json, "verdict"));
     text_add(table, gpu ? "%d," : ",", card->index);
     add_text(table, card->name);
     add_text(table, card->uuid);
@@ -79,7 +80,7 @@ static void add_row(Text *table, const Fleet *fleet, const Server *server, const
     AUTO_STRINGS Strings slow = {0};
     for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++)
         if (gpu_is_slow_in(card, figure))
-            strings_add(&slow, fleet_figures[figure].id);
+            strings_add(&slow, figure_catalog[fleet_figures[figure].id].id);
     add_names(table, &slow);
     for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++)
         text_add(table, card->values[figure] > 0 ? "%.6g," : ",", card->values[figure]);

@@ -92,7 +92,7 @@ static void add_findings(Exposition *out, const Diagnosis *diagnosis)
     }
     begin(out, "gpuwhy_finding", "1 for each cause found, on each GPU or host that has it.");
     FOR_EACH(finding, diagnosis->findings) {
-        const char *cause = finding->cause, *severity = severity_name(finding->severity);
+        const char *cause = finding_cause_id(finding), *severity = severity_name(finding->severity);
         FOR_EACH(host, finding->hosts)
             sample(out, 1, LABELS("cause", cause, "severity", severity, "host", host));
         if (finding->hosts.count > 0)
@@ -176,7 +176,7 @@ static void add_fleet(Exposition *out, const Diagnosis *diagnosis)
     FOR_EACH(insight, diagnosis->insights)
         for (size_t i = 0; text_equal(insight->topic, INSIGHT_FLEET) && i < COUNT_OF(counts); i++) {
             begin(out, counts[i].name, counts[i].help);
-            sample(out, fact_number(insight->details, counts[i].detail), NULL);
+            sample(out, member_number(insight->details, counts[i].detail), NULL);
         }
 }
 

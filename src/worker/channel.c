@@ -72,15 +72,16 @@ ChannelStatus channel_receive(int socket, json_t **message, double deadline)
 json_t *trouble_to_json(const Trouble *trouble)
 {
     json_t *json = json_object();
-    fact_set_number(json, "kind", trouble->kind);
-    fact_set_text(json, "message", trouble->error.message);
-    fact_set_text(json, "advice", trouble->advice);
+    member_set_number(json, "kind", trouble->kind);
+    member_set_text(json, "message", trouble->error.message);
+    member_set_text(json, "advice", trouble->advice);
     return json;
 }
 
 void trouble_from_json(Trouble *trouble, const json_t *json)
 {
-    const char *message = fact_text(json, "message");
-    trouble_set(trouble, (IncidentKind)fact_int(json, "kind", INCIDENT_CRASH),
-                fact_text(json, "advice"), "%s", message ? message : "The worker gave no answer.");
+    const char *message = member_text(json, "message");
+    trouble_set(trouble, (IncidentKind)member_int(json, "kind", INCIDENT_CRASH),
+                member_text(json, "advice"), "%s",
+                message ? message : "The worker gave no answer.");
 }

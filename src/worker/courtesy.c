@@ -10,9 +10,9 @@
 
 bool courtesy_in_use(const Facts *facts)
 {
-    const json_t *processes = json_object_get(facts, FACT_PROCESSES);
+    const json_t *processes = fact_get(facts, FACT_PROCESSES);
     for (size_t i = 0; i < json_array_size(processes); i++)
-        if (text_equal(fact_text(json_array_get(processes, i), "kind"), "compute"))
+        if (text_equal(member_text(json_array_get(processes, i), "kind"), "compute"))
             return true;
     /* A container can hide the processes, but not their load. */
     bool desktop = json_array_size(processes) > 0 || fact_is_true(facts, FACT_DISPLAY_ACTIVE);

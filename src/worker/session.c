@@ -151,10 +151,10 @@ static void send_open(Session *session, Seat *seat)
 
     Report single = {.host = session->report->host, .devices = {&seat->device, 1}};
     json_t *arguments = json_object();
-    fact_set(arguments, "report", report_to_json(&single));
-    fact_set_flag(arguments, "nvml", nvml_answers_for(session, seat->device));
-    fact_set_flag(arguments, "force", session->plan.force);
-    fact_set_number(arguments, "host_bytes", floor(host_bytes));
+    member_set(arguments, "report", report_to_json(&single));
+    member_set_flag(arguments, "nvml", nvml_answers_for(session, seat->device));
+    member_set_flag(arguments, "force", session->plan.force);
+    member_set_number(arguments, "host_bytes", floor(host_bytes));
     session_send(session, seat, "open", arguments, DRIVER_START_SECONDS);
 }
 

@@ -72,7 +72,7 @@ static void read_nvml(Session *session, Seat *seat)
     double started = worker_clock();
     json_auto_t *body = session_receive(session, seat, "nvml");
     facts_merge(session->report->host, json_object_get(body, "host"));
-    int count = fact_int(body, "count", 0);
+    int count = member_int(body, "count", 0);
     for (int index = 0; index < count && index < REPORT_MAX_DEVICES / 2; index++)
         read_nvml_card(session, seat, index, card_seconds(session, started));
     worker_stop(seat->worker);
@@ -80,7 +80,7 @@ static void read_nvml(Session *session, Seat *seat)
 
 static bool visibility_is_set(const Report *report)
 {
-    return fact_known(json_object_get(report->host, HOST_ENVIRONMENT), "CUDA_VISIBLE_DEVICES");
+    return member_known(fact_get(report->host, HOST_ENVIRONMENT), "CUDA_VISIBLE_DEVICES");
 }
 
 /* Whether the back end told which GPUs it sees, even if that is none. */
@@ -126,15 +126,15 @@ static void drop_invisible(Session *session)
 
 static void hide_unlisted_cards(Report *report, bool nvidia)
 {
-    json_t *cards = json_object_get(report->host, HOST_PCI_CARDS);
+    json_t *cards = fact_get(report->host, HOST_PCI_CARDS);
     for (size_t i = 0; i < json_array_size(cards); i++) {
         json_t *card = json_array_get(cards, i);
-        const char *state = fact_text(card, "state");
+        const char *state = member_text(card, "state");
         bool unlisted = text_equal(state, CARD_NO_RUNTIME) || text_equal(state, CARD_UNUSABLE);
-        bool meant = nvidia ? text_equal(fact_text(card, "driver"), "nvidia")
-                            : !text_equal(fact_text(card, "vendor"), "nvidia");
+        bool meant = nvidia ? text_equal(member_text(card, "driver"), "nvidia")
+                            : !text_equal(member_text(card, "vendor"), "nvidia");
         if (unlisted && meant)
-            fact_set_text(card, "state", CARD_HIDDEN);
+            member_set_text(card, "state", CARD_HIDDEN);
     }
 }
 
@@ -152,9 +152,9 @@ static void excuse_cards(Session *session, bool listed)
 /* Loading OpenCL's drivers takes longer than a whole check, so only where it can add a device. */
 static bool needs_opencl(const Report *report)
 {
-    const json_t *cards = json_object_get(report->host, HOST_PCI_CARDS);
+    const json_t *cards = fact_get(report->host, HOST_PCI_CARDS);
     for (size_t i = 0; i < json_array_size(cards); i++)
-        if (!text_equal(fact_text(json_array_get(cards, i), "vendor"), "nvidia"))
+        if (!text_equal(member_text(json_array_get(cards, i), "vendor"), "nvidia"))
             return true;
     FOR_EACH(device, report->devices)
         if (device->backend)
@@ -239,8 +239,8 @@ void survey_finish(Session *session)
     worker_stop(survey->spare);
     if (survey->host_worker) {
         json_t *arguments = json_object();
-        fact_set_number(arguments, "own_cpu_seconds",
-                        cpu_seconds_of(RUSAGE_SELF) + cpu_seconds_of(RUSAGE_CHILDREN));
+        member_set_number(arguments, "own_cpu_seconds",
+                          cpu_seconds_of(RUSAGE_SELF) + cpu_seconds_of(RUSAGE_CHILDREN));
         AUTO_REPLY Reply reply =
             worker_ask(survey->host_worker, "host-load", arguments, QUERY_SECONDS);
         facts_merge(session->report->host, reply.body);

@@ -8,13 +8,13 @@
 /* A card's place among NVIDIA's on the bus is what nvidia-smi would call it. Or NO_DEVICE. */
 static int place_on_bus(const Report *report, const Device *found)
 {
-    const json_t *cards = json_object_get(report->host, HOST_PCI_CARDS);
+    const json_t *cards = fact_get(report->host, HOST_PCI_CARDS);
     int place = 0;
     for (size_t i = 0; i < json_array_size(cards); i++) {
         const json_t *card = json_array_get(cards, i);
-        if (!text_equal(fact_text(card, "driver"), "nvidia"))
+        if (!text_equal(member_text(card, "driver"), "nvidia"))
             continue;
-        if (text_equal(fact_text(card, "bus_id"), found->bus_id))
+        if (text_equal(member_text(card, "bus_id"), found->bus_id))
             return place;
         place++;
     }
@@ -44,10 +44,10 @@ static Device *same_card(const Report *report, const Device *found)
 static bool is_surplus(const Report *report, const Device *found)
 {
     const char *vendor = fact_text(found->facts, FACT_VENDOR);
-    const json_t *cards = json_object_get(report->host, HOST_PCI_CARDS);
+    const json_t *cards = fact_get(report->host, HOST_PCI_CARDS);
     size_t on_bus = 0, served = 0;
     for (size_t i = 0; i < json_array_size(cards); i++)
-        on_bus += text_equal(fact_text(json_array_get(cards, i), "vendor"), vendor);
+        on_bus += text_equal(member_text(json_array_get(cards, i), "vendor"), vendor);
     FOR_EACH(device, report->devices)
         served += device->backend && text_equal(fact_text(device->facts, FACT_VENDOR), vendor);
     return on_bus > 0 && served >= on_bus;
@@ -71,8 +71,8 @@ static Device *place_slice(Report *report, Device *card, const Device *found)
         text_assign(&slice->parent, card->backend ? card->parent : card->uuid);
     }
     /* The card's users are not this slice's. */
-    json_object_del(slice->facts, FACT_PROCESSES);
-    json_object_del(slice->facts, FACT_MEMORY_USED_BYTES);
+    fact_remove(slice->facts, FACT_PROCESSES);
+    fact_remove(slice->facts, FACT_MEMORY_USED_BYTES);
     fact_set_unknown(slice->facts, FACT_PROCESSES, "NVML lists them for the whole card");
     free(slice->uuid);
     slice->uuid = found->uuid ? text_format("MIG-%s", found->uuid + strlen("GPU-")) : NULL;

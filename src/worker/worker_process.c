@@ -121,8 +121,8 @@ static void end_worker(Worker *worker, ChannelStatus why)
 void worker_send(Worker *worker, const char *request, json_t *arguments, double seconds_allowed)
 {
     json_auto_t *message = json_object();
-    fact_set_text(message, "request", request);
-    fact_set(message, "arguments", arguments);
+    member_set_text(message, "request", request);
+    member_set(message, "arguments", arguments);
     worker->seconds_allowed = seconds_allowed;
     worker->deadline = clock_seconds() + seconds_allowed;
     if (!troubled(&worker->ended))

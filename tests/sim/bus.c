@@ -9,7 +9,7 @@
 
 static int socket_count(void)
 {
-    return fact_int(machine()->spec, "sockets", 1);
+    return member_int(machine()->spec, "sockets", 1);
 }
 
 static json_t *cpus_of(int socket)
@@ -32,20 +32,20 @@ static json_t *switch_bus_id(const char *name)
 
 static void list_card(Facts *host, const SimCard *card)
 {
-    const char *missing = fact_text(card->spec, "missing");
+    const char *missing = member_text(card->spec, "missing");
     if (text_equal(missing, "absent"))
         return;
     json_t *entry = json_object();
-    fact_set_text(entry, "bus_id", card->bus_id);
-    fact_set_text(entry, "vendor", fact_text(card->rated, FACT_VENDOR));
-    fact_set_text(entry, "pci_id", fact_text(card->rated, FACT_PCI_ID));
+    member_set_text(entry, "bus_id", card->bus_id);
+    member_set_text(entry, "vendor", fact_text(card->rated, FACT_VENDOR));
+    member_set_text(entry, "pci_id", fact_text(card->rated, FACT_PCI_ID));
     if (!text_equal(missing, CARD_NO_DRIVER))
-        fact_set_text(entry, "driver",
-                      text_equal(missing, CARD_RESERVED) ? "vfio-pci"
-                      : card_is_nvidia_made(card)        ? "nvidia"
-                                                         : "amdgpu");
-    fact_set_flag(entry, "integrated", fact_is_true(card->rated, FACT_INTEGRATED));
-    fact_set_text(entry, "state", missing ?: CARD_WORKING);
+        member_set_text(entry, "driver",
+                        text_equal(missing, CARD_RESERVED) ? "vfio-pci"
+                        : card_is_nvidia_made(card)        ? "nvidia"
+                                                           : "amdgpu");
+    member_set_flag(entry, "integrated", fact_is_true(card->rated, FACT_INTEGRATED));
+    member_set_text(entry, "state", missing ?: CARD_WORKING);
     fact_append(host, HOST_PCI_CARDS, entry);
 }
 
@@ -58,10 +58,10 @@ static json_t *port_bus_id(const SimCard *card)
 static void list_acs(Facts *host, const SimCard *card)
 {
     const json_t *bridge = machine_switch(card->bridge);
-    if (fact_known(bridge, "acs"))
+    if (member_known(bridge, "acs"))
         fact_append(host, HOST_ACS,
                     json_pack("{sosbsb}", "bus_id", port_bus_id(card), "redirects",
-                              fact_is_true(bridge, "acs"), "above_gpu", true));
+                              member_is_true(bridge, "acs"), "above_gpu", true));
     fact_set_unknown(host, HOST_ACS, "needs root");
 }
 
@@ -71,7 +71,7 @@ json_t *answer_host(Call *call)
         return NULL;
     AUTO_REPORT Report *report = report_new(NULL);
     Facts *host = report->host;
-    report->host_name = text_copy(fact_text(machine()->spec, "name") ?: "simulated");
+    report->host_name = text_copy(member_text(machine()->spec, "name") ?: "simulated");
     fact_set_number(host, HOST_CPU_COUNT, socket_count() * CPUS_PER_SOCKET);
     fact_set_number(host, HOST_CPUS_ALLOWED, socket_count() * CPUS_PER_SOCKET);
     fact_set_number(host, HOST_NUMA_NODES, socket_count());
@@ -85,8 +85,8 @@ json_t *answer_host(Call *call)
     facts_merge(host, machine()->host);
     lay_over(host, json_object_get(machine()->spec, "host"));
     /* The driver reports these, if it works. */
-    json_object_del(host, HOST_DRIVER_VERSION);
-    json_object_del(host, HOST_CUDA_VERSION);
+    fact_remove(host, HOST_DRIVER_VERSION);
+    fact_remove(host, HOST_CUDA_VERSION);
     return report_to_json(report);
 }
 
@@ -97,7 +97,7 @@ json_t *answer_host_load(Call *call)
     double quota = fact_number(machine()->host, HOST_CPU_QUOTA);
     if (known(quota))
         fact_set_number(load, HOST_CPU_THROTTLED,
-                        number_or(machine()->host, HOST_CPU_THROTTLED, quota < 1 ? 0.9 : 0));
+                        fact_or(machine()->host, HOST_CPU_THROTTLED, quota < 1 ? 0.9 : 0));
     return load;
 }
 
@@ -112,9 +112,10 @@ json_t *card_pcie_path(const SimCard *card, bool under_load)
     SimPcie link = card_trained_link(card);
     link.gen = under_load || card_other(card, "time_share") > 0 ? link.gen : 1;
     json_t *path = json_pack("[o]", hop(port_bus_id(card), link, card_slot_link(card)));
-    for (const char *name = card->bridge; name; name = fact_text(machine_switch(name), "parent")) {
+    for (const char *name = card->bridge; name;
+         name = member_text(machine_switch(name), "parent")) {
         const json_t *bridge = machine_switch(name);
-        SimPcie uplink = {fact_int(bridge, "gen", 3), fact_int(bridge, "width", 16)};
+        SimPcie uplink = {member_int(bridge, "gen", 3), member_int(bridge, "width", 16)};
         json_array_append_new(path, hop(switch_bus_id(name), uplink, (SimPcie){uplink.gen, 16}));
     }
     return path;
@@ -148,8 +149,8 @@ json_t *answer_bus(Call *call)
 /* Returns the node's position. */
 static int add_node(json_t *nodes, const char *kind, int parent, json_t *members)
 {
-    fact_set_text(members, "kind", kind);
-    fact_set_number(members, "parent", parent >= 0 ? parent : NAN);
+    member_set_text(members, "kind", kind);
+    member_set_number(members, "parent", parent >= 0 ? parent : NAN);
     json_array_append_new(nodes, members);
     return (int)json_array_size(nodes) - 1;
 }
@@ -159,20 +160,20 @@ static int parent_node(json_t *nodes, json_t *placed, int socket, const char *na
 {
     if (!name)
         return add_node(nodes, "host-bridge", 2 * socket + 1, json_object());
-    if (!fact_known(placed, name)) {
+    if (!member_known(placed, name)) {
         const json_t *bridge = machine_switch(name);
-        int parent = parent_node(nodes, placed, socket, fact_text(bridge, "parent"));
-        fact_set_number(placed, name,
-                        add_node(nodes, "switch", parent,
-                                 json_pack("{sosf}", "bus_id", switch_bus_id(name), "rate",
-                                           switch_uplink_rate(bridge))));
+        int parent = parent_node(nodes, placed, socket, member_text(bridge, "parent"));
+        member_set_number(placed, name,
+                          add_node(nodes, "switch", parent,
+                                   json_pack("{sosf}", "bus_id", switch_bus_id(name), "rate",
+                                             switch_uplink_rate(bridge))));
     }
-    return fact_int(placed, name, 0);
+    return member_int(placed, name, 0);
 }
 
 json_t *answer_topology(Call *call)
 {
-    if (fact_known(call->arguments, "xml"))
+    if (member_known(call->arguments, "xml"))
         trouble_set(call->trouble, INCIDENT_UNAVAILABLE, NULL, "The simulator reads no exports.");
     if (fails_at(call, machine()->spec, "topology"))
         return NULL;
@@ -185,7 +186,7 @@ json_t *answer_topology(Call *call)
     json_auto_t *placed = json_object();
     for (int i = 0; i < machine()->count; i++) {
         const SimCard *card = &machine()->cards[i];
-        if (!text_equal(fact_text(card->spec, "missing"), "absent"))
+        if (!text_equal(member_text(card->spec, "missing"), "absent"))
             add_node(nodes, "gpu", parent_node(nodes, placed, card->socket, card->bridge),
                      json_pack("{sssssf}", "bus_id", card->bus_id, "vendor",
                                fact_text(card->rated, FACT_VENDOR), "rate",

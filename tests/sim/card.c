@@ -41,7 +41,7 @@ CardState card_state(const SimCard *card, double load, double seconds)
     if (load > IDLE_POWER_SHARE) {
         double hottest = fact_number(card->rated, FACT_SLOWDOWN_C) - THERMAL_MARGIN_C;
         double limit = number_or(spec, "power_limit_w", default_w) / default_w;
-        hold_to(&clock, &state, fact_number(spec, "clock_limit_mhz") / rated_mhz,
+        hold_to(&clock, &state, member_number(spec, "clock_limit_mhz") / rated_mhz,
                 THROTTLE_APPLICATION_CLOCKS);
         if (known(limit))
             hold_to(&clock, &state, clock_within(limit, load), THROTTLE_POWER_CAP);
@@ -51,9 +51,9 @@ CardState card_state(const SimCard *card, double load, double seconds)
     } else {
         hold_to(&clock, &state, LOWEST_CLOCK_SHARE, THROTTLE_IDLE);
     }
-    if (fact_is_true(spec, "hw_slowdown"))
+    if (member_is_true(spec, "hw_slowdown"))
         hold_to(&clock, &state, SLOWDOWN_CLOCK_SHARE, THROTTLE_HW_SLOWDOWN);
-    if (fact_is_true(spec, "power_brake"))
+    if (member_is_true(spec, "power_brake"))
         hold_to(&clock, &state, BRAKE_CLOCK_SHARE, THROTTLE_POWER_BRAKE);
     power += fmax(load - IDLE_POWER_SHARE, 0) * clock * clock;
     state.sm_mhz = round(clock * rated_mhz);
@@ -79,12 +79,12 @@ void card_write_state(const SimCard *card, const CardState *state, Facts *facts)
         return;
     json_t *throttle = json_object();
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
-        fact_set_number(throttle, reasons[i], text_equal(reasons[i], state->throttle));
+        member_set_number(throttle, reasons[i], text_equal(reasons[i], state->throttle));
     /* These show even at idle, and the brake is one kind of hardware slowdown. */
-    bool brake = fact_is_true(card->spec, "power_brake");
-    fact_set_number(throttle, THROTTLE_POWER_BRAKE, brake);
-    fact_set_number(throttle, THROTTLE_HW_SLOWDOWN,
-                    brake || fact_is_true(card->spec, "hw_slowdown"));
+    bool brake = member_is_true(card->spec, "power_brake");
+    member_set_number(throttle, THROTTLE_POWER_BRAKE, brake);
+    member_set_number(throttle, THROTTLE_HW_SLOWDOWN,
+                      brake || member_is_true(card->spec, "hw_slowdown"));
     fact_set(facts, FACT_THROTTLE, throttle);
     fact_set_number(facts, FACT_PSTATE, 0);
 }
@@ -96,14 +96,14 @@ bool card_is_nvidia_made(const SimCard *card)
 
 double card_sm_count(const SimCard *card)
 {
-    const char *profile = fact_text(card->spec, "mig");
+    const char *profile = member_text(card->spec, "mig");
     double all = fact_number(card->rated, FACT_SM_COUNT);
     return profile ? strtod(profile, NULL) * 2 * floor(all / MIG_COMPUTE_PARTS / 2) : all;
 }
 
 double card_memory_share(const SimCard *card)
 {
-    const char *profile = fact_text(card->spec, "mig");
+    const char *profile = member_text(card->spec, "mig");
     const char *size = profile ? strchr(profile, '.') : NULL;
     if (!size)
         return 1;
@@ -127,8 +127,8 @@ double card_other(const SimCard *card, const char *name)
 SimPcie card_slot_link(const SimCard *card)
 {
     return (SimPcie){
-        fact_int(card->spec, "slot_gen", fact_int(card->rated, FACT_PCIE_CARD_GEN, 4)),
-        fact_int(card->spec, "slot_width", fact_int(card->rated, FACT_PCIE_CARD_WIDTH, 16))};
+        member_int(card->spec, "slot_gen", fact_int(card->rated, FACT_PCIE_CARD_GEN, 4)),
+        member_int(card->spec, "slot_width", fact_int(card->rated, FACT_PCIE_CARD_WIDTH, 16))};
 }
 
 SimPcie card_trained_link(const SimCard *card)
@@ -136,8 +136,8 @@ SimPcie card_trained_link(const SimCard *card)
     SimPcie slot = card_slot_link(card);
     double gen = fmin(slot.gen, fact_number(card->rated, FACT_PCIE_CARD_GEN));
     double width = fmin(slot.width, fact_number(card->rated, FACT_PCIE_CARD_WIDTH));
-    return (SimPcie){fact_int(card->spec, "pcie_gen", (int)gen),
-                     fact_int(card->spec, "pcie_width", (int)width)};
+    return (SimPcie){member_int(card->spec, "pcie_gen", (int)gen),
+                     member_int(card->spec, "pcie_width", (int)width)};
 }
 
 double pcie_rate(SimPcie link)
@@ -164,8 +164,8 @@ double card_lasting_scale(const SimCard *card, const char *id)
 
 double card_planted_scale(SimCard *card, const char *id)
 {
-    bool first = !fact_known(card->measured, id);
-    fact_set_flag(card->measured, id, true);
+    bool first = !member_known(card->measured, id);
+    member_set_flag(card->measured, id, true);
     return card_lasting_scale(card, id) *
            (first ? scale_in(json_object_get(card->spec, "scale_first"), id) : 1);
 }

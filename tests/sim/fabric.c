@@ -54,12 +54,12 @@ static Cost weighted(Cost cost, double factor)
 
 double switch_uplink_rate(const json_t *bridge)
 {
-    return pcie_rate((SimPcie){fact_int(bridge, "gen", 3), fact_int(bridge, "width", 16)});
+    return pcie_rate((SimPcie){member_int(bridge, "gen", 3), member_int(bridge, "width", 16)});
 }
 
 static const char *parent_of(const char *bridge)
 {
-    return fact_text(machine_switch(bridge), "parent");
+    return member_text(machine_switch(bridge), "parent");
 }
 
 /* The switch at which traffic between the two turns round, or NULL for a CPU. */
@@ -101,7 +101,7 @@ void flow_cap(Flow *flow, const SimCard *card, double share)
 static void flow_over_pcie(Flow *flow, const SimCard *from, const SimCard *to, Cost cost)
 {
     const char *turn = common_switch(from, to);
-    if (fact_is_true(machine_switch(turn), "acs")) {
+    if (member_is_true(machine_switch(turn), "acs")) {
         use(flow, cost.with, REDIRECTED_SHARE * switch_uplink_rate(machine_switch(turn)),
             "redirection at %s from %d", turn, from->position);
         turn = NULL;
@@ -115,12 +115,12 @@ static void flow_over_pcie(Flow *flow, const SimCard *from, const SimCard *to, C
 
 static bool has_nvswitch(void)
 {
-    return fact_is_true(machine()->spec, "nvswitch");
+    return member_is_true(machine()->spec, "nvswitch");
 }
 
 static int links_to_switches(const SimCard *card)
 {
-    return fact_int(card->rated, "nvlink_count", 0) - fact_int(card->spec, "nvlinks_down", 0);
+    return member_int(card->rated, "nvlink_count", 0) - member_int(card->spec, "nvlinks_down", 0);
 }
 
 static int working_nvlinks(const SimCard *a, const SimCard *b)
@@ -128,7 +128,7 @@ static int working_nvlinks(const SimCard *a, const SimCard *b)
     json_auto_t *link = machine_link(a, b);
     if (has_nvswitch())
         return (int)fmin(links_to_switches(a), links_to_switches(b));
-    return fact_int(link, "nvlinks", 0) - fact_int(link, "down", 0);
+    return member_int(link, "nvlinks", 0) - member_int(link, "down", 0);
 }
 
 void flow_between(Flow *flow, const SimCard *from, const SimCard *to, Engine engine)
@@ -142,9 +142,9 @@ void flow_between(Flow *flow, const SimCard *from, const SimCard *to, Engine eng
     int count = working_nvlinks(from, to);
     Cost cost =
         weighted((count > 0 ? nvlink_costs : pcie_costs)[engine], 1 / number_or(link, "scale", 1));
-    if (fact_known(link, "two_way"))
-        cost.against = cost.with * (fact_number(link, "two_way") - 1);
-    double each = fact_number(from->rated, "nvlink_rate");
+    if (member_known(link, "two_way"))
+        cost.against = cost.with * (member_number(link, "two_way") - 1);
+    double each = member_number(from->rated, "nvlink_rate");
     if (count <= 0) {
         flow_over_pcie(flow, from, to, cost);
     } else if (has_nvswitch()) {
@@ -208,8 +208,8 @@ bool fabric_gives_access(const SimCard *a, const SimCard *b)
     if (a == b)
         return true;
     json_auto_t *link = machine_link(a, b);
-    const char *policy = fact_text(machine()->spec, "peer_access");
-    if (fact_is_true(link, "no_access") || text_equal(policy, "none"))
+    const char *policy = member_text(machine()->spec, "peer_access");
+    if (member_is_true(link, "no_access") || text_equal(policy, "none"))
         return false;
     return working_nvlinks(a, b) > 0 ||
            !(text_equal(policy, "nvlink") ||
@@ -223,7 +223,7 @@ double fabric_latency_seconds(const SimCard *from, const SimCard *to)
     if (working_nvlinks(from, to) > 0)
         return 0.8e-6;
     const char *turn = common_switch(from, to);
-    bool through_cpu = !turn || fact_is_true(machine_switch(turn), "acs");
+    bool through_cpu = !turn || member_is_true(machine_switch(turn), "acs");
     return 1.2e-6 + 0.4e-6 * through_cpu + 0.3e-6 * (from->socket != to->socket);
 }
 
@@ -236,26 +236,26 @@ static void add_nvlinks(json_t *list, const SimCard *card, const SimCard *remote
         json_array_append_new(list, entry);
         if (!active)
             continue;
-        fact_set_number(entry, "rate", fact_number(card->rated, "nvlink_rate"));
-        fact_set_text(entry, "remote", remote ? "gpu" : "switch");
-        fact_set_text(entry, "remote_bus_id", remote ? remote->bus_id : NULL);
-        fact_set_number(entry, "replay_errors", i == 0 ? errors : 0);
-        fact_set_number(entry, "crc_errors", i == 0 ? errors : 0);
-        fact_set_number(entry, "recovery_errors", 0);
+        member_set_number(entry, "rate", member_number(card->rated, "nvlink_rate"));
+        member_set_text(entry, "remote", remote ? "gpu" : "switch");
+        member_set_text(entry, "remote_bus_id", remote ? remote->bus_id : NULL);
+        member_set_number(entry, "replay_errors", i == 0 ? errors : 0);
+        member_set_number(entry, "crc_errors", i == 0 ? errors : 0);
+        member_set_number(entry, "recovery_errors", 0);
     }
 }
 
 json_t *fabric_nvlinks(const SimCard *card)
 {
     json_t *list = json_array();
-    int count = fact_int(card->rated, "nvlink_count", 0);
+    int count = member_int(card->rated, "nvlink_count", 0);
     if (has_nvswitch())
-        add_nvlinks(list, card, NULL, count, fact_int(card->spec, "nvlinks_down", 0),
+        add_nvlinks(list, card, NULL, count, member_int(card->spec, "nvlinks_down", 0),
                     number_or(card->spec, "nvlink_errors", 0));
     for (int i = 0; !has_nvswitch() && i < machine()->count; i++) {
         const SimCard *remote = &machine()->cards[i];
         json_auto_t *link = remote == card ? NULL : machine_link(card, remote);
-        add_nvlinks(list, card, remote, fact_int(link, "nvlinks", 0), fact_int(link, "down", 0),
+        add_nvlinks(list, card, remote, member_int(link, "nvlinks", 0), member_int(link, "down", 0),
                     number_or(link, "errors", 0));
     }
     int unwired = count - (int)json_array_size(list);

@@ -33,7 +33,12 @@ void machine_refuse(const char *format, ...)
 
 double number_or(const json_t *object, const char *name, double fallback)
 {
-    return known(fact_number(object, name)) ? fact_number(object, name) : fallback;
+    return known(member_number(object, name)) ? member_number(object, name) : fallback;
+}
+
+double fact_or(const Facts *facts, FactId fact, double fallback)
+{
+    return number_or(facts, fact_catalog[fact].name, fallback);
 }
 
 static void merge(json_t *base, const json_t *over, bool keep_nulls)
@@ -83,8 +88,8 @@ static void lay_file(json_t *spec, const char *name, int depth)
     AUTO_FREE char *path =
         text_contains(name, ".json") ? text_copy(name) : text_format(MACHINES "/%s.json", name);
     json_auto_t *file = read_json(path);
-    if (fact_text(file, "extends"))
-        lay_file(spec, fact_text(file, "extends"), depth + 1);
+    if (member_text(file, "extends"))
+        lay_file(spec, member_text(file, "extends"), depth + 1);
     json_object_del(file, "extends");
     merge(spec, file, true);
 }
@@ -122,7 +127,7 @@ static void build_card(SimCard *card, const json_t *spec, const json_t *models, 
     json_t *own = entry_over_default(spec, "every_gpu", "gpus", key);
     check_members(own, gpu_members);
     check_members(json_object_get(own, "other"), other_members);
-    const json_t *model = json_object_get(models, fact_text(own, "model") ?: "");
+    const json_t *model = json_object_get(models, member_text(own, "model") ?: "");
     if (!model)
         machine_refuse("GPU %d needs a \"model\" from models/cards.json.", position);
     *card = (SimCard){
@@ -130,15 +135,15 @@ static void build_card(SimCard *card, const json_t *spec, const json_t *models, 
         .spec = own,
         .rated = json_deep_copy(json_object_get(models, "every_model")),
         .bus_id = text_format("0000:%02x:00.0", 0x18 + 8 * position),
-        .socket = fact_int(own, "socket", 0),
-        .bridge = fact_text(own, "switch"),
+        .socket = member_int(own, "socket", 0),
+        .bridge = member_text(own, "switch"),
         .measured = json_object(),
     };
     lay_over(card->rated, model);
     lay_over(card->rated, json_object_get(own, "facts"));
     for (const json_t *above = machine_switch(card->bridge); above;
-         above = machine_switch(fact_text(above, "parent")))
-        card->socket = fact_int(above, "socket", card->socket);
+         above = machine_switch(member_text(above, "parent")))
+        card->socket = member_int(above, "socket", card->socket);
 }
 
 static void check_keys(const Machine *built)
@@ -172,7 +177,7 @@ Machine *machine(void)
         machine_refuse("GPUWHY_MACHINE must name its file.");
     built.spec = json_object();
     lay_file(built.spec, name, 0);
-    built.count = fact_int(built.spec, "count", 1);
+    built.count = member_int(built.spec, "count", 1);
     if (built.count < 0 || built.count > SIM_MAX_CARDS)
         machine_refuse("\"count\" goes up to %d.", SIM_MAX_CARDS);
     check_keys(&built);
@@ -190,7 +195,7 @@ double with_noise(double value)
     static unsigned short state[3];
     static bool started;
     if (!started)
-        state[2] = (unsigned short)fact_int(machine()->spec, "random", 1);
+        state[2] = (unsigned short)member_int(machine()->spec, "random", 1);
     started = true;
     double noise = number_or(machine()->spec, "noise", USUAL_NOISE);
     return value * (1 + noise * (erand48(state) - erand48(state)));

@@ -29,6 +29,7 @@ _Noreturn void machine_refuse(const char *format, ...) PRINTF_LIKE(1);
 /* Merges objects member by member; anything else replaces, and null removes. */
 void lay_over(json_t *base, const json_t *over);
 double number_or(const json_t *object, const char *name, double fallback);
+double fact_or(const Facts *facts, FactId fact, double fallback);
 
 /* "every_link" with the pair's own entry laid over it. */
 json_t *machine_link(const SimCard *a, const SimCard *b);

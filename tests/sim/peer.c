@@ -19,9 +19,9 @@
 static bool runs_beside(const Worker *other, const Call *call, const char *member)
 {
     return text_equal(other->request, PEER_REQUEST) &&
-           text_equal(fact_text(other->arguments, "action"),
-                      fact_text(call->arguments, "action")) &&
-           fact_number(other->arguments, member) == fact_number(call->arguments, member);
+           text_equal(member_text(other->arguments, "action"),
+                      member_text(call->arguments, "action")) &&
+           member_number(other->arguments, member) == member_number(call->arguments, member);
 }
 
 static int index_at(const json_t *list, size_t position)
@@ -40,26 +40,26 @@ static const SimCard *mapped_card(const Worker *worker, int index, bool staged)
 static bool link_has(const SimCard *a, const SimCard *b, const char *fault)
 {
     json_auto_t *link = a == b ? NULL : machine_link(a, b);
-    return fact_is_true(link, fault);
+    return member_is_true(link, fault);
 }
 
 static json_t *prepare(Call *call)
 {
     Worker *worker = call->worker;
-    double bytes = fact_number(call->arguments, "bytes");
+    double bytes = member_number(call->arguments, "bytes");
     while (3 * bytes > worker->budget_bytes && bytes > MIB)
         bytes /= 2;
     call->ends += PREPARE_SECONDS;
     json_t *reply =
         json_pack("{sisi}", "handle", worker->card->position, "mailbox", worker->card->position);
-    fact_set_number(reply, "bytes", bytes);
-    fact_set_number(reply, "mailbox_bytes",
-                    fmin(bytes, fact_number(call->arguments, "mailbox_bytes")));
+    member_set_number(reply, "bytes", bytes);
+    member_set_number(reply, "mailbox_bytes",
+                      fmin(bytes, member_number(call->arguments, "mailbox_bytes")));
     const json_t *ordinals = json_object_get(call->arguments, "ordinals");
     for (size_t i = 0; i < json_array_size(ordinals); i++)
-        fact_append(reply, "reaches",
-                    json_boolean(fabric_gives_access(
-                        worker->card, card_by_ordinal("cuda", index_at(ordinals, i)))));
+        member_append(reply, "reaches",
+                      json_boolean(fabric_gives_access(
+                          worker->card, card_by_ordinal("cuda", index_at(ordinals, i)))));
     return reply;
 }
 
@@ -70,9 +70,9 @@ static json_t *link_peers(Call *call)
     const json_t *peers = json_object_get(call->arguments, "peers");
     for (size_t i = 0; i < json_array_size(peers); i++) {
         const json_t *peer = json_array_get(peers, i);
-        bool staged = !fact_known(peer, "handle");
-        int index = fact_int(peer, "index", 0);
-        worker->positions[index] = fact_int(peer, staged ? "mailbox" : "handle", 0);
+        bool staged = !member_known(peer, "handle");
+        int index = member_int(peer, "index", 0);
+        worker->positions[index] = member_int(peer, staged ? "mailbox" : "handle", 0);
         indices_add_once(staged ? &worker->staged : &worker->mapped, index);
         if (!staged && (worker->mapped.count > PEER_MAX_MAPPED ||
                         !fabric_gives_access(worker->card, mapped_card(worker, index, false))))
@@ -84,7 +84,7 @@ static json_t *link_peers(Call *call)
 
 static bool is_kind(const json_t *move, const char *kind)
 {
-    return text_equal(fact_text(move, "kind"), kind);
+    return text_equal(member_text(move, "kind"), kind);
 }
 
 static bool reads(const json_t *move)
@@ -95,8 +95,8 @@ static bool reads(const json_t *move)
 static const SimCard *peer_of(const Worker *worker)
 {
     const json_t *move = worker->arguments;
-    return fact_known(move, "kind")
-               ? mapped_card(worker, fact_int(move, "peer", 0), is_kind(move, MOVE_STAGE))
+    return member_known(move, "kind")
+               ? mapped_card(worker, member_int(move, "peer", 0), is_kind(move, MOVE_STAGE))
                : NULL;
 }
 
@@ -109,10 +109,10 @@ static Flow flow_of_move(const Worker *worker)
                     : is_kind(move, MOVE_WRITE) || is_kind(move, MOVE_COPY) ? BY_KERNEL_STORES
                                                                             : BY_COPY_ENGINE;
     Flow flow = {0};
-    if (fact_known(move, "upload")) {
+    if (member_known(move, "upload")) {
         flow_with_host(&flow, own, true);
         /* What is planted on a card's uploads holds however they are measured. */
-        flow_cap(&flow, own, card_lasting_scale(own, "host.to_device"));
+        flow_cap(&flow, own, card_lasting_scale(own, figure_catalog[FIGURE_HOST_TO_DEVICE].id));
     }
     if (is_kind(move, MOVE_STAGE))
         flow_with_host(&flow, own, false);
@@ -141,34 +141,34 @@ static json_t *move(Call *call)
     const SimCard *peer = peer_of(call->worker);
     bool direct = peer && !is_kind(order, MOVE_STAGE);
     bool corrupt = direct && link_has(own, peer, "corrupt");
-    double start = fact_number(order, "start");
+    double start = member_number(order, "start");
     call->ends = direct && link_has(own, peer, "hangs")
                      ? INFINITY
-                     : start + WINDOW_OVERRUN * fact_number(order, "seconds");
+                     : start + WINDOW_OVERRUN * member_number(order, "seconds");
     if (peer && !reads(order) && known(call->ends))
         FOR_EACH(other, *all_workers())
-            if (other->index == fact_int(order, "peer", 0))
+            if (other->index == member_int(order, "peer", 0))
                 other->inbox_from = corrupt ? NO_DEVICE : call->worker->index;
 
     double rate =
         is_kind(order, MOVE_CHASE) ? 1 / fabric_latency_seconds(own, peer) : shared_rate(call);
-    AUTO_FREE char *id = text_format("peer.%s", fact_text(order, "kind") ?: "");
+    AUTO_FREE char *id = text_format("peer.%s", member_text(order, "kind") ?: "");
     json_t *reply = json_object();
-    fact_set_number(reply, "rate", with_noise(rate * (direct ? card_planted_scale(own, id) : 1)));
-    fact_set_number(reply, "wall_rate", fact_number(reply, "rate"));
-    fact_set_number(reply, "spread", 0.001);
-    fact_set_number(reply, "bytes", fact_number(order, "bytes"));
-    fact_set_number(reply, "wrong", corrupt && reads(order));
-    fact_set_number(reply, "busy_from", start);
-    fact_set_number(reply, "timed_from", start);
-    fact_set_number(reply, "timed_until", call->ends);
-    fact_set_number(reply, "busy_until", call->ends);
+    member_set_number(reply, "rate", with_noise(rate * (direct ? card_planted_scale(own, id) : 1)));
+    member_set_number(reply, "wall_rate", member_number(reply, "rate"));
+    member_set_number(reply, "spread", 0.001);
+    member_set_number(reply, "bytes", member_number(order, "bytes"));
+    member_set_number(reply, "wrong", corrupt && reads(order));
+    member_set_number(reply, "busy_from", start);
+    member_set_number(reply, "timed_from", start);
+    member_set_number(reply, "timed_until", call->ends);
+    member_set_number(reply, "busy_until", call->ends);
     return reply;
 }
 
 static json_t *verify(Call *call)
 {
-    bool intact = call->worker->inbox_from == fact_int(call->arguments, "sender", 0);
+    bool intact = call->worker->inbox_from == member_int(call->arguments, "sender", 0);
     call->worker->inbox_from = NO_DEVICE;
     return json_pack("{si}", "wrong", !intact);
 }
@@ -203,14 +203,14 @@ static json_t *gather(Call *call)
         hangs |= link_has(worker->card, mapped_card(worker, index, false), "hangs");
     }
     free(flows.items);
-    if (!fact_is_true(call->arguments, "uncached") &&
-        fact_number(call->arguments, "buffer_bytes") <
+    if (!member_is_true(call->arguments, "uncached") &&
+        member_number(call->arguments, "buffer_bytes") <
             fact_number(worker->card->rated, FACT_L2_BYTES))
         pace = own_count / CACHE_HIT_RATE;
 
-    double start = fact_number(call->arguments, "start");
+    double start = member_number(call->arguments, "start");
     double seconds =
-        with_noise(LAUNCH_SECONDS + pace * fact_number(call->arguments, "bytes") / 1e9);
+        with_noise(LAUNCH_SECONDS + pace * member_number(call->arguments, "bytes") / 1e9);
     call->ends = hangs ? INFINITY : start + seconds;
     return json_pack("{sfsfsfsi}", "began", start, "ended", start + seconds, "seconds", seconds,
                      "wrong", corrupt);
@@ -227,10 +227,10 @@ static json_t *reduce(Call *call)
         FOR_EACH(other, *all_workers())
             if (other->index == index_at(ranks, i))
                 rank = other;
-        stalled = !rank || fact_known(json_object_get(rank->card->spec, "fail"), "peer.reduce");
+        stalled = !rank || member_known(json_object_get(rank->card->spec, "fail"), "peer.reduce");
         if (stalled)
             break;
-        bool staged = fact_is_true(rank->arguments, "staged_out");
+        bool staged = member_is_true(rank->arguments, "staged_out");
         const SimCard *next = mapped_card(rank, index_at(ranks, (i + 1) % count), staged);
         Flow flow = {0};
         if (staged) {
@@ -253,9 +253,9 @@ static json_t *reduce(Call *call)
         call->ends += PEER_PATIENCE_SECONDS;
         return json_pack("{sb}", "stalled", true);
     }
-    double step = LAUNCH_SECONDS + pace * fact_number(call->arguments, "chunk_bytes") / 1e9;
+    double step = LAUNCH_SECONDS + pace * member_number(call->arguments, "chunk_bytes") / 1e9;
     double seconds = with_noise(2.0 * (count - 1) * step);
-    call->ends += (fact_number(call->arguments, "repeats") + 1) * (seconds + step);
+    call->ends += (member_number(call->arguments, "repeats") + 1) * (seconds + step);
     return json_pack("{sfsfsi}", "seconds", seconds, "wall_seconds", seconds + step, "wrong",
                      corrupt);
 }
@@ -269,7 +269,7 @@ json_t *answer_peer(Call *call)
         {"prepare", prepare}, {"link", link_peers}, {"move", move},          {"verify", verify},
         {"gather", gather},   {"reduce", reduce},   {"release", link_peers},
     };
-    const char *action = fact_text(call->arguments, "action");
+    const char *action = member_text(call->arguments, "action");
     AUTO_FREE char *step = text_format("peer.%s", action);
     if (fails_at(call, call->worker->card->spec, step))
         return NULL;

@@ -12,7 +12,7 @@ static const char *const model_only[] = {"name",         "nvlink_count", "nvlink
                                          "tensor_lanes", "lanes",        "latency_cycles"};
 
 /* What is known only from a back end, once a program can use the card. */
-static const char *const backend_facts[] = {
+static const FactId backend_facts[] = {
     FACT_VENDOR,         FACT_CC_MAJOR,         FACT_CC_MINOR,        FACT_SM_COUNT,
     FACT_RATED_SM_MHZ,   FACT_RATED_MEMORY_MHZ, FACT_MEMORY_BUS_BITS, FACT_L2_BYTES,
     FACT_FP64_RATIO,     FACT_WARP_SIZE,        FACT_MEMORY_BYTES,    FACT_MAX_BLOCK_THREADS,
@@ -28,12 +28,12 @@ void plant_facts(const SimCard *card, Facts *facts)
 
 static bool is_listed(const SimCard *card)
 {
-    return !fact_known(card->spec, "missing");
+    return !member_known(card->spec, "missing");
 }
 
 static int slices_of(const SimCard *card)
 {
-    return fact_known(card->spec, "mig") ? fact_int(card->spec, "slices", 1) : 1;
+    return member_known(card->spec, "mig") ? member_int(card->spec, "slices", 1) : 1;
 }
 
 SimCard *card_by_ordinal(const char *backend, int ordinal)
@@ -61,11 +61,11 @@ static SimCard *card_by_nvml_index(int index)
 static Device *add_device(Report *report, int index, const SimCard *card, const char *profile)
 {
     AUTO_FREE char *name = text_format(
-        "%s%s%s (simulated)", fact_text(card->spec, "name") ?: fact_text(card->rated, "name"),
+        "%s%s%s (simulated)", member_text(card->spec, "name") ?: member_text(card->rated, "name"),
         profile ? " MIG " : "", profile ?: "");
     Device *device = report_add_device(report, index, name);
     unsigned host = 0;
-    for (const char *next = fact_text(machine()->spec, "name") ?: ""; *next; next++)
+    for (const char *next = member_text(machine()->spec, "name") ?: ""; *next; next++)
         host = 31 * host + (unsigned char)*next;
     device->uuid = text_format("GPU-%08x-5100-0000-%04x-%012x", host + (unsigned)card->position,
                                profile ? (unsigned)index + 1 : 0, (unsigned)card->position);
@@ -81,11 +81,11 @@ static void describe_users(const SimCard *card, Facts *facts)
     fact_set_number(facts, FACT_UTILIZATION,
                     round(fmin(200 * card_other(card, "time_share"), 100)));
     fact_append(facts, FACT_PROCESSES, NULL);
-    if (bytes > 0 && !fact_is_true(other, "hidden"))
+    if (bytes > 0 && !member_is_true(other, "hidden"))
         fact_append(facts, FACT_PROCESSES,
                     json_pack("{sisssssssI}", "pid", OTHER_PID, "process_name", "simulated-job",
                               "user", "simulated-user", "kind",
-                              fact_text(other, "kind") ?: "compute", "memory_bytes",
+                              member_text(other, "kind") ?: "compute", "memory_bytes",
                               (json_int_t)bytes));
 }
 
@@ -95,11 +95,11 @@ static void describe_settings(const SimCard *card, Facts *facts)
     double rated_mhz = fact_number(facts, FACT_RATED_SM_MHZ);
     fact_set_number(facts, FACT_POWER_LIMIT_W, limit);
     fact_set_number(facts, FACT_POWER_REQUESTED_W, limit);
-    fact_set_number(facts, FACT_MAX_SM_MHZ, number_or(facts, FACT_MAX_SM_MHZ, rated_mhz));
+    fact_set_number(facts, FACT_MAX_SM_MHZ, fact_or(facts, FACT_MAX_SM_MHZ, rated_mhz));
     fact_set_number(facts, FACT_DEFAULT_APPLICATION_SM_MHZ, rated_mhz);
     fact_set_number(facts, FACT_APPLICATION_SM_MHZ,
                     number_or(card->spec, "clock_limit_mhz", rated_mhz));
-    fact_set_flag(facts, FACT_MIG_ENABLED, fact_known(card->spec, "mig"));
+    fact_set_flag(facts, FACT_MIG_ENABLED, member_known(card->spec, "mig"));
     SimPcie slot = card_slot_link(card);
     fact_set_number(facts, FACT_PCIE_MAX_GEN,
                     fmin(slot.gen, fact_number(facts, FACT_PCIE_CARD_GEN)));
@@ -125,7 +125,7 @@ json_t *answer_nvml(Call *call)
 
 json_t *answer_nvml_card(Call *call)
 {
-    int index = fact_int(call->arguments, "index", 0);
+    int index = member_int(call->arguments, "index", 0);
     const SimCard *card = card_by_nvml_index(index);
     if (fails_at(call, card->spec, "nvml"))
         return NULL;
@@ -145,14 +145,13 @@ json_t *answer_nvml_card(Call *call)
 
 static void discover_device(Report *report, int ordinal, const SimCard *card)
 {
-    const char *profile = fact_text(card->spec, "mig");
+    const char *profile = member_text(card->spec, "mig");
     Facts *facts = add_device(report, ordinal, card, profile)->facts;
     for (size_t i = 0; i < COUNT_OF(backend_facts); i++)
-        fact_set(facts, backend_facts[i],
-                 json_incref(json_object_get(card->rated, backend_facts[i])));
+        fact_set(facts, backend_facts[i], json_incref(fact_get(card->rated, backend_facts[i])));
     if (!profile)
         return;
-    static const char *const divided[] = {FACT_MEMORY_BYTES, FACT_MEMORY_BUS_BITS, FACT_L2_BYTES};
+    static const FactId divided[] = {FACT_MEMORY_BYTES, FACT_MEMORY_BUS_BITS, FACT_L2_BYTES};
     for (size_t i = 0; i < COUNT_OF(divided); i++)
         fact_set_number(facts, divided[i],
                         fact_number(facts, divided[i]) * card_memory_share(card));
@@ -163,7 +162,7 @@ static void discover_device(Report *report, int ordinal, const SimCard *card)
 
 json_t *answer_discover(Call *call)
 {
-    const char *backend = fact_text(call->arguments, "backend");
+    const char *backend = member_text(call->arguments, "backend");
     call->ends += DRIVER_START_SECONDS;
     if (fails_at(call, machine()->spec, backend))
         return NULL;

@@ -64,7 +64,7 @@ void worker_send(Worker *worker, const char *request, json_t *arguments, double 
 
 bool fails_at(Call *call, const json_t *spec, const char *step)
 {
-    const char *how = fact_text(json_object_get(spec, "fail"), step);
+    const char *how = member_text(json_object_get(spec, "fail"), step);
     if (!how)
         return false;
     if (text_equal(how, "hang"))

@@ -38,38 +38,26 @@ void plant(Facts *facts, const char *json)
     json_decref(members);
 }
 
-static const char *unit_of(const char *id)
-{
-    static const char *const units[][2] = {{"compute.", "TFLOP/s"}, {"launch.", "us"},
-                                           {"clock.", "MHz"},       {"time.", "share"},
-                                           {"cpu.", "share"},       {"sm.", "SMs"}};
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (text_starts_with(id, units[i][0]))
-            return units[i][1];
-    return "GB/s";
-}
-
-Measurement *plant_figure(Report *report, int index, const char *id, double value)
+Measurement *plant_figure(Report *report, int index, FigureId id, double value)
 {
     Measurement *figure = report_find(report, id, index);
     if (!figure)
-        figure = report_measure(report, id, index, unit_of(id), value);
+        figure = report_measure(report, id, index, value);
     figure->value = value;
     return figure;
 }
 
-Measurement *plant_pasted(Report *report, int index, const char *id, double value, double bytes)
+Measurement *plant_pasted(Report *report, int index, FigureId id, double value, double bytes)
 {
-    Measurement *figure = report_measure(report, id, index, unit_of(id), value);
-    fact_set_text(figure->params, "source", "bandwidthTest");
-    fact_set_number(figure->details, "buffer_bytes", bytes);
+    Measurement *figure = report_measure(report, id, index, value);
+    member_set_text(figure->params, "source", "bandwidthTest");
+    member_set_number(figure->details, "buffer_bytes", bytes);
     return figure;
 }
 
-void plant_curve(Report *report, int index, const char *id, double start, double end)
+void plant_curve(Report *report, int index, FigureId id, double start, double end)
 {
-    Measurement *curve = report_measure(report, id, index, "any", NAN);
-    curve->x_unit = text_copy("s");
+    Measurement *curve = report_measure(report, id, index, NAN);
     for (int second = 0; second <= 60; second++)
         measurement_add_point(curve, second, start + (end - start) * second / 60);
 }
@@ -85,13 +73,21 @@ static Device *add_card(Report *report, int index, const char *name, const char 
 Report *healthy_check(int gpus)
 {
     static const struct {
-        const char *id;
+        FigureId id;
         double value;
     } figures[] = {
-        {"time.lost", 0},       {"sm.usable", 132},       {"memory.read", 3200},
-        {"memory.copy", 3050},  {"compute.fp32", 66},     {"clock.sm", 1980},
-        {"host.to_device", 55}, {"host.from_device", 55}, {"host.to_device.pageable", 12},
-        {"launch.queued", 3.5}, {"launch.round_trip", 9}, {"cpu.wait", 0},
+        {FIGURE_TIME_LOST, 0},
+        {FIGURE_SM_USABLE, 132},
+        {FIGURE_MEMORY_READ, 3200},
+        {FIGURE_MEMORY_COPY, 3050},
+        {FIGURE_COMPUTE_FP32, 66},
+        {FIGURE_CLOCK_SM, 1980},
+        {FIGURE_HOST_TO_DEVICE, 55},
+        {FIGURE_HOST_FROM_DEVICE, 55},
+        {FIGURE_HOST_TO_DEVICE_PAGEABLE, 12},
+        {FIGURE_LAUNCH_QUEUED, 3.5},
+        {FIGURE_LAUNCH_ROUND_TRIP, 9},
+        {FIGURE_CPU_WAIT, 0},
     };
     Report *report = report_new("check");
     plant(report->host, "{'numa_nodes': 1, 'allowed_nodes': [0], 'cpu_busy_share': 0.02,"
@@ -99,7 +95,7 @@ Report *healthy_check(int gpus)
     for (int index = 0; index < gpus; index++) {
         add_card(report, index, "NVIDIA H100 80GB HBM3", H100_FACTS)->backend = text_copy("cuda");
         for (size_t i = 0; i < COUNT_OF(figures); i++)
-            report_measure(report, figures[i].id, index, unit_of(figures[i].id), figures[i].value);
+            report_measure(report, figures[i].id, index, figures[i].value);
     }
     return report;
 }
@@ -130,37 +126,38 @@ void check_alarms(Report *report, const char *expected, const char *file, int li
     AUTO_STRINGS Strings causes = {0};
     FOR_EACH(finding, report->diagnosis.findings)
         if (finding->severity != SEVERITY_NOTE)
-            strings_add_once(&causes, finding->cause);
+            strings_add_once(&causes, finding_cause_id(finding));
     if (causes.count > 1)
         qsort(causes.items, causes.count, sizeof *causes.items, compare_texts);
     AUTO_FREE char *alarms = strings_join(&causes, " ");
     _assert_string_equal(alarms, expected, file, line);
 }
 
-const Finding *found(const Report *report, const char *cause)
+const Finding *found(const Report *report, CauseId cause)
 {
     const Finding *finding = diagnosis_lookup(&report->diagnosis, cause, NO_DEVICE);
-    assert_string_equal(finding ? finding->cause : "no such finding", cause);
+    assert_string_equal(finding ? finding_cause_id(finding) : "no such finding",
+                        cause_catalog[cause].id);
     return finding;
 }
 
-bool is_found(const Report *report, const char *cause)
+bool is_found(const Report *report, CauseId cause)
 {
     return diagnosis_lookup(&report->diagnosis, cause, NO_DEVICE) != NULL;
 }
 
-bool is_ruled_out(const Report *report, const char *cause)
+bool is_ruled_out(const Report *report, CauseId cause)
 {
     FOR_EACH(entry, report->diagnosis.ruled_out)
-        if (text_equal(entry->cause, cause))
+        if (entry->cause == cause)
             return true;
     return false;
 }
 
-const char *why_not_checked(const Report *report, const char *cause)
+const char *why_not_checked(const Report *report, CauseId cause)
 {
     FOR_EACH(entry, report->diagnosis.not_checked)
-        if (text_equal(entry->cause, cause))
+        if (entry->cause == cause)
             return entry->reason;
     return NULL;
 }

@@ -90,9 +90,9 @@ TEST(a_card_with_its_own_switch_has_that_switchs_link)
     assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
     assert_near(fact_number(own, FACT_PCIE_WIDTH), 8, 0);
     assert_near(fact_number(own, FACT_PCIE_CARD_WIDTH), 8, 0);
-    assert_int_equal(json_array_size(json_object_get(own, FACT_PCIE_PATH)), 1);
+    assert_int_equal(json_array_size(fact_get(own, FACT_PCIE_PATH)), 1);
     assert_near(fact_number(foreign, FACT_PCIE_CARD_WIDTH), 16, 0);
-    assert_int_equal(json_array_size(json_object_get(foreign, FACT_PCIE_PATH)), 3);
+    assert_int_equal(json_array_size(fact_get(foreign, FACT_PCIE_PATH)), 3);
 }
 
 int main(void)

@@ -5,20 +5,20 @@
 
 static void slow_the_clock(Report *report, double share)
 {
-    plant_figure(report, 0, "clock.sm", 1980 * share);
-    plant_figure(report, 0, "compute.fp32", 66 * share);
+    plant_figure(report, 0, FIGURE_CLOCK_SM, 1980 * share);
+    plant_figure(report, 0, FIGURE_COMPUTE_FP32, 66 * share);
 }
 
 TEST(lost_time_is_a_shared_gpu_and_explains_the_shortfall)
 {
     AUTO_REPORT Report *report = healthy_check(1);
     plant_gpu(report, 0, COMPUTING);
-    plant_figure(report, 0, "time.lost", 0.53);
+    plant_figure(report, 0, FIGURE_TIME_LOST, 0.53);
     slow_the_clock(report, 0.5);
     assert_alarms(report, "shared-gpu slow-compute");
-    assert_true(has_evidence(found(report, "shared-gpu"), "668 (train)"));
-    assert_true(strings_contain(&found(report, "slow-compute")->caused_by, "shared-gpu"));
-    assert_near(found(report, "shared-gpu")->explains, 1, 0);
+    assert_true(has_evidence(found(report, CAUSE_SHARED_GPU), "668 (train)"));
+    assert_true(causes_contain(&found(report, CAUSE_SLOW_COMPUTE)->caused_by, CAUSE_SHARED_GPU));
+    assert_near(found(report, CAUSE_SHARED_GPU)->explains, 1, 0);
     assert_string_equal(
         report->diagnosis.answer,
         "GPU 0 (NVIDIA H100 80GB HBM3) is slow: another process takes 53% of its time.");
@@ -29,10 +29,10 @@ TEST(a_compositor_is_not_a_second_user_but_a_game_is)
     AUTO_REPORT Report *report = healthy_check(1);
     plant_gpu(report, 0,
               "{'processes': [{'pid': 9, 'kind': 'graphics'}], 'utilization_percent': 20}");
-    plant_figure(report, 0, "time.lost", 0.08);
+    plant_figure(report, 0, FIGURE_TIME_LOST, 0.08);
     assert_alarms(report, "");
-    assert_true(is_ruled_out(report, "shared-gpu"));
-    plant_figure(report, 0, "time.lost", 0.5);
+    assert_true(is_ruled_out(report, CAUSE_SHARED_GPU));
+    plant_figure(report, 0, FIGURE_TIME_LOST, 0.5);
     assert_alarms(report, "shared-gpu");
 }
 
@@ -41,7 +41,7 @@ TEST(an_idle_process_is_a_note_until_it_holds_the_memory)
     AUTO_REPORT Report *report = healthy_check(1);
     plant_gpu(report, 0, COMPUTING);
     assert_alarms(report, "");
-    assert_true(is_found(report, "shared-gpu"));
+    assert_true(is_found(report, CAUSE_SHARED_GPU));
     plant_gpu(report, 0, "{'memory_used_bytes': 84e9}");
     assert_alarms(report, "shared-gpu");
 }
@@ -49,10 +49,10 @@ TEST(an_idle_process_is_a_note_until_it_holds_the_memory)
 TEST(withheld_sms_are_a_shared_gpu)
 {
     AUTO_REPORT Report *report = healthy_check(1);
-    plant_figure(report, 0, "sm.usable", 66);
-    plant_figure(report, 0, "compute.fp32", 33);
+    plant_figure(report, 0, FIGURE_SM_USABLE, 66);
+    plant_figure(report, 0, FIGURE_COMPUTE_FP32, 33);
     assert_alarms(report, "shared-gpu slow-compute");
-    assert_near(found(report, "slow-compute")->explains, 1, 0);
+    assert_near(found(report, CAUSE_SLOW_COMPUTE)->explains, 1, 0);
 }
 
 TEST(one_pasted_process_is_the_users_own)
@@ -71,8 +71,8 @@ TEST(one_card_selected_twice_is_neither_shared_nor_its_own_sibling)
 {
     AUTO_REPORT Report *report = healthy_check(2);
     plant_gpu(report, 1, "{'same_as': 0}");
-    plant_figure(report, 0, "time.lost", 0.5);
-    plant_figure(report, 1, "memory.read", 2700);
+    plant_figure(report, 0, FIGURE_TIME_LOST, 0.5);
+    plant_figure(report, 1, FIGURE_MEMORY_READ, 2700);
     assert_alarms(report, "");
 }
 
@@ -80,13 +80,13 @@ TEST(a_slice_is_healthy_and_the_answer_gives_its_cost)
 {
     AUTO_REPORT Report *report = healthy_check(1);
     plant_gpu(report, 0, "{'mig_enabled': true, 'mig_profile': '1g.10gb', 'sm_count': 16}");
-    plant_figure(report, 0, "sm.usable", 16);
-    plant_figure(report, 0, "memory.read", 400);
-    plant_figure(report, 0, "memory.copy", 380);
-    plant_figure(report, 0, "compute.fp32", 8);
+    plant_figure(report, 0, FIGURE_SM_USABLE, 16);
+    plant_figure(report, 0, FIGURE_MEMORY_READ, 400);
+    plant_figure(report, 0, FIGURE_MEMORY_COPY, 380);
+    plant_figure(report, 0, FIGURE_COMPUTE_FP32, 8);
     assert_alarms(report, "");
     assert_mentions(report->diagnosis.answer, "MIG slice with 16 of the card's 132 SMs");
-    assert_true(has_evidence(found(report, "mig-slice"), "419 of the card's 3,352"));
+    assert_true(has_evidence(found(report, CAUSE_MIG_SLICE), "419 of the card's 3,352"));
 }
 
 TEST(a_lowered_power_limit_warns_and_the_default_cap_does_not)
@@ -97,10 +97,10 @@ TEST(a_lowered_power_limit_warns_and_the_default_cap_does_not)
     assert_alarms(report, "");
     plant_gpu(report, 0, "{'power_limit_w': 300, 'power_requested_w': 300}");
     assert_alarms(report, "power-limit slow-compute");
-    assert_mentions(found(report, "power-limit")->fix, "nvidia-smi -pl 700");
+    assert_mentions(found(report, CAUSE_POWER_LIMIT)->fix, "nvidia-smi -pl 700");
     plant_gpu(report, 0, "{'power_requested_w': 700}");
     assert_alarms(report, "power-limit slow-compute");
-    assert_mentions(found(report, "power-limit")->fix, "BMC");
+    assert_mentions(found(report, CAUSE_POWER_LIMIT)->fix, "BMC");
 }
 
 TEST(a_power_cap_far_below_the_base_clock_warns_at_any_limit)
@@ -129,15 +129,15 @@ TEST(only_a_sustained_load_rules_heat_out)
 {
     AUTO_REPORT Report *report = healthy_check(1);
     assert_alarms(report, "");
-    assert_string_equal(why_not_checked(report, "thermal-slowdown"), "use --deep");
-    plant_curve(report, 0, "sustained.throughput", 800, 400);
-    plant_curve(report, 0, "sustained.clock", 1900, 950);
+    assert_string_equal(why_not_checked(report, CAUSE_THERMAL_SLOWDOWN), "use --deep");
+    plant_curve(report, 0, FIGURE_SUSTAINED_THROUGHPUT, 800, 400);
+    plant_curve(report, 0, FIGURE_SUSTAINED_CLOCK, 1900, 950);
     plant_gpu(report, 0, "{'sustained_throttle': {'power_cap': 1, 'sw_thermal': 0}}");
     assert_alarms(report, "");
-    assert_true(is_ruled_out(report, "thermal-slowdown"));
+    assert_true(is_ruled_out(report, CAUSE_THERMAL_SLOWDOWN));
     plant_gpu(report, 0, "{'sustained_throttle': {'sw_thermal': 0.6}}");
     assert_alarms(report, "slow-compute thermal-slowdown");
-    assert_near(found(report, "thermal-slowdown")->explains, 1, 0);
+    assert_near(found(report, CAUSE_THERMAL_SLOWDOWN)->explains, 1, 0);
 }
 
 TEST(a_cool_idle_card_is_not_hot_whatever_its_flag)
@@ -158,10 +158,10 @@ TEST(past_slowdowns_are_notes)
     AUTO_REPORT Report *report = healthy_check(1);
     plant_gpu(report, 0, "{'throttle_seconds': {'sw_thermal': 1, 'power_brake': 0}}");
     assert_alarms(report, "");
-    assert_false(is_found(report, "thermal-slowdown"));
+    assert_false(is_found(report, CAUSE_THERMAL_SLOWDOWN));
     plant_gpu(report, 0, "{'throttle_seconds': {'sw_thermal': 900, 'power_brake': 900}}");
     assert_alarms(report, "");
-    assert_true(is_found(report, "thermal-slowdown") && is_found(report, "power-brake"));
+    assert_true(is_found(report, CAUSE_THERMAL_SLOWDOWN) && is_found(report, CAUSE_POWER_BRAKE));
 }
 
 TEST(a_clock_that_is_low_for_no_reason_is_a_setting)
@@ -173,10 +173,10 @@ TEST(a_clock_that_is_low_for_no_reason_is_a_setting)
     assert_alarms(report, "clock-limit slow-compute");
     slow_the_clock(report, 1);
     plant_gpu(report, 0, "{'memory_mhz': 1593}");
-    plant_figure(report, 0, "memory.read", 1950);
-    plant_figure(report, 0, "memory.copy", 1850);
+    plant_figure(report, 0, FIGURE_MEMORY_READ, 1950);
+    plant_figure(report, 0, FIGURE_MEMORY_COPY, 1850);
     assert_alarms(report, "clock-limit slow-memory");
-    assert_near(found(report, "slow-memory")->explains, 1, 0);
+    assert_near(found(report, CAUSE_SLOW_MEMORY)->explains, 1, 0);
 }
 
 TEST(an_idle_clock_is_no_limit_but_a_lowered_setting_is)
@@ -194,13 +194,13 @@ TEST(memory_errors_are_graded)
     AUTO_REPORT Report *report = healthy_check(1);
     plant_gpu(report, 0, "{'ecc_corrected': 3}");
     assert_alarms(report, "");
-    assert_true(is_ruled_out(report, "memory-errors"));
+    assert_true(is_ruled_out(report, CAUSE_MEMORY_ERRORS));
     plant_gpu(report, 0, "{'rows_remapped_uncorrected': 1}");
     assert_alarms(report, "");
-    assert_true(is_found(report, "memory-errors"));
+    assert_true(is_found(report, CAUSE_MEMORY_ERRORS));
     plant_gpu(report, 0, "{'remap_pending': true}");
     assert_alarms(report, "memory-errors");
-    assert_int_equal(found(report, "memory-errors")->severity, SEVERITY_FAULT);
+    assert_int_equal(found(report, CAUSE_MEMORY_ERRORS)->severity, SEVERITY_FAULT);
 }
 
 TEST(a_programs_own_xid_is_a_note)
@@ -217,15 +217,15 @@ TEST(a_programs_own_xid_is_a_note)
 
 TEST(each_incident_has_a_cause_and_a_next_step)
 {
-    static const char *const causes[] = {
-        [INCIDENT_HANG] = "gpu-hang",         [INCIDENT_CRASH] = "driver-problem",
-        [INCIDENT_DRIVER] = "driver-problem", [INCIDENT_LOST] = "gpu-missing",
-        [INCIDENT_WRONG_DATA] = "wrong-data",
+    static const CauseId causes[] = {
+        [INCIDENT_HANG] = CAUSE_GPU_HANG,         [INCIDENT_CRASH] = CAUSE_DRIVER_PROBLEM,
+        [INCIDENT_DRIVER] = CAUSE_DRIVER_PROBLEM, [INCIDENT_LOST] = CAUSE_GPU_MISSING,
+        [INCIDENT_WRONG_DATA] = CAUSE_WRONG_DATA,
     };
     for (size_t kind = 0; kind < COUNT_OF(causes); kind++) {
         AUTO_REPORT Report *report = healthy_check(2);
         report_incident(report, (IncidentKind)kind, 1, "compute", "It went wrong.");
-        assert_alarms(report, causes[kind]);
+        assert_alarms(report, cause_catalog[causes[kind]].id);
         const Finding *finding = found(report, causes[kind]);
         assert_true(has_evidence(finding, "It went wrong.") && finding->fix);
         assert_false(indices_contain(&finding->devices, 0));
@@ -235,7 +235,8 @@ TEST(each_incident_has_a_cause_and_a_next_step)
 TEST(running_out_of_time_is_unknown_and_no_fault)
 {
     AUTO_REPORT Report *report = healthy_check(1);
-    report_incident(report, INCIDENT_UNAVAILABLE, 0, "compute.tensor", "It has none.");
+    report_incident(report, INCIDENT_UNAVAILABLE, 0, figure_catalog[FIGURE_COMPUTE_TENSOR].id,
+                    "It has none.");
     assert_alarms(report, "");
     assert_int_equal(report->diagnosis.verdict, VERDICT_HEALTHY);
     report_incident(report, INCIDENT_OUT_OF_TIME, 0, "copies", "Time ran out.");
@@ -262,11 +263,11 @@ TEST(hidden_cards_are_healthy_and_dead_ones_are_not)
     assert_alarms(report, "");
     plant_second_card(report, "amd", CARD_NO_RUNTIME);
     assert_alarms(report, "");
-    assert_mentions(found(report, "gpu-missing")->fix, "rocm-opencl");
+    assert_mentions(found(report, CAUSE_GPU_MISSING)->fix, "rocm-opencl");
     plant_second_card(report, "nvidia", CARD_UNUSABLE);
     assert_alarms(report, "gpu-missing");
-    assert_true(has_evidence(found(report, "gpu-missing"), "0000:41:00.0"));
-    assert_mentions(found(report, "gpu-missing")->fix, "Above 4G Decoding");
+    assert_true(has_evidence(found(report, CAUSE_GPU_MISSING), "0000:41:00.0"));
+    assert_mentions(found(report, CAUSE_GPU_MISSING)->fix, "Above 4G Decoding");
 }
 
 TEST(fewer_cards_than_expected_is_a_fault)

@@ -70,7 +70,7 @@ static double measure_at(double gigabytes_per_second)
     assert_true(run.report->measurements.count > first);
     const Measurement *to_device = run.report->measurements.items[first];
     assert_near(to_device->value, gigabytes_per_second, 1e-4);
-    return fact_number(to_device->details, "buffer_bytes");
+    return member_number(to_device->details, "buffer_bytes");
 }
 
 TEST(a_gen1_x1_link_is_measured_on_small_copies)

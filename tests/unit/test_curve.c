@@ -20,7 +20,7 @@ static double noise(uint64_t *state)
 /* From 4 KiB to 1 GiB, four points a doubling. */
 static Measurement *sampled(Report *report, Shape *shape, double deviation, uint64_t state)
 {
-    Measurement *curve = report_measure(report, "curve", 0, "ns", NAN);
+    Measurement *curve = report_measure(report, FIGURE_LATENCY_CURVE, 0, NAN);
     for (int step = 48; step <= 120; step++) {
         double x = exp2(step / 4.0);
         measurement_add_point(curve, x, shape(x) * exp(deviation * noise(&state)));
@@ -56,7 +56,8 @@ static double slope(double x)
 
 static Facts *nvidia(double l2_bytes)
 {
-    return json_pack("{sisf}", FACT_CC_MAJOR, 7, FACT_L2_BYTES, l2_bytes);
+    return json_pack("{sisf}", fact_catalog[FACT_CC_MAJOR].name, 7,
+                     fact_catalog[FACT_L2_BYTES].name, l2_bytes);
 }
 
 TEST(a_staircase_gives_its_steps_with_and_without_noise)
@@ -124,7 +125,7 @@ TEST(unusable_points_and_their_order_change_nothing)
 {
     AUTO_REPORT Report *report = report_new("bench");
     const Measurement *clean = sampled(report, stairs, 0, 0);
-    Measurement *messy = report_measure(report, "messy", 0, "ns", NAN);
+    Measurement *messy = report_measure(report, FIGURE_LATENCY_CURVE, 0, NAN);
     for (size_t i = clean->points.count; i-- > 0;) {
         measurement_add_point(messy, clean->points.items[i].x, clean->points.items[i].y);
         LIST_ADD(messy->points, (Point){i % 2 ? -1 : 5000, i % 2 ? 7 : NAN});
@@ -140,8 +141,8 @@ TEST(unusable_points_and_their_order_change_nothing)
 TEST(crossings_lie_between_points)
 {
     AUTO_REPORT Report *report = report_new("bench");
-    Measurement *rate = report_measure(report, "rate", 0, "GB/s", NAN);
-    Measurement *timer = report_measure(report, "timer", 0, "us", NAN);
+    Measurement *rate = report_measure(report, FIGURE_HOST_BY_SIZE, 0, NAN);
+    Measurement *timer = report_measure(report, FIGURE_LAUNCH_TIMER, 0, NAN);
     for (int doubling = 0; doubling < 12; doubling++) {
         double x = exp2(doubling);
         measurement_add_point(rate, x, 50 * x / (x + 24));
@@ -159,14 +160,14 @@ TEST(levels_are_named_by_the_stated_l2)
     AUTO_REPORT Report *report = report_new("bench");
     json_auto_t *volta = nvidia(6 * MIB), *kepler = nvidia(1.5 * MIB);
     CacheLevels three = cache_levels(sampled(report, stairs, 0, 0), volta, CURVE_RISES);
-    assert_near(cache_level(&three, "l1")->plateau.y, 20, 0);
-    assert_near(cache_level(&three, "l2")->plateau.y, 140, 0);
-    assert_near(cache_level(&three, "dram")->plateau.y, 310, 0);
-    assert_null(cache_level(&three, "far_l2"));
+    assert_near(cache_level(&three, FIGURE_LATENCY_L1)->plateau.y, 20, 0);
+    assert_near(cache_level(&three, FIGURE_LATENCY_L2)->plateau.y, 140, 0);
+    assert_near(cache_level(&three, FIGURE_LATENCY_DRAM)->plateau.y, 310, 0);
+    assert_null(cache_level(&three, FIGURE_LATENCY_FAR_L2));
 
     CacheLevels two = cache_levels(sampled(report, without_l1, 0, 0), kepler, CURVE_RISES);
-    assert_null(cache_level(&two, "l1"));
-    assert_near(cache_level(&two, "l2")->plateau.y, 200, 0);
+    assert_null(cache_level(&two, FIGURE_LATENCY_L1));
+    assert_near(cache_level(&two, FIGURE_LATENCY_L2)->plateau.y, 200, 0);
 }
 
 TEST(a_curve_that_ends_within_the_caches_has_no_dram)
@@ -178,8 +179,8 @@ TEST(a_curve_that_ends_within_the_caches_has_no_dram)
     const Facts *devices[] = {volta, nothing_stated};
     for (size_t i = 0; i < COUNT_OF(devices); i++) {
         CacheLevels levels = cache_levels(curve, devices[i], CURVE_RISES);
-        assert_non_null(cache_level(&levels, "l2"));
-        assert_null(cache_level(&levels, "dram"));
+        assert_non_null(cache_level(&levels, FIGURE_LATENCY_L2));
+        assert_null(cache_level(&levels, FIGURE_LATENCY_DRAM));
     }
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     Strings slow_hosts;
 } Trial;
 
-static const char *const version_facts[VERSIONS] = {HOST_DRIVER_VERSION, FACT_VBIOS, HOST_KERNEL};
+static const FactId version_facts[VERSIONS] = {HOST_DRIVER_VERSION, FACT_VBIOS, HOST_KERNEL};
 static const char *const version_words[VERSIONS] = {"driver old ", "VBIOS old ", "kernel old "};
 
 static int below(Trial *trial, int limit)
@@ -72,7 +72,7 @@ static void add_figures(Trial *trial, Report *machine, int server, int gpu, doub
             speed *= trial->share;
             strings_add_once(&trial->slow_hosts, machine->host_name);
         }
-        report_measure(machine, figure->id, gpu, figure->unit,
+        report_measure(machine, figure->id, gpu,
                        figure->lower_is_better ? 0.1 / speed : 50 * speed);
     }
 }
@@ -111,13 +111,13 @@ static Report *compared(Trial *trial)
     return report;
 }
 
-static void expect_only(const Trial *trial, const Diagnosis *diagnosis, const char *cause)
+static void expect_only(const Trial *trial, const Diagnosis *diagnosis, CauseId cause)
 {
-    if (diagnosis->findings.count != (cause != NULL))
+    if (diagnosis->findings.count != (cause != CAUSE_NONE))
         print_error("trial %d: %s\n", trial->number, diagnosis->answer);
-    assert_int_equal(diagnosis->findings.count, cause != NULL);
+    assert_int_equal(diagnosis->findings.count, cause != CAUSE_NONE);
     FOR_EACH(finding, diagnosis->findings) {
-        assert_string_equal(finding->cause, cause);
+        assert_string_equal(finding_cause_id(finding), cause_catalog[cause].id);
         assert_int_equal(finding->hosts.count, trial->slow_hosts.count);
         FOR_EACH(host, trial->slow_hosts)
             assert_true(strings_contain(&finding->hosts, host));
@@ -130,7 +130,7 @@ static void expect_only(const Trial *trial, const Diagnosis *diagnosis, const ch
     }
 }
 
-static void run_trials(Plant plant, const char *cause)
+static void run_trials(Plant plant, CauseId cause)
 {
     for (int number = 0; number < TRIALS; number++) {
         Trial trial = new_trial(number, plant);
@@ -142,22 +142,22 @@ static void run_trials(Plant plant, const char *cause)
 
 TEST(nothing_is_found_where_nothing_is_planted)
 {
-    run_trials(PLANT_NOTHING, NULL);
+    run_trials(PLANT_NOTHING, CAUSE_NONE);
 }
 
 TEST(one_slow_gpu_is_found)
 {
-    run_trials(PLANT_SERVER, "slow-server");
+    run_trials(PLANT_SERVER, CAUSE_SLOW_SERVER);
 }
 
 TEST(a_position_that_is_slow_on_most_servers_is_found)
 {
-    run_trials(PLANT_POSITION, "position-pattern");
+    run_trials(PLANT_POSITION, CAUSE_POSITION_PATTERN);
 }
 
 TEST(a_slow_version_is_found_even_on_most_of_the_fleet)
 {
-    run_trials(PLANT_VERSION, "version-pattern");
+    run_trials(PLANT_VERSION, CAUSE_VERSION_PATTERN);
 }
 
 TEST(scatter_as_wide_as_the_margins_is_no_alarm)
@@ -166,7 +166,7 @@ TEST(scatter_as_wide_as_the_margins_is_no_alarm)
         Trial trial = new_trial(number, PLANT_NOTHING);
         trial.noise = 0.4;
         AUTO_REPORT Report *report = compared(&trial);
-        expect_only(&trial, &report->diagnosis, NULL);
+        expect_only(&trial, &report->diagnosis, CAUSE_NONE);
     }
 }
 

@@ -3,8 +3,8 @@
 
 static void plant_copies(Report *report, int index, double rate)
 {
-    plant_figure(report, index, "host.to_device", rate);
-    plant_figure(report, index, "host.from_device", rate);
+    plant_figure(report, index, FIGURE_HOST_TO_DEVICE, rate);
+    plant_figure(report, index, FIGURE_HOST_FROM_DEVICE, rate);
 }
 
 TEST(a_narrow_link_explains_slow_copies)
@@ -13,8 +13,8 @@ TEST(a_narrow_link_explains_slow_copies)
     plant_gpu(report, 0, "{'pcie_width': 4}");
     plant_copies(report, 0, 13.9);
     assert_alarms(report, "pcie-width slow-host-copy");
-    assert_true(has_evidence(found(report, "pcie-width"), "x4 allows 14.1 GB/s"));
-    assert_true(has_evidence(found(report, "slow-host-copy"), "explains all"));
+    assert_true(has_evidence(found(report, CAUSE_PCIE_WIDTH), "x4 allows 14.1 GB/s"));
+    assert_true(has_evidence(found(report, CAUSE_SLOW_HOST_COPY), "explains all"));
 }
 
 TEST(what_a_cause_does_not_explain_is_admitted)
@@ -23,8 +23,8 @@ TEST(what_a_cause_does_not_explain_is_admitted)
     plant_gpu(report, 0, "{'pcie_width': 8}");
     plant_copies(report, 0, 6);
     assert_alarms(report, "pcie-width slow-host-copy");
-    assert_near(found(report, "pcie-width")->explains, 0.56, 0.01);
-    assert_true(has_evidence(found(report, "slow-host-copy"), "The rest is unexplained"));
+    assert_near(found(report, CAUSE_PCIE_WIDTH)->explains, 0.56, 0.01);
+    assert_true(has_evidence(found(report, CAUSE_SLOW_HOST_COPY), "The rest is unexplained"));
 }
 
 TEST(a_slow_host_with_a_sound_link_is_unexplained)
@@ -34,7 +34,8 @@ TEST(a_slow_host_with_a_sound_link_is_unexplained)
     assert_alarms(report, "");
     plant_copies(report, 0, 44);
     assert_alarms(report, "slow-host-copy");
-    assert_true(has_evidence(found(report, "slow-host-copy"), "ruled out: PCIe width, PCIe speed"));
+    assert_true(
+        has_evidence(found(report, CAUSE_SLOW_HOST_COPY), "ruled out: PCIe width, PCIe speed"));
 }
 
 TEST(a_process_that_only_copies_is_named)
@@ -42,9 +43,9 @@ TEST(a_process_that_only_copies_is_named)
     AUTO_REPORT Report *report = healthy_check(1);
     plant_gpu(report, 0,
               "{'processes': [{'pid': 77, 'kind': 'compute'}], 'utilization_percent': 100}");
-    plant_figure(report, 0, "host.to_device", 28);
+    plant_figure(report, 0, FIGURE_HOST_TO_DEVICE, 28);
     assert_alarms(report, "slow-host-copy");
-    assert_true(has_evidence(found(report, "slow-host-copy"), "Process 77"));
+    assert_true(has_evidence(found(report, CAUSE_SLOW_HOST_COPY), "Process 77"));
 }
 
 TEST(a_narrow_bridge_counts_and_an_emulated_one_does_not)
@@ -55,7 +56,7 @@ TEST(a_narrow_bridge_counts_and_an_emulated_one_does_not)
     plant_gpu(report, 0, "{'pcie_path': [{'width': 16}, {'bus_id': '0000:00:01.0', 'width': 8}]}");
     plant_copies(report, 0, 27);
     assert_alarms(report, "pcie-width slow-host-copy");
-    assert_true(has_evidence(found(report, "pcie-width"), "0000:00:01.0"));
+    assert_true(has_evidence(found(report, CAUSE_PCIE_WIDTH), "0000:00:01.0"));
 }
 
 TEST(at_idle_width_counts_and_speed_does_not)
@@ -67,7 +68,7 @@ TEST(at_idle_width_counts_and_speed_does_not)
     assert_int_equal(report->diagnosis.verdict, VERDICT_UNKNOWN);
     plant_gpu(report, 0, "{'pcie_width': 4}");
     assert_alarms(report, "pcie-width");
-    assert_true(has_evidence(found(report, "pcie-width"), "confirm it under load"));
+    assert_true(has_evidence(found(report, CAUSE_PCIE_WIDTH), "confirm it under load"));
 }
 
 TEST(a_slow_link_warns_and_an_older_host_is_a_note)
@@ -78,11 +79,11 @@ TEST(a_slow_link_warns_and_an_older_host_is_a_note)
     assert_alarms(report, "pcie-speed slow-host-copy");
     plant_gpu(report, 0, "{'pcie_max_gen': 4}");
     assert_alarms(report, "");
-    assert_true(is_found(report, "pcie-speed"));
+    assert_true(is_found(report, CAUSE_PCIE_SPEED));
     plant_gpu(report, 0, "{'pcie_gen': 3, 'pcie_max_gen': 3}");
     plant_copies(report, 0, 12.3);
     assert_alarms(report, "pcie-speed slow-host-copy");
-    assert_near(found(report, "slow-host-copy")->explains, 1, 0);
+    assert_near(found(report, CAUSE_SLOW_HOST_COPY)->explains, 1, 0);
 }
 
 TEST(replays_warn_only_while_they_happen)
@@ -98,26 +99,26 @@ TEST(far_memory_warns_only_when_the_process_is_kept_there)
 {
     AUTO_REPORT Report *report = healthy_check(1);
     plant(report->host, "{'numa_nodes': 2, 'allowed_nodes': [1]}");
-    Measurement *far = report_measure(report, "host.to_device", 0, "GB/s", 53);
-    fact_set_text(far->params, "numa", "far");
+    Measurement *far = report_measure(report, FIGURE_HOST_TO_DEVICE, 0, 53);
+    member_set_text(far->params, "numa", "far");
     assert_alarms(report, "");
     far->value = 22;
     assert_alarms(report, "remote-numa");
-    assert_true(has_evidence(found(report, "remote-numa"), "gains 2.5 times"));
+    assert_true(has_evidence(found(report, CAUSE_REMOTE_NUMA), "gains 2.5 times"));
     plant(report->host, "{'allowed_nodes': [0, 1]}");
     assert_alarms(report, "");
-    assert_mentions(found(report, "remote-numa")->fix, "numactl -N 0 -m 0");
+    assert_mentions(found(report, CAUSE_REMOTE_NUMA)->fix, "numactl -N 0 -m 0");
 }
 
 TEST(pageable_copies_are_a_note_and_never_a_slow_link)
 {
     AUTO_REPORT Report *report = bare_paste("NVIDIA A100 80GB PCIe", "{}");
-    plant_pasted(report, 0, "host.to_device", 25, 32e6);
+    plant_pasted(report, 0, FIGURE_HOST_TO_DEVICE, 25, 32e6);
     assert_alarms(report, "");
-    assert_false(is_found(report, "pageable-memory"));
-    plant_pasted(report, 0, "host.to_device.pageable", 2.5, 32e6);
+    assert_false(is_found(report, CAUSE_PAGEABLE_MEMORY));
+    plant_pasted(report, 0, FIGURE_HOST_TO_DEVICE_PAGEABLE, 2.5, 32e6);
     assert_alarms(report, "");
-    assert_mentions(found(report, "pageable-memory")->summary, "10.0 times");
+    assert_mentions(found(report, CAUSE_PAGEABLE_MEMORY)->summary, "10.0 times");
 }
 
 TEST(busy_cpus_explain_slow_launches)
@@ -125,10 +126,10 @@ TEST(busy_cpus_explain_slow_launches)
     AUTO_REPORT Report *report = healthy_check(1);
     plant(report->host, "{'cpu_busy_share': 0.6}");
     assert_alarms(report, "");
-    plant_figure(report, 0, "cpu.wait", 0.6);
-    plant_figure(report, 0, "launch.queued", 9);
+    plant_figure(report, 0, FIGURE_CPU_WAIT, 0.6);
+    plant_figure(report, 0, FIGURE_LAUNCH_QUEUED, 9);
     assert_alarms(report, "busy-host slow-launch");
-    assert_near(found(report, "slow-launch")->explains, 1, 0);
+    assert_near(found(report, CAUSE_SLOW_LAUNCH)->explains, 1, 0);
 }
 
 TEST(a_quota_needs_a_cpu_for_each_gpu)
@@ -144,30 +145,30 @@ TEST(blocking_launches_are_a_debug_setting)
 {
     AUTO_REPORT Report *report = healthy_check(1);
     plant(report->host, "{'environment': {'CUDA_LAUNCH_BLOCKING': '0', 'NCCL_P2P_DISABLE': '1'}}");
-    plant_figure(report, 0, "launch.queued", 9.7);
+    plant_figure(report, 0, FIGURE_LAUNCH_QUEUED, 9.7);
     assert_alarms(report, "");
     plant(report->host, "{'environment': {'CUDA_LAUNCH_BLOCKING': '1'}}");
     assert_alarms(report, "debug-setting slow-launch");
-    assert_true(strings_contain(&found(report, "slow-launch")->caused_by, "debug-setting"));
+    assert_true(causes_contain(&found(report, CAUSE_SLOW_LAUNCH)->caused_by, CAUSE_DEBUG_SETTING));
 }
 
 TEST(slow_memory_allows_for_a_small_buffer)
 {
     AUTO_REPORT Report *report = healthy_check(1);
-    plant_figure(report, 0, "memory.copy", 2100);
-    Measurement *read = plant_figure(report, 0, "memory.read", 2300);
+    plant_figure(report, 0, FIGURE_MEMORY_COPY, 2100);
+    Measurement *read = plant_figure(report, 0, FIGURE_MEMORY_READ, 2300);
     assert_alarms(report, "slow-memory");
-    assert_true(has_evidence(found(report, "slow-memory"), "unexplained"));
-    fact_set_number(read->details, "buffer_bytes", 64 * MIB);
+    assert_true(has_evidence(found(report, CAUSE_SLOW_MEMORY), "unexplained"));
+    member_set_number(read->details, "buffer_bytes", 64 * MIB);
     assert_alarms(report, "");
 }
 
 TEST(one_of_four_is_found_by_its_pageable_copies)
 {
     AUTO_REPORT Report *report = healthy_check(4);
-    plant_figure(report, 1, "host.to_device.pageable", 9);
+    plant_figure(report, 1, FIGURE_HOST_TO_DEVICE_PAGEABLE, 9);
     assert_alarms(report, "");
-    plant_figure(report, 1, "host.to_device.pageable", 5.4);
+    plant_figure(report, 1, FIGURE_HOST_TO_DEVICE_PAGEABLE, 5.4);
     assert_alarms(report, "slow-sibling");
     assert_mentions(report->diagnosis.answer, "GPU 1 ");
 }
@@ -175,7 +176,7 @@ TEST(one_of_four_is_found_by_its_pageable_copies)
 TEST(only_like_cards_are_siblings)
 {
     AUTO_REPORT Report *report = healthy_check(2);
-    plant_figure(report, 1, "memory.read", 2700);
+    plant_figure(report, 1, FIGURE_MEMORY_READ, 2700);
     assert_alarms(report, "slow-sibling");
     text_assign(&report_device(report, 1)->name, "NVIDIA H800");
     assert_alarms(report, "");

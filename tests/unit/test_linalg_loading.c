@@ -16,8 +16,8 @@ static int major_version_for(int capability_major, int capability_minor)
     AUTO_FREE char *environment = text_format("%s/linalg", dirname(program));
     assert_int_equal(setenv("VIRTUAL_ENV", environment, 1), 0);
 
-    json_auto_t *card =
-        json_pack("{sisi}", FACT_CC_MAJOR, capability_major, FACT_CC_MINOR, capability_minor);
+    json_auto_t *card = json_pack("{sisi}", fact_catalog[FACT_CC_MAJOR].name, capability_major,
+                                  fact_catalog[FACT_CC_MINOR].name, capability_minor);
     Cublas cublas = {0};
     Error error = {0};
     int version = 0;

@@ -29,10 +29,10 @@ static void measure(json_t *section, RankPairs pairs, const Plant *plant, bool r
                    (pair.a == plant->slow_link.a && pair.b == plant->slow_link.b);
         double wobble = 1 - 0.01 * ((pair.a * 7 + pair.b * 3) % 10);
         double share = hit && !(retest && plant->passing) ? plant->share : 1;
-        fact_append(section, "pairs",
-                    json_pack("{s[ii]sfsfsbsf}", "ranks", pair.a, pair.b, "bandwidth",
-                              24 * wobble * share, "latency_us", 1.5 / wobble, "retest", retest,
-                              "cpu_wait", plant->cpu_wait));
+        member_append(section, "pairs",
+                      json_pack("{s[ii]sfsfsbsf}", "ranks", pair.a, pair.b, "bandwidth",
+                                24 * wobble * share, "latency_us", 1.5 / wobble, "retest", retest,
+                                "cpu_wait", plant->cpu_wait));
     }
     free(pairs.items);
 }
@@ -44,7 +44,7 @@ static Report *judged(int count, Plant plant)
     AUTO_INDICES Indices ranks = first_ranks(count);
     FOR_EACH(rank, ranks) {
         AUTO_FREE char *name = text_format("n%d", rank);
-        fact_append(section, "ranks", json_pack("{ss}", "host_name", name));
+        member_append(section, "ranks", json_pack("{ss}", "host_name", name));
     }
     for (size_t round = 0; round < schedule_round_count(ranks.count); round++)
         measure(section, schedule_round(&ranks, round), &plant, false);

@@ -61,13 +61,13 @@ TEST(an_older_driver_gives_ends_and_counters)
     json_auto_t *facts = read_with((NvmlApi){.nvlink_state = three_links_one_down,
                                              .nvlink_remote = gpu_then_hidden_switch,
                                              .nvlink_errors = older_counters});
-    const json_t *links = json_object_get(facts, FACT_NVLINKS);
+    const json_t *links = fact_get(facts, FACT_NVLINKS);
     assert_int_equal(json_array_size(links), 3);
-    assert_string_equal(fact_text(json_array_get(links, 0), "remote_bus_id"), "0000:3b:00.0");
-    assert_false(fact_known(json_array_get(links, 0), "rate"));
-    assert_true(fact_is_false(json_array_get(links, 1), "active"));
-    assert_string_equal(fact_text(json_array_get(links, 2), "remote"), "switch");
-    assert_near(fact_number(json_array_get(links, 2), "recovery_errors"), 21, 0);
+    assert_string_equal(member_text(json_array_get(links, 0), "remote_bus_id"), "0000:3b:00.0");
+    assert_false(member_known(json_array_get(links, 0), "rate"));
+    assert_true(member_is_false(json_array_get(links, 1), "active"));
+    assert_string_equal(member_text(json_array_get(links, 2), "remote"), "switch");
+    assert_near(member_number(json_array_get(links, 2), "recovery_errors"), 21, 0);
     assert_false(fact_known(facts, FACT_C2C_RATE));
 }
 
@@ -75,10 +75,10 @@ TEST(a_newer_driver_gives_fields)
 {
     json_auto_t *facts =
         read_with((NvmlApi){.nvlink_state = three_links_one_down, .fields = newer_fields});
-    const json_t *link = json_array_get(json_object_get(facts, FACT_NVLINKS), 0);
-    assert_near(fact_number(link, "rate"), 26.562, 1e-9);
-    assert_near(fact_number(link, "replay_errors"), 7, 0);
-    assert_false(fact_known(link, "crc_errors"));
+    const json_t *link = json_array_get(fact_get(facts, FACT_NVLINKS), 0);
+    assert_near(member_number(link, "rate"), 26.562, 1e-9);
+    assert_near(member_number(link, "replay_errors"), 7, 0);
+    assert_false(member_known(link, "crc_errors"));
     assert_near(fact_number(facts, FACT_C2C_RATE), 447.12, 1e-9);
 }
 
@@ -87,7 +87,7 @@ TEST(having_no_links_differs_from_not_saying)
     json_auto_t *none = read_with((NvmlApi){.nvlink_state = no_links});
     json_auto_t *silent = read_with((NvmlApi){0});
     assert_true(fact_known(none, FACT_NVLINKS));
-    assert_int_equal(json_array_size(json_object_get(none, FACT_NVLINKS)), 0);
+    assert_int_equal(json_array_size(fact_get(none, FACT_NVLINKS)), 0);
     assert_non_null(fact_reason(silent, FACT_NVLINKS));
 }
 

@@ -3,9 +3,12 @@
 
 static Facts *card(int major, int threads, int blocks, int shared_kib)
 {
-    return json_pack("{sisisisisisisi}", FACT_CC_MAJOR, major, FACT_WARP_SIZE, 32,
-                     FACT_MAX_BLOCK_THREADS, 1024, FACT_MAX_SM_THREADS, threads, FACT_MAX_SM_BLOCKS,
-                     blocks, FACT_SM_REGISTERS, 65536, FACT_SM_SHARED_BYTES, shared_kib * 1024);
+    return json_pack(
+        "{sisisisisisisi}", fact_catalog[FACT_CC_MAJOR].name, major,
+        fact_catalog[FACT_WARP_SIZE].name, 32, fact_catalog[FACT_MAX_BLOCK_THREADS].name, 1024,
+        fact_catalog[FACT_MAX_SM_THREADS].name, threads, fact_catalog[FACT_MAX_SM_BLOCKS].name,
+        blocks, fact_catalog[FACT_SM_REGISTERS].name, 65536,
+        fact_catalog[FACT_SM_SHARED_BYTES].name, shared_kib * 1024);
 }
 
 static void expect(Occupancy found, int blocks, int warps, OccupancyLimit limit)

@@ -5,9 +5,9 @@
 
 static void plant_speeds(Report *report, double memory, double fp32, double copies)
 {
-    plant_figure(report, 0, "memory.read", memory);
-    plant_figure(report, 0, "compute.fp32", fp32);
-    plant_figure(report, 0, "host.to_device", copies);
+    plant_figure(report, 0, FIGURE_MEMORY_READ, memory);
+    plant_figure(report, 0, FIGURE_COMPUTE_FP32, fp32);
+    plant_figure(report, 0, FIGURE_HOST_TO_DEVICE, copies);
 }
 
 static void assert_healthy(Report *report)
@@ -35,17 +35,17 @@ TEST(a_t4_at_its_power_cap_with_ecc_in_a_x8_slot)
                                "'pcie_width': 8, 'pcie_under_load': true}");
     plant_speeds(report, 232, 5.0, 6.3);
     assert_healthy(report);
-    assert_true(is_found(report, "ecc-overhead") && is_found(report, "pcie-width"));
+    assert_true(is_found(report, CAUSE_ECC_OVERHEAD) && is_found(report, CAUSE_PCIE_WIDTH));
     plant_gpu(report, 0, "{'ecc_enabled': false}");
     assert_alarms(report, "slow-memory");
-    assert_false(is_found(report, "ecc-overhead"));
+    assert_false(is_found(report, CAUSE_ECC_OVERHEAD));
 }
 
 TEST(an_l4_whose_driver_gives_no_reasons)
 {
     AUTO_REPORT Report *report = bare_check("NVIDIA L4", "{}");
     plant_speeds(report, 250, 17, 25);
-    plant_figure(report, 0, "clock.sm", 1200);
+    plant_figure(report, 0, FIGURE_CLOCK_SM, 1200);
     assert_healthy(report);
 }
 
@@ -62,7 +62,7 @@ TEST(a_laptop_with_a_narrow_link_and_a_shifting_limit)
     plant_speeds(report, 100, 3, 3);
     plant(report->host, "{'on_battery': true}");
     assert_healthy(report);
-    assert_true(strings_contain(&found(report, "slow-memory")->caused_by, "battery-power"));
+    assert_true(causes_contain(&found(report, CAUSE_SLOW_MEMORY)->caused_by, CAUSE_BATTERY_POWER));
     assert_mentions(report->diagnosis.answer, "battery");
 }
 
@@ -71,7 +71,7 @@ TEST(a_b200_whose_driver_overstates_its_bus)
     AUTO_REPORT Report *report =
         bare_check("NVIDIA B200", "{'memory_bus_bits': 8192, 'rated_memory_mhz': 3996}");
     plant_speeds(report, 6900, 72, 55);
-    plant(plant_figure(report, 0, "compute.tensor", 500)->details, "{'instruction': 'wmma'}");
+    plant(plant_figure(report, 0, FIGURE_COMPUTE_TENSOR, 500)->details, "{'instruction': 'wmma'}");
     assert_healthy(report);
 }
 
@@ -89,7 +89,7 @@ TEST(a_vgpu_that_gets_a_third_of_the_time)
 {
     AUTO_REPORT Report *report = bare_check("NVIDIA A10-8Q", "{'pcie_gen': 1, 'pcie_width': 1}");
     plant_speeds(report, 170, 10, 8);
-    plant_figure(report, 0, "time.lost", 0.66);
+    plant_figure(report, 0, FIGURE_TIME_LOST, 0.66);
     assert_healthy(report);
     assert_mentions(report->diagnosis.answer, "vGPU");
 }
@@ -98,17 +98,17 @@ TEST(confidential_computing_with_slow_copies)
 {
     AUTO_REPORT Report *report = healthy_check(1);
     plant_gpu(report, 0, "{'confidential_computing': true}");
-    plant_figure(report, 0, "host.to_device", 4);
-    plant_figure(report, 0, "launch.queued", 30);
+    plant_figure(report, 0, FIGURE_HOST_TO_DEVICE, 4);
+    plant_figure(report, 0, FIGURE_LAUNCH_QUEUED, 30);
     assert_healthy(report);
-    assert_true(has_evidence(found(report, "confidential-computing"), "4.00 GB/s"));
+    assert_true(has_evidence(found(report, CAUSE_CONFIDENTIAL_COMPUTING), "4.00 GB/s"));
 }
 
 TEST(wsl_with_slow_launches_and_an_unseen_desktop)
 {
     AUTO_REPORT Report *report = healthy_check(1);
-    plant_figure(report, 0, "launch.queued", 25);
-    plant_figure(report, 0, "time.lost", 0.07);
+    plant_figure(report, 0, FIGURE_LAUNCH_QUEUED, 25);
+    plant_figure(report, 0, FIGURE_TIME_LOST, 0.07);
     assert_alarms(report, "shared-gpu slow-launch");
     plant(report->host, "{'kernel': '6.6.36-microsoft-standard-WSL2'}");
     assert_healthy(report);
@@ -145,13 +145,13 @@ TEST(an_integrated_gpu_has_no_memory_limit)
         "'pcie_card_width': 16}");
     plant_speeds(report, 230, 29, 58);
     assert_alarms(report, "");
-    assert_true(is_found(report, "integrated-gpu"));
+    assert_true(is_found(report, CAUSE_INTEGRATED_GPU));
 }
 
 TEST(a_paste_at_half_the_rate_may_be_an_older_host)
 {
     AUTO_REPORT Report *report = bare_paste("NVIDIA A100-PCIE-40GB", "{}");
-    Measurement *copy = plant_pasted(report, 0, "host.to_device", 12.3, 32e6);
+    Measurement *copy = plant_pasted(report, 0, FIGURE_HOST_TO_DEVICE, 12.3, 32e6);
     assert_alarms(report, "");
     assert_int_equal(report->diagnosis.verdict, VERDICT_UNKNOWN);
     copy->value = 6.2;

@@ -40,27 +40,27 @@ static bool holds_figure(const Measurement *measurement, double figure)
     return found;
 }
 
-static void check_figure(const Cut *cut, const char *id, double figure)
+static void check_figure(const Cut *cut, FigureId id, double figure)
 {
     bool found = !known(figure);
     FOR_EACH(measurement, cut->whole->measurements)
-        found |= text_equal(measurement->id, id) && holds_figure(measurement, figure);
-    expect(cut, found, id);
+        found |= measurement->figure == id && holds_figure(measurement, figure);
+    expect(cut, found, figure_catalog[id].id);
 }
 
 static void check_measurements(const Cut *cut)
 {
     FOR_EACH(measurement, cut->part->measurements) {
-        check_figure(cut, measurement->id, measurement->value);
+        check_figure(cut, measurement->figure, measurement->value);
         size_t size = measurement->matrix ? measurement->devices.count : 0;
         for (size_t i = 0; i < size * size; i++)
-            check_figure(cut, measurement->id, measurement->matrix[i]);
+            check_figure(cut, measurement->figure, measurement->matrix[i]);
     }
 }
 
 static void check_devices(const Cut *cut)
 {
-    static const char *const lasting[] = {
+    static const FactId lasting[] = {
         FACT_PCIE_WIDTH,   FACT_PCIE_MAX_WIDTH, FACT_PCIE_CARD_WIDTH, FACT_POWER_DEFAULT_W,
         FACT_MEMORY_BYTES, FACT_SM_COUNT,       FACT_MEMORY_BUS_BITS, FACT_RATED_MEMORY_MHZ,
     };
@@ -77,7 +77,7 @@ static void check_devices(const Cut *cut)
                    !fact_known(device->facts, lasting[i]) ||
                        fact_number(device->facts, lasting[i]) ==
                            fact_number(same->facts, lasting[i]),
-                   lasting[i]);
+                   fact_catalog[lasting[i]].name);
     }
 }
 
@@ -85,7 +85,7 @@ static void check_alarms(const Cut *cut)
 {
     FOR_EACH(finding, cut->part->diagnosis.findings) {
         const Finding *same = diagnosis_lookup(&cut->whole->diagnosis, finding->cause, NO_DEVICE);
-        expect(cut, finding->severity == SEVERITY_NOTE || same, finding->cause);
+        expect(cut, finding->severity == SEVERITY_NOTE || same, finding_cause_id(finding));
     }
 }
 

@@ -28,7 +28,7 @@ TEST(a_report_survives_saving_with_members_that_this_version_lacks)
     assert_near(*measurement_cell(again->measurements.items[0], 0, 1), 48.3, 0);
     assert_false(known(*measurement_cell(again->measurements.items[0], 1, 1)));
     assert_int_equal(again->waivers.items[0].device, 1);
-    assert_true(fact_known(again->sections, "later"));
+    assert_true(member_known(again->sections, "later"));
 }
 
 TEST(a_damaged_report_is_refused_with_the_reason)
@@ -66,33 +66,35 @@ TEST(control_characters_are_not_loaded)
 TEST(an_unknown_fact_keeps_its_reason_until_it_is_known)
 {
     json_auto_t *facts = json_object(), *newer = json_object();
-    fact_set_unknown(facts, "power", "not supported");
-    fact_set_number(facts, "power", NAN);
-    assert_false(fact_known(facts, "power"));
-    assert_string_equal(fact_reason(facts, "power"), "not supported");
-    fact_set_number(newer, "power", 70);
+    fact_set_unknown(facts, FACT_POWER_W, "not supported");
+    fact_set_number(facts, FACT_POWER_W, NAN);
+    assert_false(fact_known(facts, FACT_POWER_W));
+    assert_string_equal(fact_reason(facts, FACT_POWER_W), "not supported");
+    fact_set_number(newer, FACT_POWER_W, 70);
     facts_merge(facts, newer);
-    assert_null(fact_reason(facts, "power"));
-    assert_near(fact_number(facts, "power"), 70, 0);
+    assert_null(fact_reason(facts, FACT_POWER_W));
+    assert_near(fact_number(facts, FACT_POWER_W), 70, 0);
 }
 
 TEST(a_second_measurement_replaces_only_its_own_variant)
 {
     AUTO_REPORT Report *report = report_new("check");
-    report_measure(report, "m", 0, "u", 1);
-    fact_set_text(report_measure(report, "m", 0, "u", 2)->params, "numa", "far");
+    report_measure(report, FIGURE_HOST_TO_DEVICE, 0, 1);
+    member_set_text(report_measure(report, FIGURE_HOST_TO_DEVICE, 0, 2)->params, "numa", "far");
     Report *part = report_new(NULL);
-    report_measure(part, "m", 0, "u", 3);
+    report_measure(part, FIGURE_HOST_TO_DEVICE, 0, 3);
     report_absorb(report, part);
     assert_int_equal(report->measurements.count, 2);
-    assert_near(report_value(report, "m", 0), 3, 0);
+    assert_near(report_value(report, FIGURE_HOST_TO_DEVICE, 0), 3, 0);
 }
 
 TEST(names_are_removed_from_messages_too)
 {
     AUTO_REPORT Report *report = report_new("check");
     text_assign(&report->host_name, "gpu");
-    report_measure(report, "gpu.thing", NO_DEVICE, "u", 1);
+    Measurement *unlisted = report_measure(report, FIGURE_NONE, NO_DEVICE, 1);
+    text_assign(&unlisted->id, "gpu.thing");
+    text_assign(&unlisted->unit, "u");
     report_incident(report, INCIDENT_DRIVER, NO_DEVICE, "cuda",
                     "gpu: pid=7, name=mine, GPU-12345678-ab in /home/me/lib.so and /dev/nvidia0");
     AUTO_REPORT Report *copy = report_anonymized(report);

@@ -8,8 +8,8 @@
 static json_t *part_of(Report *report, const char *name)
 {
     json_t *section = report_section(report, TOPOLOGY_SECTION);
-    if (!fact_known(section, "graph"))
-        fact_set(section, "graph", json_pack("{s[] s[]}", "nodes", "links"));
+    if (!member_known(section, "graph"))
+        member_set(section, "graph", json_pack("{s[] s[]}", "nodes", "links"));
     return json_object_get(json_object_get(section, "graph"), name);
 }
 
@@ -26,7 +26,8 @@ static int add_gpu(Report *report, int parent, double rate)
     int node = add_node(report, "gpu", parent, rate), index = report_next_index(report);
     Device *device = report_add_device(report, index, NULL);
     device->bus_id = text_format("%04x:01:00.0", index);
-    fact_set_text(json_array_get(part_of(report, "nodes"), (size_t)node), "bus_id", device->bus_id);
+    member_set_text(json_array_get(part_of(report, "nodes"), (size_t)node), "bus_id",
+                    device->bus_id);
     return node;
 }
 

@@ -56,7 +56,7 @@ static double ten_milliseconds(Gpu *gpu, void *calls)
 
 TEST(a_second_look_stays_short_on_a_gpu_in_use)
 {
-    json_auto_t *facts = json_pack("{sb}", FACT_GENTLE, true);
+    json_auto_t *facts = json_pack("{sb}", fact_catalog[FACT_GENTLE].name, true);
     ProbeRun run = {.gpu = &(Gpu){.facts = facts}, .effort = EFFORT_CAREFUL};
     assert_in_range(probe_sample(&run, ten_milliseconds, &(int){0}, 0.04).count, 3, 7);
 }

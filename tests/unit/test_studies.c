@@ -45,12 +45,12 @@ static void expect_hopper_levels(const char *fixture)
     double l2 = fact_number(report->devices.items[0]->facts, FACT_L2_BYTES);
     assert_int_equal(json_array_size(json_object_get(latency->details, "levels")), COUNT_OF(names));
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        assert_string_equal(fact_text(row_of(latency, "levels", i), "name"), names[i]);
-    assert_near(fact_number(row_of(latency, "levels", 0), "size_bytes"), 256 * KIB, 25 * KIB);
-    assert_near(fact_number(row_of(latency, "levels", 1), "size_bytes"), l2 / 2, l2 / 20);
-    assert_near(fact_number(row_of(latency, "levels", 2), "size_bytes"), l2, l2 / 10);
-    assert_near(fact_number(row_of(latency, "levels", 0), "cycles"), 32, 1);
-    assert_near(fact_number(row_of(latency, "marks", 0), "x"), 256 * KIB, 25 * KIB);
+        assert_string_equal(member_text(row_of(latency, "levels", i), "name"), names[i]);
+    assert_near(member_number(row_of(latency, "levels", 0), "size_bytes"), 256 * KIB, 25 * KIB);
+    assert_near(member_number(row_of(latency, "levels", 1), "size_bytes"), l2 / 2, l2 / 20);
+    assert_near(member_number(row_of(latency, "levels", 2), "size_bytes"), l2, l2 / 10);
+    assert_near(member_number(row_of(latency, "levels", 0), "cycles"), 32, 1);
+    assert_near(member_number(row_of(latency, "marks", 0), "x"), 256 * KIB, 25 * KIB);
 }
 
 TEST(hopper_has_four_levels_of_the_documented_sizes)
@@ -80,7 +80,7 @@ TEST(a_cache_smaller_than_stated_is_explained)
 TEST(a_flat_curve_is_said_to_have_no_levels)
 {
     AUTO_REPORT Report *report = fixture_report("studies/h200.json");
-    Measurement *curve = report_find(report, "latency.curve", 0);
+    Measurement *curve = report_find(report, FIGURE_LATENCY_CURVE, 0);
     for (size_t i = 0; i < curve->points.count; i++)
         curve->points.items[i].y = 300 + (double)(i * 7 % 11);
     const Insight *latency = insight_on(report, "latency");
@@ -92,10 +92,10 @@ TEST(saturation_needs_at_least_what_littles_law_demands)
 {
     AUTO_REPORT Report *report = fixture_report("studies/h200.json");
     const Insight *inflight = insight_on(report, "inflight");
-    double demanded = fact_number(inflight->details, "demanded_bytes");
+    double demanded = member_number(inflight->details, "demanded_bytes");
     assert_near(demanded, 4365 * 332.4, 5000);
-    assert_true(132 * fact_number(inflight->details, "saturating_bytes_per_sm") > demanded);
-    assert_int_equal(fact_int(row_of(inflight, "knees", 0), "loads", 0), 4);
+    assert_true(132 * member_number(inflight->details, "saturating_bytes_per_sm") > demanded);
+    assert_int_equal(member_int(row_of(inflight, "knees", 0), "loads", 0), 4);
 }
 
 TEST(both_ends_of_the_block_sizes_lose_for_a_reason)
@@ -103,7 +103,7 @@ TEST(both_ends_of_the_block_sizes_lose_for_a_reason)
     AUTO_REPORT Report *report = fixture_report("studies/h200.json");
     const Insight *blocks = insight_on(report, "blocks");
     AUTO_FREE char *text = said(blocks);
-    assert_int_equal(fact_int(blocks->details, "best_threads", 0), 64);
+    assert_int_equal(member_int(blocks->details, "best_threads", 0), 64);
     assert_mentions(text, "32 threads lose because block slots");
     assert_mentions(text, "1024 threads lose because an SM then holds 2 blocks");
     assert_mentions(text, "as fast at 64 threads and 8% faster at 1024");
@@ -112,14 +112,15 @@ TEST(both_ends_of_the_block_sizes_lose_for_a_reason)
 TEST(our_occupancy_is_the_drivers)
 {
     AUTO_REPORT Report *report = fixture_report("studies/h200.json");
-    const json_t *sizes = json_object_get(report_find(report, "blocks.curve", 0)->details, "sizes");
+    const json_t *sizes =
+        json_object_get(report_find(report, FIGURE_BLOCKS_CURVE, 0)->details, "sizes");
     assert_int_equal(json_array_size(sizes), 32);
     for (size_t i = 0; i < json_array_size(sizes); i++) {
         const Facts *size = json_array_get(sizes, i);
         Occupancy ours =
-            occupancy_of(report->devices.items[0]->facts, fact_int(size, "threads", 0),
-                         fact_int(size, "registers", -1), fact_int(size, "shared_bytes", -1));
-        assert_int_equal(ours.blocks, fact_int(size, "driver_resident_blocks", -1));
+            occupancy_of(report->devices.items[0]->facts, member_int(size, "threads", 0),
+                         member_int(size, "registers", -1), member_int(size, "shared_bytes", -1));
+        assert_int_equal(ours.blocks, member_int(size, "driver_resident_blocks", -1));
     }
 }
 
@@ -128,10 +129,10 @@ TEST(each_timer_has_its_shortest_kernel)
     AUTO_REPORT Report *report = fixture_report("studies/h200.json");
     const Insight *launch = insight_on(report, "launch");
     /* Ten times what each adds to the shortest kernel. */
-    assert_near(fact_number(row_of(launch, "timers", 0), "good_from_us"), 120, 12);
-    assert_near(fact_number(row_of(launch, "timers", 1), "good_from_us"), 70, 7);
-    assert_near(fact_number(row_of(launch, "timers", 2), "good_from_us"), 0.63, 0.1);
-    assert_near(fact_number(launch->details, "ns_per_block"), 0.6, 0.02);
+    assert_near(member_number(row_of(launch, "timers", 0), "good_from_us"), 120, 12);
+    assert_near(member_number(row_of(launch, "timers", 1), "good_from_us"), 70, 7);
+    assert_near(member_number(row_of(launch, "timers", 2), "good_from_us"), 0.63, 0.1);
+    assert_near(member_number(launch->details, "ns_per_block"), 0.6, 0.02);
 }
 
 TEST(access_patterns_are_read)
@@ -139,11 +140,11 @@ TEST(access_patterns_are_read)
     AUTO_REPORT Report *report = fixture_report("studies/h200.json");
     const Insight *memory = insight_on(report, "memory");
     AUTO_FREE char *text = said(memory);
-    assert_int_equal(fact_int(memory->details, "fetch_bytes", 0), 64);
+    assert_int_equal(member_int(memory->details, "fetch_bytes", 0), 64);
     assert_mentions(text, "Misaligned reads lose less than 5%");
     assert_mentions(text, "a multiple of 32 B is aligned enough");
     assert_mentions(text, "from DRAM");
-    assert_near(fact_number(row_of(insight_on(report, "host"), "copies", 0), "half_speed_bytes"),
+    assert_near(member_number(row_of(insight_on(report, "host"), "copies", 0), "half_speed_bytes"),
                 490 * KIB, 20 * KIB);
 }
 
@@ -153,10 +154,10 @@ TEST(a_bandwidth_plateau_far_below_l2s_size_is_not_l2)
                                            "studies/h200.json"};
     for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
         AUTO_REPORT Report *report = fixture_report(fixtures[i]);
-        CacheLevels levels = cache_levels(report_find(report, "memory.by_size", 0),
+        CacheLevels levels = cache_levels(report_find(report, FIGURE_MEMORY_BY_SIZE, 0),
                                           report->devices.items[0]->facts, CURVE_FALLS);
-        assert_near(cache_level(&levels, "l2")->plateau.y, 9000, 1000);
-        assert_near(cache_level(&levels, "l2")->plateau.step, 38 * MIB, 6 * MIB);
+        assert_near(cache_level(&levels, FIGURE_LATENCY_L2)->plateau.y, 9000, 1000);
+        assert_near(cache_level(&levels, FIGURE_LATENCY_L2)->plateau.step, 38 * MIB, 6 * MIB);
     }
 }
 
@@ -164,12 +165,12 @@ TEST(index_arithmetic_is_blamed_only_when_it_costs)
 {
     AUTO_REPORT Report *report = fixture_report("studies/h200.json");
     const Insight *indexing = insight_on(report, "indexing");
-    assert_int_equal(fact_int(row_of(indexing, "functions", 0), "index_bound_from", 0), 2);
-    assert_string_equal(fact_text(row_of(indexing, "functions", 0), "flat_bound"), "memory");
-    assert_string_equal(fact_text(row_of(indexing, "functions", 1), "flat_bound"), "arithmetic");
+    assert_int_equal(member_int(row_of(indexing, "functions", 0), "index_bound_from", 0), 2);
+    assert_string_equal(member_text(row_of(indexing, "functions", 0), "flat_bound"), "memory");
+    assert_string_equal(member_text(row_of(indexing, "functions", 1), "flat_bound"), "arithmetic");
 
     FOR_EACH(curve, report->measurements)
-        for (size_t i = 0; text_equal(curve->id, "indexing.curve") && i < curve->points.count; i++)
+        for (size_t i = 0; curve->figure == FIGURE_INDEXING_CURVE && i < curve->points.count; i++)
             curve->points.items[i].y = 4000;
     AUTO_FREE char *text = said(insight_on(report, "indexing"));
     assert_mentions(text, "index arithmetic is not the limit");
@@ -181,10 +182,10 @@ TEST(products_are_placed_on_the_roofline)
     AUTO_REPORT Report *report = fixture_report("studies/h200.json");
     const Insight *linalg = insight_on(report, "linalg");
     AUTO_FREE char *text = said(linalg);
-    assert_string_equal(fact_text(row_of(linalg, "products", 0), "bound"), "memory");
-    assert_string_equal(fact_text(row_of(linalg, "products", 2), "bound"), "arithmetic");
-    assert_string_equal(fact_text(row_of(linalg, "products", 4), "bound"), "launch cost");
-    assert_near(fact_number(row_of(linalg, "products", 2), "share"), 50.4 / 66.9, 0.01);
+    assert_string_equal(member_text(row_of(linalg, "products", 0), "bound"), "memory");
+    assert_string_equal(member_text(row_of(linalg, "products", 2), "bound"), "arithmetic");
+    assert_string_equal(member_text(row_of(linalg, "products", 4), "bound"), "launch cost");
+    assert_near(member_number(row_of(linalg, "products", 2), "share"), 50.4 / 66.9, 0.01);
     assert_mentions(text, "GEMV with 4096 rows is too small");
     assert_mentions(text, "SpMV's 6.42 MiB sit in the 60 MiB L2");
     assert_null(strstr(text, "GEMM with"));
@@ -196,7 +197,7 @@ TEST(an_unknown_card_gets_no_bound)
     text_assign(&report->devices.items[0]->name, "Unheard-of");
     json_object_clear(report->devices.items[0]->facts);
     const Insight *linalg = insight_on(report, "linalg");
-    assert_false(fact_known(row_of(linalg, "products", 0), "bound"));
+    assert_false(member_known(row_of(linalg, "products", 0), "bound"));
     assert_mentions(linalg->sentences.items[0], "not known");
 }
 

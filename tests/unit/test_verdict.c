@@ -24,28 +24,36 @@ static void assert_fits(const char *text, size_t most_lines)
 static void narrow_link(Report *report, int index, int width, double rate)
 {
     fact_set_number(report_device(report, index)->facts, FACT_PCIE_WIDTH, width);
-    plant_figure(report, index, "host.to_device", rate);
-    plant_figure(report, index, "host.from_device", rate);
+    plant_figure(report, index, FIGURE_HOST_TO_DEVICE, rate);
+    plant_figure(report, index, FIGURE_HOST_FROM_DEVICE, rate);
+}
+
+static bool is_of_one_gpu(CauseId cause)
+{
+    CauseFamily family = cause_catalog[cause].family;
+    return family == FAMILY_CARD || family == FAMILY_HOST || cause == CAUSE_SLOW_MEMORY ||
+           cause == CAUSE_SLOW_COMPUTE || cause == CAUSE_SLOW_HOST_COPY ||
+           cause == CAUSE_SLOW_LAUNCH || cause == CAUSE_SLOW_SIBLING;
 }
 
 TEST(a_check_accounts_for_every_cause_once)
 {
-    static const char *const only_when_present[] = {"virtual-gpu", "confidential-computing",
-                                                    "integrated-gpu", "battery-power"};
+    static const CauseId only_when_present[] = {CAUSE_VIRTUAL_GPU, CAUSE_CONFIDENTIAL_COMPUTING,
+                                                CAUSE_INTEGRATED_GPU, CAUSE_BATTERY_POWER};
     AUTO_REPORT Report *full = healthy_check(1);
     AUTO_REPORT Report *bare = bare_check("Unknown", "{}");
     Report *reports[] = {full, bare};
-    const Family *own[] = {&card_family, &host_family, &symptom_family};
     for (size_t r = 0; r < COUNT_OF(reports); r++) {
         diagnose(reports[r]);
-        for (size_t f = 0; f < COUNT_OF(own); f++)
-            for (const Cause *cause = own[f]->causes; cause->id; cause++) {
-                int ends = is_found(reports[r], cause->id) + is_ruled_out(reports[r], cause->id) +
-                           (why_not_checked(reports[r], cause->id) != NULL);
-                for (size_t i = 0; i < COUNT_OF(only_when_present); i++)
-                    ends += text_equal(cause->id, only_when_present[i]);
-                assert_string_equal(ends == 1 ? "" : cause->id, "");
-            }
+        FOR_EACH_CAUSE(cause) {
+            if (!is_of_one_gpu(cause))
+                continue;
+            int ends = is_found(reports[r], cause) + is_ruled_out(reports[r], cause) +
+                       (why_not_checked(reports[r], cause) != NULL);
+            for (size_t i = 0; i < COUNT_OF(only_when_present); i++)
+                ends += cause == only_when_present[i];
+            assert_string_equal(ends == 1 ? "" : cause_catalog[cause].id, "");
+        }
     }
     assert_int_equal(full->diagnosis.verdict, VERDICT_HEALTHY);
     assert_int_equal(bare->diagnosis.verdict, VERDICT_UNKNOWN);
@@ -67,7 +75,7 @@ TEST(passive_says_that_it_judged_state_only)
     assert_alarms(report, "");
     assert_int_equal(report->diagnosis.verdict, VERDICT_HEALTHY);
     assert_mentions(report->diagnosis.answer, "state only");
-    assert_mentions(why_not_checked(report, "slow-memory"), "--passive");
+    assert_mentions(why_not_checked(report, CAUSE_SLOW_MEMORY), "--passive");
 }
 
 TEST(a_waiver_covers_its_gpu_and_what_the_cause_explains)
@@ -78,7 +86,7 @@ TEST(a_waiver_covers_its_gpu_and_what_the_cause_explains)
     assert_alarms(report, "pcie-width slow-host-copy slow-sibling");
     report->waivers.items[0].device = 2;
     assert_alarms(report, "");
-    assert_true(found(report, "slow-host-copy")->ignored);
+    assert_true(found(report, CAUSE_SLOW_HOST_COPY)->ignored);
     narrow_link(report, 2, 8, 5);
     assert_alarms(report, "slow-host-copy slow-sibling");
 }
@@ -89,7 +97,7 @@ TEST(like_findings_merge_and_their_figures_become_ranges)
     for (int index = 0; index < 3; index++)
         narrow_link(report, index, 16, 40 + 2 * index);
     assert_alarms(report, "slow-host-copy");
-    const Finding *finding = found(report, "slow-host-copy");
+    const Finding *finding = found(report, CAUSE_SLOW_HOST_COPY);
     assert_int_equal(finding->devices.count, 3);
     assert_mentions(finding->summary, "63-70%");
     assert_true(has_evidence(finding, "40.0-44.0 GB/s"));
@@ -101,8 +109,8 @@ TEST(unlike_findings_stay_apart)
     narrow_link(report, 0, 8, 27);
     narrow_link(report, 1, 4, 13);
     diagnose(report);
-    assert_mentions(diagnosis_lookup(&report->diagnosis, "pcie-width", 0)->summary, "x8");
-    assert_mentions(diagnosis_lookup(&report->diagnosis, "pcie-width", 1)->summary, "x4");
+    assert_mentions(diagnosis_lookup(&report->diagnosis, CAUSE_PCIE_WIDTH, 0)->summary, "x8");
+    assert_mentions(diagnosis_lookup(&report->diagnosis, CAUSE_PCIE_WIDTH, 1)->summary, "x4");
 }
 
 TEST(a_symptom_and_its_cause_are_shown_as_one_problem)
@@ -162,7 +170,7 @@ TEST(a_survey_that_ran_out_of_time_misses_no_gpu)
     fact_set_unknown(report->host, HOST_CARDS_FOUND, "time ran out");
     report_incident(report, INCIDENT_OUT_OF_TIME, NO_DEVICE, "cuda", "Time ran out.");
     assert_alarms(report, "");
-    assert_string_equal(why_not_checked(report, "gpu-missing"), "time ran out");
+    assert_string_equal(why_not_checked(report, CAUSE_GPU_MISSING), "time ran out");
     assert_mentions(report->diagnosis.answer, "Time ran out before");
 }
 
@@ -172,16 +180,16 @@ TEST(cuda_failing_to_start_is_a_fault_though_the_cards_are_listed)
     report_add_device(report, 0, "NVIDIA H200");
     report_incident(report, INCIDENT_DRIVER, NO_DEVICE, "cuda", "The system is not ready.");
     diagnose(report);
-    assert_int_equal(found(report, "driver-problem")->severity, SEVERITY_FAULT);
+    assert_int_equal(found(report, CAUSE_DRIVER_PROBLEM)->severity, SEVERITY_FAULT);
 }
 
 TEST(a_process_that_is_only_present_is_not_called_the_cause)
 {
     AUTO_REPORT Report *report = healthy_check(1);
     plant_gpu(report, 0, "{'processes': [{'pid': 7, 'kind': 'compute'}]}");
-    plant_figure(report, 0, "host.to_device", 26);
+    plant_figure(report, 0, FIGURE_HOST_TO_DEVICE, 26);
     diagnose(report);
-    assert_true(has_evidence(found(report, "slow-host-copy"), "it could explain all"));
+    assert_true(has_evidence(found(report, CAUSE_SLOW_HOST_COPY), "it could explain all"));
 }
 
 int main(void)

@@ -29,7 +29,8 @@ static void upload(Ledger *ledger, size_t bytes, int64_t from_us, int64_t to_us)
                                      .size = bytes});
 }
 
-#define assert_us(facts, name, expected) assert_near(fact_number(facts, name) * 1e6, expected, 1e-6)
+#define assert_us(facts, name, expected) \
+    assert_near(member_number(facts, name) * 1e6, expected, 1e-6)
 
 TEST(a_moment_counts_once_whatever_the_order)
 {
@@ -68,8 +69,8 @@ TEST(loading_and_first_launches_are_start_up)
     Phases phases = ledger_record(ledger, use);
     assert_near(phases.steady_from, 0.9, 1e-9);
     assert_us(use, USE_KERNEL_SECONDS, 10000);
-    assert_true(fact_number(use, USE_IDLE_SECONDS) == 0);
-    assert_true(fact_number(use, USE_LONGEST_GAP_SECONDS) == 0);
+    assert_true(member_number(use, USE_IDLE_SECONDS) == 0);
+    assert_true(member_number(use, USE_LONGEST_GAP_SECONDS) == 0);
     assert_int_equal(json_object_size(json_object_get(use, USE_COPIES)), 0);
     ledger_free(ledger);
 }
@@ -92,8 +93,8 @@ TEST(a_run_longer_than_the_window_adds_up_and_says_what_came_late)
     kernel(ledger, PLAIN, 5, 6);
     json_auto_t *use = json_object();
     assert_true(ledger_record(ledger, use).late_events == 1);
-    assert_near(fact_number(use, USE_KERNEL_SECONDS), 2.4, 1e-9);
-    assert_int_equal(fact_int(use, USE_SHORT_GAPS, 0), 599999);
+    assert_near(member_number(use, USE_KERNEL_SECONDS), 2.4, 1e-9);
+    assert_int_equal(member_int(use, USE_SHORT_GAPS, 0), 599999);
     ledger_free(ledger);
 }
 
@@ -104,7 +105,7 @@ TEST(endless_new_kernels_keep_their_time_in_the_total)
         kernel(ledger, 1000 + step, step * 10, step * 10 + 10);
     json_auto_t *use = json_object();
     ledger_record(ledger, use);
-    assert_near(fact_number(use, USE_ALL_KERNEL_SECONDS), 0.2, 1e-9);
+    assert_near(member_number(use, USE_ALL_KERNEL_SECONDS), 0.2, 1e-9);
     assert_in_range(json_array_size(json_object_get(use, USE_KERNELS)), 1, 64);
     ledger_free(ledger);
 }
@@ -131,7 +132,7 @@ TEST(a_week_of_readings_fits_and_keeps_its_means)
     assert_near(history_mean(history, 0, (Span){0.6 * week, week}), 300, 1e-6);
     assert_false(known(history_mean(history, 1, (Span){0, week})));
     AUTO_REPORT Report *report = report_new("run");
-    Measurement *curve = report_measure(report, CURVE_RUN_POWER, 0, "W", NAN);
+    Measurement *curve = report_measure(report, FIGURE_RUN_POWER, 0, NAN);
     history_draw(history, 0, curve);
     assert_in_range(curve->points.count, HISTORY_BUCKETS / 2, HISTORY_BUCKETS);
 }
@@ -147,7 +148,7 @@ static void assert_others(const Sightings *sightings, Kin kin, const char *expec
     json_auto_t *others = sightings_of_others(sightings, &kin, (Span){2, 9});
     AUTO_TEXT Text pids = {0};
     for (size_t i = 0; i < json_array_size(others); i++)
-        text_add(&pids, "%d ", fact_int(json_array_get(others, i), "pid", 0));
+        text_add(&pids, "%d ", member_int(json_array_get(others, i), "pid", 0));
     assert_string_equal(others ? text_view(&pids) : "unknown", expected);
 }
 
@@ -186,7 +187,7 @@ TEST(a_neighbours_share_is_of_the_steady_part)
     }
     json_auto_t *others =
         sightings_of_others(&sightings, &(Kin){true, &(Indices){0}, 1}, (Span){2, 10});
-    assert_int_equal(fact_int(json_array_get(others, 0), PROCESS_SM_PERCENT, 0), 30);
+    assert_int_equal(member_int(json_array_get(others, 0), PROCESS_SM_PERCENT, 0), 30);
     assert_near(sightings_last_arrival(&sightings, others), 6, 1e-9);
     sightings_clear(&sightings);
 }

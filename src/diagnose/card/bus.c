@@ -7,12 +7,12 @@
 
 static bool is_in_state(const Facts *card, const char *state)
 {
-    return text_equal(fact_text(card, "state"), state);
+    return text_equal(member_text(card, "state"), state);
 }
 
 static bool is_made_by(const Facts *card, const char *vendor)
 {
-    return text_equal(fact_text(card, "vendor"), vendor);
+    return text_equal(member_text(card, "vendor"), vendor);
 }
 
 static const char *maker_of(const Facts *card)
@@ -22,13 +22,13 @@ static const char *maker_of(const Facts *card)
 
 static const char *address_of(const Facts *card)
 {
-    const char *bus_id = fact_text(card, "bus_id");
+    const char *bus_id = member_text(card, "bus_id");
     return bus_id ? bus_id : "an unknown address";
 }
 
 /* Cards with the same trouble share one finding. */
-static Finding *report_card(Subject *host, const char *cause, Severity severity,
-                            const char *summary, const char *fix)
+static Finding *report_card(Subject *host, CauseId cause, Severity severity, const char *summary,
+                            const char *fix)
 {
     FOR_EACH(finding, host->findings)
         if (text_equal(finding->summary, summary))
@@ -40,25 +40,25 @@ static Finding *report_card(Subject *host, const char *cause, Severity severity,
 
 static void report_no_runtime(Subject *host, const Facts *card)
 {
-    const char *driver = fact_text(card, "driver");
+    const char *driver = member_text(card, "driver");
     Finding *finding;
     if (is_made_by(card, "amd"))
         finding =
-            report_card(host, "gpu-missing", SEVERITY_NOTE, "an AMD GPU has no OpenCL driver",
+            report_card(host, CAUSE_GPU_MISSING, SEVERITY_NOTE, "an AMD GPU has no OpenCL driver",
                         "Install rocm-opencl-icd (AMD's packages call it "
                         "rocm-opencl-runtime) or mesa-opencl-icd, and join the render group.");
     else if (is_made_by(card, "intel"))
         finding =
-            report_card(host, "gpu-missing", SEVERITY_NOTE, "an Intel GPU has no OpenCL driver",
+            report_card(host, CAUSE_GPU_MISSING, SEVERITY_NOTE, "an Intel GPU has no OpenCL driver",
                         "Install intel-opencl-icd (intel-compute-runtime on Fedora and Arch), and "
                         "join the render group.");
-    else if (subject_finding(host, "driver-problem"))
-        finding = subject_finding(host, "driver-problem");
+    else if (subject_finding(host, CAUSE_DRIVER_PROBLEM))
+        finding = subject_finding(host, CAUSE_DRIVER_PROBLEM);
     else
-        finding =
-            report_card(host, "driver-problem", SEVERITY_FAULT, "an NVIDIA card has no CUDA driver",
-                        "Install NVIDIA's driver with its libcuda.so.1 (nouveau has none). "
-                        "Start a container with --gpus all.");
+        finding = report_card(host, CAUSE_DRIVER_PROBLEM, SEVERITY_FAULT,
+                              "an NVIDIA card has no CUDA driver",
+                              "Install NVIDIA's driver with its libcuda.so.1 (nouveau has none). "
+                              "Start a container with --gpus all.");
     finding_evidence(finding, "The %s GPU at %s is bound to %s, but no library serves it.",
                      maker_of(card), address_of(card), driver ? driver : "a kernel driver");
 }
@@ -66,22 +66,22 @@ static void report_no_runtime(Subject *host, const Facts *card)
 static void report_dead(Subject *host, const Facts *card, bool has_driver)
 {
     bool unbound = is_in_state(card, CARD_NO_DRIVER);
-    if (unbound && !has_driver && !subject_finding(host, "driver-problem")) {
+    if (unbound && !has_driver && !subject_finding(host, CAUSE_DRIVER_PROBLEM)) {
         Finding *driver = report_card(
-            host, "driver-problem", SEVERITY_FAULT, "no driver is loaded for a GPU on the bus",
+            host, CAUSE_DRIVER_PROBLEM, SEVERITY_FAULT, "no driver is loaded for a GPU on the bus",
             "Install the maker's driver and reboot. If it is installed, `sudo dmesg` says why it "
             "did not load; Secure Boot refuses a module that is not signed.");
         finding_evidence(driver, "No %s card has a kernel driver.", maker_of(card));
     }
-    Finding *finding =
-        report_card(host, "gpu-missing", SEVERITY_FAULT, "a card is on the bus but cannot be used",
-                    "Look in `sudo dmesg` for BAR or RmInitAdapter errors. " FIRMWARE_ADVICE);
+    Finding *finding = report_card(
+        host, CAUSE_GPU_MISSING, SEVERITY_FAULT, "a card is on the bus but cannot be used",
+        "Look in `sudo dmesg` for BAR or RmInitAdapter errors. " FIRMWARE_ADVICE);
     finding_evidence(finding,
                      unbound ? "No kernel driver is bound to the %s card at %s."
                              : "The driver does not open the %s card at %s.",
                      maker_of(card), address_of(card));
-    if (!has_driver && subject_finding(host, "driver-problem"))
-        strings_add_once(&finding->caused_by, "driver-problem");
+    if (!has_driver && subject_finding(host, CAUSE_DRIVER_PROBLEM))
+        causes_add_once(&finding->caused_by, CAUSE_DRIVER_PROBLEM);
 }
 
 /* Whether another card shows that this maker's driver is there. */
@@ -89,7 +89,7 @@ static bool maker_has_driver(const json_t *cards, const Facts *card)
 {
     for (size_t i = 0; i < json_array_size(cards); i++) {
         const Facts *other = json_array_get(cards, i);
-        if (is_made_by(other, fact_text(card, "vendor")) &&
+        if (is_made_by(other, member_text(card, "vendor")) &&
             (is_in_state(other, CARD_WORKING) || is_in_state(other, CARD_HIDDEN)))
             return true;
     }
@@ -101,7 +101,7 @@ static void judge_card(Machine *machine, const json_t *cards, const Facts *card)
     /* Any other maker's is a management controller's display. */
     if (!is_made_by(card, "nvidia") && !is_made_by(card, "amd") && !is_made_by(card, "intel"))
         return;
-    bool integrated = fact_is_true(card, "integrated");
+    bool integrated = member_is_true(card, "integrated");
     if (is_in_state(card, CARD_NO_RUNTIME) && !(integrated && machine->gpus.count > 0))
         report_no_runtime(&machine->host, card);
     if (!integrated && (is_in_state(card, CARD_NO_DRIVER) || is_in_state(card, CARD_UNUSABLE)))
@@ -115,7 +115,7 @@ static void judge_count(Machine *machine, const json_t *cards)
     int found = fact_int(host->facts, HOST_CARDS_FOUND, (int)machine->gpus.count);
     if (found >= expected || fact_reason(host->facts, HOST_CARDS_FOUND))
         return;
-    Finding *finding = subject_find(host, "gpu-missing", SEVERITY_FAULT,
+    Finding *finding = subject_find(host, CAUSE_GPU_MISSING, SEVERITY_FAULT,
                                     "only %d of the %d expected GPUs can be used", found, expected);
     finding_evidence(finding, "--expect-gpus is %d, and the drivers open %d.", expected, found);
     size_t withheld = 0;
@@ -131,7 +131,7 @@ static void judge_count(Machine *machine, const json_t *cards)
 void judge_bus(Machine *machine)
 {
     Subject *host = &machine->host;
-    const json_t *cards = json_object_get(host->facts, HOST_PCI_CARDS);
+    const json_t *cards = fact_get(host->facts, HOST_PCI_CARDS);
     for (size_t i = 0; i < json_array_size(cards) && i < REPORT_MAX_DEVICES; i++)
         judge_card(machine, cards, json_array_get(cards, i));
     judge_count(machine, cards);
@@ -139,16 +139,16 @@ void judge_bus(Machine *machine)
     bool lost = false;
     FOR_EACH(incident, host->report->incidents)
         lost |= incident->kind == INCIDENT_LOST;
-    if (lost || subject_finding(host, "gpu-missing"))
+    if (lost || subject_finding(host, CAUSE_GPU_MISSING))
         return;
     if (fact_reason(host->facts, HOST_CARDS_FOUND))
-        subject_skip(host, "gpu-missing", fact_reason(host->facts, HOST_CARDS_FOUND));
+        subject_skip(host, CAUSE_GPU_MISSING, fact_reason(host->facts, HOST_CARDS_FOUND));
     else if (machine->gpus.count == 0)
         return;
     else if (json_array_size(cards) > 0)
-        subject_rule_out(host, "gpu-missing", "Every GPU on the bus is accounted for.");
+        subject_rule_out(host, CAUSE_GPU_MISSING, "Every GPU on the bus is accounted for.");
     else if (fact_known(host->facts, HOST_EXPECTED_GPUS))
-        subject_rule_out(host, "gpu-missing", "The expected number of GPUs is there.");
+        subject_rule_out(host, CAUSE_GPU_MISSING, "The expected number of GPUs is there.");
     else
-        subject_skip(host, "gpu-missing", "use --expect-gpus");
+        subject_skip(host, CAUSE_GPU_MISSING, "use --expect-gpus");
 }

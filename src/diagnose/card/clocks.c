@@ -30,7 +30,7 @@ static void report_lowered_limit(Subject *gpu, double limit, double usual, bool 
     double requested = fact_number(gpu->facts, FACT_POWER_REQUESTED_W);
     bool by_firmware = power_is_makers_choice(gpu) && !(requested < SETTING_FLOOR * usual);
     Finding *finding = subject_find(
-        gpu, "power-limit", by_firmware ? SEVERITY_NOTE : SEVERITY_WARNING,
+        gpu, CAUSE_POWER_LIMIT, by_firmware ? SEVERITY_NOTE : SEVERITY_WARNING,
         "its power limit is %.0f W, not the %s %.0f", limit, stated ? "default" : "usual", usual);
     finding_evidence(finding, "Heavy work gets %.0f%% of the power that the card is built for.",
                      100 * limit / usual);
@@ -89,17 +89,17 @@ static void judge_power_limit(Subject *gpu)
     } else if (state_throttled(gpu, THROTTLE_POWER_CAP) && clock_is_stuck(gpu) &&
                !fact_is_true(gpu->report->host, HOST_ON_BATTERY) &&
                (gpu->pasted || !power_is_makers_choice(gpu))) {
-        Finding *finding = subject_find(gpu, "power-limit", SEVERITY_WARNING,
+        Finding *finding = subject_find(gpu, CAUSE_POWER_LIMIT, SEVERITY_WARNING,
                                         "the power cap holds its clock far below the base clock");
         add_clock(gpu, finding);
         finding_fix(finding,
                     "Check its power cables, and reboot. If the power draw that nvidia-smi "
                     "shows is implausible, the card's sensor has failed.");
     } else if (limit > 0 && usual > 0) {
-        subject_rule_out(gpu, "power-limit", "The limit is %.0f W, and the %s %.0f.", limit,
+        subject_rule_out(gpu, CAUSE_POWER_LIMIT, "The limit is %.0f W, and the %s %.0f.", limit,
                          stated ? "default" : "usual one", usual);
     } else {
-        subject_lacks_fact(gpu, "power-limit",
+        subject_lacks_fact(gpu, CAUSE_POWER_LIMIT,
                            known(limit) ? FACT_POWER_DEFAULT_W : FACT_POWER_LIMIT_W);
     }
 }
@@ -108,23 +108,23 @@ static void judge_power_brake(Subject *gpu)
 {
     double share = state_throttle(gpu, THROTTLE_POWER_BRAKE);
     double seconds =
-        fact_number(json_object_get(gpu->facts, FACT_THROTTLE_SECONDS), THROTTLE_POWER_BRAKE);
+        member_number(fact_get(gpu->facts, FACT_THROTTLE_SECONDS), THROTTLE_POWER_BRAKE);
     Finding *finding = NULL;
     if (share > 0) {
-        finding =
-            subject_find(gpu, "power-brake", SEVERITY_FAULT, "the server applies its power brake");
+        finding = subject_find(gpu, CAUSE_POWER_BRAKE, SEVERITY_FAULT,
+                               "the server applies its power brake");
         finding_evidence(finding,
                          "The driver reports the power brake, a signal from outside the card.");
         add_clock(gpu, finding);
     } else if (seconds >= THROTTLE_HISTORY_SECONDS) {
-        finding = subject_find(gpu, "power-brake", SEVERITY_NOTE,
+        finding = subject_find(gpu, CAUSE_POWER_BRAKE, SEVERITY_NOTE,
                                "the server has applied its power brake in the past");
         finding_evidence(finding, "The driver has counted %s s of braking since it loaded.",
                          text_figure(seconds).text);
     } else if (known(share)) {
-        subject_rule_out(gpu, "power-brake", "The driver reports no power brake.");
+        subject_rule_out(gpu, CAUSE_POWER_BRAKE, "The driver reports no power brake.");
     } else {
-        subject_lacks_fact(gpu, "power-brake", FACT_THROTTLE);
+        subject_lacks_fact(gpu, CAUSE_POWER_BRAKE, FACT_THROTTLE);
     }
     if (finding)
         finding_fix(finding, "Check the power supplies and cables, and the log and firmware of the "
@@ -137,21 +137,21 @@ static void judge_hardware_slowdown(Subject *gpu)
     bool explained = state_throttle(gpu, THROTTLE_POWER_BRAKE) > 0 ||
                      state_throttle(gpu, THROTTLE_HW_THERMAL) > 0;
     if (state_throttled(gpu, THROTTLE_HW_SLOWDOWN) && !explained) {
-        Finding *finding = subject_find(gpu, "hw-slowdown", SEVERITY_WARNING,
+        Finding *finding = subject_find(gpu, CAUSE_HW_SLOWDOWN, SEVERITY_WARNING,
                                         "its hardware protection cuts its clock");
         finding_evidence(finding, "The driver reports hardware slowdown.");
         add_clock(gpu, finding);
         finding_fix(finding, "Check the GPU's power cables, the power supply and the cooling.");
     } else if (known(state_throttle(gpu, THROTTLE_HW_SLOWDOWN))) {
-        subject_rule_out(gpu, "hw-slowdown", "The driver reports no slowdown of this kind.");
+        subject_rule_out(gpu, CAUSE_HW_SLOWDOWN, "The driver reports no slowdown of this kind.");
     } else {
-        subject_lacks_fact(gpu, "hw-slowdown", FACT_THROTTLE);
+        subject_lacks_fact(gpu, CAUSE_HW_SLOWDOWN, FACT_THROTTLE);
     }
 }
 
 static bool slowed_by_protection(const Subject *gpu)
 {
-    const Finding *heat = subject_finding(gpu, "thermal-slowdown");
+    const Finding *heat = subject_finding(gpu, CAUSE_THERMAL_SLOWDOWN);
     return (heat && heat->severity > SEVERITY_NOTE) ||
            state_throttle(gpu, THROTTLE_POWER_BRAKE) > 0 ||
            state_throttled(gpu, THROTTLE_HW_SLOWDOWN);
@@ -202,13 +202,13 @@ static Finding *find_held_state(Subject *gpu)
         return NULL;
     Finding *finding = NULL;
     if (is_computing(gpu) && fact_number(gpu->facts, FACT_PSTATE) >= RESTING_PSTATE) {
-        finding = subject_find(gpu, "clock-limit", SEVERITY_WARNING,
+        finding = subject_find(gpu, CAUSE_CLOCK_LIMIT, SEVERITY_WARNING,
                                "it stays in a power-saving state while it computes");
         finding_evidence(finding, "It is %.0f%% busy in P%.0f.",
                          fact_number(gpu->facts, FACT_UTILIZATION),
                          fact_number(gpu->facts, FACT_PSTATE));
     } else if (card_is_nvidia(gpu->device) && clock_is_stuck(gpu)) {
-        finding = subject_find(gpu, "clock-limit", SEVERITY_WARNING,
+        finding = subject_find(gpu, CAUSE_CLOCK_LIMIT, SEVERITY_WARNING,
                                "it stays at a resting clock while it is busy");
         add_clock(gpu, finding);
     } else if (state_throttled(gpu, THROTTLE_APPLICATION_CLOCKS) &&
@@ -217,7 +217,7 @@ static Finding *find_held_state(Subject *gpu)
         /* A T4 with nothing to do rests at its default application clock, 0.37 of its boost. */
         bool far_below = share < CLOCK_FLOOR_UNKNOWN_LOAD &&
                          fact_known(gpu->facts, FACT_DEFAULT_APPLICATION_SM_MHZ);
-        finding = subject_find(gpu, "clock-limit", far_below ? SEVERITY_WARNING : SEVERITY_NOTE,
+        finding = subject_find(gpu, CAUSE_CLOCK_LIMIT, far_below ? SEVERITY_WARNING : SEVERITY_NOTE,
                                "a clock setting holds it back");
         finding_evidence(finding, "The driver gives the application clock as its reason.");
         add_clock(gpu, finding);
@@ -232,7 +232,7 @@ static Finding *find_clock_limit(Subject *gpu)
     bool lowered = set > 0 && set < SETTING_FLOOR * usual;
     Finding *finding = NULL;
     if (sm_clock_is_held(gpu)) {
-        finding = subject_find(gpu, "clock-limit", SEVERITY_WARNING,
+        finding = subject_find(gpu, CAUSE_CLOCK_LIMIT, SEVERITY_WARNING,
                                "its clock is held at %.0f%% of the rated one",
                                100 * state_clock_share(gpu));
         add_clock(gpu, finding);
@@ -241,11 +241,11 @@ static Finding *find_clock_limit(Subject *gpu)
                              ? "Neither power nor heat holds it there."
                              : "No reason was read; `nvidia-smi -q -d PERFORMANCE` gives it.");
     } else if (lowered && !(state_sm_mhz(gpu) >= SETTING_FLOOR * usual)) {
-        finding = subject_find(gpu, "clock-limit", SEVERITY_WARNING,
+        finding = subject_find(gpu, CAUSE_CLOCK_LIMIT, SEVERITY_WARNING,
                                "its application clock is set below the default");
     } else if (state_memory_clock_share(gpu) < MEMORY_CLOCK_FLOOR && !slowed_by_protection(gpu) &&
                !power_is_makers_choice(gpu)) {
-        finding = subject_find(gpu, "clock-limit", SEVERITY_WARNING,
+        finding = subject_find(gpu, CAUSE_CLOCK_LIMIT, SEVERITY_WARNING,
                                "its memory clock is held at %.0f%% of the rated one",
                                100 * state_memory_clock_share(gpu));
         finding_evidence(finding, "Under load its memory runs at %s MHz of the rated %s.",
@@ -268,16 +268,16 @@ static void judge_clock_limit(Subject *gpu)
         finding_fix(finding, "Have an administrator run `nvidia-smi -rgc`, `nvidia-smi -rmc` and "
                              "`nvidia-smi -rac`. If nobody set a clock, reboot.");
     else if (share >= CLOCK_FLOOR)
-        subject_rule_out(gpu, "clock-limit", "Under load the clock is %.0f%% of the rated one.",
+        subject_rule_out(gpu, CAUSE_CLOCK_LIMIT, "Under load the clock is %.0f%% of the rated one.",
                          100 * share);
     else if (known(share) && clock_has_other_reason(gpu))
-        subject_rule_out(gpu, "clock-limit", "Power or heat sets the clock.");
+        subject_rule_out(gpu, CAUSE_CLOCK_LIMIT, "Power or heat sets the clock.");
     else if (known(share))
-        subject_skip(gpu, "clock-limit", "the driver gives no reason for the clock");
+        subject_skip(gpu, CAUSE_CLOCK_LIMIT, "the driver gives no reason for the clock");
     else if (known(state_sm_mhz(gpu)))
-        subject_skip(gpu, "clock-limit", "no rated clock is known");
+        subject_skip(gpu, CAUSE_CLOCK_LIMIT, "no rated clock is known");
     else
-        subject_lacks_figure(gpu, "clock-limit", "compute");
+        subject_lacks_figure(gpu, CAUSE_CLOCK_LIMIT, "compute");
 }
 
 void judge_clocks(Subject *gpu)

@@ -9,10 +9,10 @@
 
 static void add_largest_instance(const Subject *gpu, Finding *finding)
 {
-    const json_t *instances = json_object_get(gpu->facts, FACT_MIG_INSTANCES);
+    const json_t *instances = fact_get(gpu->facts, FACT_MIG_INSTANCES);
     double largest = NAN, all = fact_number(gpu->facts, FACT_MEMORY_BYTES);
     for (size_t i = 0; i < json_array_size(instances); i++)
-        largest = fmax(largest, fact_number(json_array_get(instances, i), "memory_bytes"));
+        largest = fmax(largest, member_number(json_array_get(instances, i), "memory_bytes"));
     if (largest < all)
         finding_evidence(finding, "The largest slice has %s of its %s, and speed in proportion.",
                          text_bytes(largest).text, text_bytes(all).text);
@@ -26,12 +26,12 @@ static void report_slice(Subject *gpu)
     Finding *finding;
     if (card && sms < card->sm_count)
         finding =
-            subject_find(gpu, "mig-slice", SEVERITY_NOTE,
+            subject_find(gpu, CAUSE_MIG_SLICE, SEVERITY_NOTE,
                          "it is a MIG slice with %.0f of the card's %d SMs", sms, card->sm_count);
     else if (profile || gpu->device->parent)
-        finding = subject_find(gpu, "mig-slice", SEVERITY_NOTE, "it is a MIG slice of a card");
+        finding = subject_find(gpu, CAUSE_MIG_SLICE, SEVERITY_NOTE, "it is a MIG slice of a card");
     else
-        finding = subject_find(gpu, "mig-slice", SEVERITY_NOTE,
+        finding = subject_find(gpu, CAUSE_MIG_SLICE, SEVERITY_NOTE,
                                "MIG is on, so a program gets only a slice of it");
     if (profile)
         finding_evidence(finding, "Its profile is %.*s.", (int)strcspn(profile, " "), profile);
@@ -62,20 +62,20 @@ static void judge_mig(Subject *gpu)
     if (card_is_sliced(device))
         report_slice(gpu);
     else if (fact_is_false(gpu->facts, FACT_MIG_ENABLED))
-        subject_rule_out(gpu, "mig-slice", "MIG is off.");
+        subject_rule_out(gpu, CAUSE_MIG_SLICE, "MIG is off.");
     else if (!gpu->pasted && cannot_be_sliced(device))
-        subject_rule_out(gpu, "mig-slice", "This card has no MIG.");
+        subject_rule_out(gpu, CAUSE_MIG_SLICE, "This card has no MIG.");
     else if (text_equal(device->backend, "cuda"))
-        subject_rule_out(gpu, "mig-slice", "CUDA names a whole card.");
+        subject_rule_out(gpu, CAUSE_MIG_SLICE, "CUDA names a whole card.");
     else
-        subject_lacks_fact(gpu, "mig-slice", FACT_MIG_ENABLED);
+        subject_lacks_fact(gpu, CAUSE_MIG_SLICE, FACT_MIG_ENABLED);
 }
 
 static void report_vgpu(Subject *gpu)
 {
-    Finding *finding = subject_find(gpu, "virtual-gpu", SEVERITY_NOTE,
+    Finding *finding = subject_find(gpu, CAUSE_VIRTUAL_GPU, SEVERITY_NOTE,
                                     "it is a vGPU, which shares its card with other guests");
-    double lost = subject_value(gpu, "time.lost");
+    double lost = subject_value(gpu, FIGURE_TIME_LOST);
     if (known(lost))
         finding_evidence(finding, "A kernel that only reads the clock lost %.0f%% of its time.",
                          100 * lost);
@@ -86,9 +86,9 @@ static void report_vgpu(Subject *gpu)
 
 static void report_confidential(Subject *gpu)
 {
-    Finding *finding = subject_find(gpu, "confidential-computing", SEVERITY_NOTE,
+    Finding *finding = subject_find(gpu, CAUSE_CONFIDENTIAL_COMPUTING, SEVERITY_NOTE,
                                     "confidential computing encrypts every copy and launch");
-    double rate = subject_value(gpu, "host.to_device"), limit = limit_host_link(gpu->device);
+    double rate = subject_value(gpu, FIGURE_HOST_TO_DEVICE), limit = limit_host_link(gpu->device);
     if (known(rate) && known(limit))
         finding_evidence(finding, "Copies to it reach %s GB/s over a link of %s.",
                          text_figure(rate).text, text_figure(limit).text);
@@ -99,9 +99,9 @@ static void report_confidential(Subject *gpu)
 
 static void report_integrated(Subject *gpu)
 {
-    Finding *finding = subject_find(gpu, "integrated-gpu", SEVERITY_NOTE,
+    Finding *finding = subject_find(gpu, CAUSE_INTEGRATED_GPU, SEVERITY_NOTE,
                                     "it is integrated, and shares memory and power with the CPU");
-    double rate = subject_value(gpu, "memory.read");
+    double rate = subject_value(gpu, FIGURE_MEMORY_READ);
     if (known(rate))
         finding_evidence(finding, "It reads the host's memory at %s GB/s.", text_figure(rate).text);
     else
@@ -112,7 +112,7 @@ static void report_integrated(Subject *gpu)
 static void report_battery(Subject *gpu)
 {
     Finding *finding =
-        subject_find(gpu, "battery-power", SEVERITY_NOTE, "the machine runs on its battery");
+        subject_find(gpu, CAUSE_BATTERY_POWER, SEVERITY_NOTE, "the machine runs on its battery");
     double share = state_clock_share(gpu);
     if (known(share))
         finding_evidence(finding, "Under load the clock is %.0f%% of the rated one.", 100 * share);

@@ -5,13 +5,13 @@
 #include "hardware/cards.h"
 #include "hardware/limits.h"
 
-#define CAUSE "thermal-slowdown"
+#define CAUSE CAUSE_THERMAL_SLOWDOWN
 #define FIX "Check the fans, the dust, the inlet temperature and the heat sink."
 
 static double temperature_of(const Subject *gpu)
 {
     return fmax(fact_number(gpu->facts, FACT_TEMPERATURE_C),
-                state_trend(gpu, "sustained.temperature").end);
+                state_trend(gpu, FIGURE_SUSTAINED_TEMPERATURE).end);
 }
 
 static void add_readings(const Subject *gpu, Finding *finding)
@@ -25,7 +25,7 @@ static void add_readings(const Subject *gpu, Finding *finding)
         finding_evidence(
             finding, "The GPU is at %.0f C%s.", temperature,
             temperature < WARM_C - 5 ? ", so its memory or a hot spot may be the hot part" : "");
-    Trend speed = state_trend(gpu, "sustained.throughput");
+    Trend speed = state_trend(gpu, FIGURE_SUSTAINED_THROUGHPUT);
     if (speed.end < LEAVES_NEGLIGIBLE * speed.start)
         finding_evidence(finding, "In %.0f s of load its speed fell by %.0f%%.", speed.seconds,
                          100 * (1 - speed.end / speed.start));
@@ -83,9 +83,9 @@ static bool judge_temperature(Subject *gpu)
 
 static bool judge_history(Subject *gpu)
 {
-    const Facts *counters = json_object_get(gpu->facts, FACT_THROTTLE_SECONDS);
-    double seconds = fmax(fact_number(counters, THROTTLE_SW_THERMAL),
-                          fact_number(counters, THROTTLE_HW_THERMAL));
+    const Facts *counters = fact_get(gpu->facts, FACT_THROTTLE_SECONDS);
+    double seconds = fmax(member_number(counters, THROTTLE_SW_THERMAL),
+                          member_number(counters, THROTTLE_HW_THERMAL));
     if (!(seconds >= THROTTLE_HISTORY_SECONDS))
         return false;
     Finding *finding = subject_find(gpu, CAUSE, SEVERITY_NOTE, "heat has slowed it in the past");
@@ -97,7 +97,8 @@ static bool judge_history(Subject *gpu)
 
 static void describe_sustained_load(const Subject *gpu, Trend speed)
 {
-    Trend clock = state_trend(gpu, "sustained.clock"), power = state_trend(gpu, "sustained.power");
+    Trend clock = state_trend(gpu, FIGURE_SUSTAINED_CLOCK),
+          power = state_trend(gpu, FIGURE_SUSTAINED_POWER);
     Insight *insight = diagnosis_insight(gpu->diagnosis, "sustained", gpu->index);
     insight_say(insight, "In %.0f s of heavy load, throughput went from %s to %s TFLOP/s.",
                 speed.seconds, text_figure(speed.start).text, text_figure(speed.end).text);
@@ -113,7 +114,7 @@ static void describe_sustained_load(const Subject *gpu, Trend speed)
 
 void judge_heat(Subject *gpu)
 {
-    Trend speed = state_trend(gpu, "sustained.throughput");
+    Trend speed = state_trend(gpu, FIGURE_SUSTAINED_THROUGHPUT);
     bool found = judge_reasons(gpu) || judge_temperature(gpu) || judge_history(gpu);
     if (known(speed.end))
         describe_sustained_load(gpu, speed);

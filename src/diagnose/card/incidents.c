@@ -7,22 +7,23 @@
 #include <string.h>
 
 typedef struct {
-    const char *cause, *summary, *fix;
+    CauseId cause;
+    const char *summary, *fix;
 } Meaning;
 
 static const Meaning meanings[] = {
-    [INCIDENT_HANG] = {"gpu-hang", "a call to the driver never returned",
+    [INCIDENT_HANG] = {CAUSE_GPU_HANG, "a call to the driver never returned",
                        "Look for Xid lines in `sudo dmesg`, then reset the GPU or reboot."},
-    [INCIDENT_CRASH] = {"driver-problem", "the process that called the driver died",
+    [INCIDENT_CRASH] = {CAUSE_DRIVER_PROBLEM, "the process that called the driver died",
                         "Look in `sudo dmesg` for driver errors or an out-of-memory kill. If it "
                         "crashes again, reinstall or update "
                         "the driver."},
-    [INCIDENT_DRIVER] = {"driver-problem", "the driver refused a request",
+    [INCIDENT_DRIVER] = {CAUSE_DRIVER_PROBLEM, "the driver refused a request",
                          "Look for errors in `sudo dmesg`. After a driver update, reboot."},
-    [INCIDENT_LOST] = {"gpu-missing", "the driver has lost contact with the GPU",
+    [INCIDENT_LOST] = {CAUSE_GPU_MISSING, "the driver has lost contact with the GPU",
                        "Reboot. If it happens again, check the card's power cables, seating and "
                        "cooling."},
-    [INCIDENT_WRONG_DATA] = {"wrong-data", "a computation or a copy gave a wrong result",
+    [INCIDENT_WRONG_DATA] = {CAUSE_WRONG_DATA, "a computation or a copy gave a wrong result",
                              "Take the GPU out of service, undo any overclocking, and run the "
                              "maker's diagnostics."},
 };
@@ -124,15 +125,15 @@ static void judge_driver_facts(Subject *gpu)
     const char *error = fact_text(gpu->facts, FACT_DRIVER_ERROR);
     Finding *finding = NULL;
     if (action && strcmp(action, "None") != 0) {
-        finding = subject_find(gpu, "driver-problem", SEVERITY_FAULT,
+        finding = subject_find(gpu, CAUSE_DRIVER_PROBLEM, SEVERITY_FAULT,
                                "the driver says that the GPU needs recovery");
         finding_evidence(finding, "The recovery action that it asks for is \"%s\".", action);
     } else if (text_equal(error, "GPU is lost") || text_equal(error, "GPU requires reset")) {
-        finding =
-            subject_find(gpu, "driver-problem", SEVERITY_FAULT, "the driver can no longer use it");
+        finding = subject_find(gpu, CAUSE_DRIVER_PROBLEM, SEVERITY_FAULT,
+                               "the driver can no longer use it");
         finding_evidence(finding, "It gave \"%s\" in place of a value.", error);
     } else if (error) {
-        finding = subject_find(gpu, "driver-problem", SEVERITY_WARNING,
+        finding = subject_find(gpu, CAUSE_DRIVER_PROBLEM, SEVERITY_WARNING,
                                "the driver cannot read part of the GPU's state");
         finding_evidence(finding, "It gave \"%s\" in place of a value.", error);
     }
@@ -141,13 +142,13 @@ static void judge_driver_facts(Subject *gpu)
                              "it with `nvidia-smi -r` or reboot.");
 
     if (!finding && fact_is_true(gpu->facts, FACT_FAN_UNREADABLE)) {
-        finding = subject_find(gpu, "driver-problem", SEVERITY_NOTE, "its fan cannot be read");
+        finding = subject_find(gpu, CAUSE_DRIVER_PROBLEM, SEVERITY_NOTE, "its fan cannot be read");
         finding_evidence(finding, "Only the fan gave an error, as a missing or stopped one does.");
         finding_fix(finding, "See that the fan turns under load, and watch the temperature.");
     }
 
     if (text_equal(fact_text(gpu->facts, FACT_COMPUTE_MODE), "prohibited")) {
-        finding = subject_find(gpu, "driver-problem", SEVERITY_WARNING,
+        finding = subject_find(gpu, CAUSE_DRIVER_PROBLEM, SEVERITY_WARNING,
                                "its compute mode lets no program use it");
         finding_evidence(finding, "The compute mode is \"prohibited\".");
         finding_fix(finding, "Have an administrator run `nvidia-smi -c DEFAULT`.");
@@ -159,14 +160,15 @@ void judge_driver_state(Subject *gpu)
     judge_driver_facts(gpu);
     if (!gpu->thorough)
         return;
-    if (!subject_finding(gpu, "driver-problem"))
-        subject_rule_out(gpu, "driver-problem", "The driver refused no call.");
-    if (!subject_finding(gpu, "gpu-hang"))
-        subject_rule_out(gpu, "gpu-hang", "Every call returned in time.");
-    if (subject_finding(gpu, "wrong-data"))
+    if (!subject_finding(gpu, CAUSE_DRIVER_PROBLEM))
+        subject_rule_out(gpu, CAUSE_DRIVER_PROBLEM, "The driver refused no call.");
+    if (!subject_finding(gpu, CAUSE_GPU_HANG))
+        subject_rule_out(gpu, CAUSE_GPU_HANG, "Every call returned in time.");
+    if (subject_finding(gpu, CAUSE_WRONG_DATA))
         return;
     if (was_measured(gpu))
-        subject_rule_out(gpu, "wrong-data", "The results of the kernels and copies were right.");
+        subject_rule_out(gpu, CAUSE_WRONG_DATA,
+                         "The results of the kernels and copies were right.");
     else
-        subject_lacks_figure(gpu, "wrong-data", "bandwidth");
+        subject_lacks_figure(gpu, CAUSE_WRONG_DATA, "bandwidth");
 }

@@ -11,7 +11,7 @@
 #define FIX_WATCH "Nothing now. Have the card tested if the count grows."
 
 typedef struct {
-    const char *fact;
+    FactId fact;
     double from; /* a flag counts as 1 */
     Severity severity;
     const char *summary, *counted, *fix;
@@ -47,13 +47,13 @@ static void judge_errors(Subject *gpu)
     Finding *finding = NULL;
     bool read = false;
     for (const Sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
-        const json_t *value = json_object_get(gpu->facts, sign->fact);
+        const json_t *value = fact_get(gpu->facts, sign->fact);
         double count = json_is_boolean(value) ? json_is_true(value) : value_to_number(value);
         read |= known(count);
         if (!(count >= sign->from))
             continue;
         if (!finding) {
-            finding = subject_find(gpu, "memory-errors", sign->severity, "%s", sign->summary);
+            finding = subject_find(gpu, CAUSE_MEMORY_ERRORS, sign->severity, "%s", sign->summary);
             finding_fix(finding, "%s", sign->fix);
         }
         AUTO_FREE char *sentence = json_is_boolean(value)
@@ -64,29 +64,29 @@ static void judge_errors(Subject *gpu)
     if (finding)
         return;
     if (fact_is_false(gpu->facts, FACT_ECC_ENABLED))
-        subject_skip(gpu, "memory-errors", "ECC is off");
+        subject_skip(gpu, CAUSE_MEMORY_ERRORS, "ECC is off");
     else if (read)
-        subject_rule_out(gpu, "memory-errors", "The driver reports no failing memory.");
+        subject_rule_out(gpu, CAUSE_MEMORY_ERRORS, "The driver reports no failing memory.");
     else
-        subject_lacks_fact(gpu, "memory-errors", FACT_ECC_UNCORRECTED);
+        subject_lacks_fact(gpu, CAUSE_MEMORY_ERRORS, FACT_ECC_UNCORRECTED);
 }
 
 static void judge_ecc_cost(Subject *gpu)
 {
     if (state_ecc_costs(gpu)) {
-        Finding *finding = subject_find(gpu, "ecc-overhead", SEVERITY_NOTE,
+        Finding *finding = subject_find(gpu, CAUSE_ECC_OVERHEAD, SEVERITY_NOTE,
                                         "ECC takes up to an eighth of its memory bandwidth");
         finding_evidence(finding,
                          "ECC is on, and GDDR memory keeps the check bits among the data.");
         finding_fix(finding, "Leave it on, unless an undetected error is acceptable: `nvidia-smi "
                              "-e 0` and a reboot turn it off.");
     } else if (fact_is_false(gpu->facts, FACT_ECC_ENABLED)) {
-        subject_rule_out(gpu, "ecc-overhead", "ECC is off.");
+        subject_rule_out(gpu, CAUSE_ECC_OVERHEAD, "ECC is off.");
     } else if (fact_is_true(gpu->facts, FACT_ECC_ENABLED) &&
                (card_named(gpu->device->name) || fact_known(gpu->facts, FACT_MEMORY_BUS_BITS))) {
-        subject_rule_out(gpu, "ecc-overhead", "HBM has room of its own for the check bits.");
+        subject_rule_out(gpu, CAUSE_ECC_OVERHEAD, "HBM has room of its own for the check bits.");
     } else {
-        subject_lacks_fact(gpu, "ecc-overhead", FACT_ECC_ENABLED);
+        subject_lacks_fact(gpu, CAUSE_ECC_OVERHEAD, FACT_ECC_ENABLED);
     }
 }
 

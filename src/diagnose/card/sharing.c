@@ -4,7 +4,7 @@
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"
 
-#define CAUSE "shared-gpu"
+#define CAUSE CAUSE_SHARED_GPU
 
 typedef struct {
     size_t computing, working, drawing;
@@ -12,14 +12,14 @@ typedef struct {
 
 static Users count_users(const Subject *gpu)
 {
-    const json_t *processes = json_object_get(gpu->facts, FACT_PROCESSES);
+    const json_t *processes = fact_get(gpu->facts, FACT_PROCESSES);
     Users users = {0};
     for (size_t i = 0; i < json_array_size(processes); i++) {
         const Facts *process = json_array_get(processes, i);
-        bool draws = text_equal(fact_text(process, "kind"), "graphics");
+        bool draws = text_equal(member_text(process, "kind"), "graphics");
         users.drawing += draws;
         users.computing += !draws;
-        users.working += !draws && fact_number(process, "memory_bytes") >= WORKING_PROCESS_BYTES;
+        users.working += !draws && member_number(process, "memory_bytes") >= WORKING_PROCESS_BYTES;
     }
     return users;
 }
@@ -45,14 +45,14 @@ static void name_users(const Subject *gpu, Finding *finding)
 
 static bool judge_lost_time(Subject *gpu, Users users)
 {
-    const Measurement *lost = subject_measurement(gpu, "time.lost");
+    const Measurement *lost = subject_measurement(gpu, FIGURE_TIME_LOST);
     double limit = serves_desktop(gpu, users) ? TIME_LOST_LIMIT_DESKTOP : TIME_LOST_LIMIT;
     /* A vGPU's lost time is its note's to tell. */
     if (!lost || lost->value < limit || gpu->doubled || card_is_vgpu(gpu->device))
         return false;
     Finding *finding = subject_find(gpu, CAUSE, SEVERITY_WARNING,
                                     "another process takes %.0f%% of its time", 100 * lost->value);
-    double seconds = fact_number(lost->details, "seconds");
+    double seconds = member_number(lost->details, "seconds");
     finding_evidence(finding, "A kernel that only reads the clock lost %.0f%% of %s.",
                      100 * lost->value, known(seconds) ? text_seconds(seconds).text : "its time");
     name_users(gpu, finding);
@@ -61,7 +61,8 @@ static bool judge_lost_time(Subject *gpu, Users users)
 
 static bool judge_usable_sms(Subject *gpu)
 {
-    double usable = subject_value(gpu, "sm.usable"), all = fact_number(gpu->facts, FACT_SM_COUNT);
+    double usable = subject_value(gpu, FIGURE_SM_USABLE),
+           all = fact_number(gpu->facts, FACT_SM_COUNT);
     if (!(usable < SMS_USABLE_FLOOR * all) || gpu->doubled || card_is_sliced(gpu->device))
         return false;
     Finding *finding = subject_find(gpu, CAUSE, SEVERITY_WARNING,
@@ -82,7 +83,7 @@ static bool judge_held_memory(Subject *gpu, Users users)
     bool full = all > 0 && used >= MEMORY_HELD_LIMIT * all &&
                 !fact_is_true(gpu->facts, FACT_INTEGRATED) &&
                 (users.computing > 0 || !card_is_sliced(gpu->device));
-    if (!full && !(occupied && !subject_measurement(gpu, "memory.read")))
+    if (!full && !(occupied && !subject_measurement(gpu, FIGURE_MEMORY_READ)))
         return false;
     Finding *finding =
         full ? subject_find(gpu, CAUSE, SEVERITY_WARNING,
@@ -102,7 +103,7 @@ static bool judge_held_memory(Subject *gpu, Users users)
 static bool judge_listed_users(Subject *gpu, Users users)
 {
     double utilization = fact_number(gpu->facts, FACT_UTILIZATION);
-    bool timed = subject_measurement(gpu, "time.lost") != NULL;
+    bool timed = subject_measurement(gpu, FIGURE_TIME_LOST) != NULL;
     /* Under MPS others run beside a kernel, and take no time from it. */
     bool blind = !timed || fact_is_true(gpu->facts, FACT_MPS);
     Finding *finding;
@@ -152,7 +153,7 @@ void judge_sharing(Subject *gpu)
         judge_listed_users(gpu, users))
         return;
 
-    double lost = subject_value(gpu, "time.lost");
+    double lost = subject_value(gpu, FIGURE_TIME_LOST);
     if (gpu->doubled)
         subject_skip(gpu, CAUSE, "the card was selected twice");
     else if (card_is_vgpu(gpu->device))

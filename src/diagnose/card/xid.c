@@ -89,16 +89,16 @@ static json_t *count_by_card(const json_t *log)
     json_t *cards = json_object();
     for (size_t i = 0; i < json_array_size(log); i++) {
         const Facts *line = json_array_get(log, i);
-        int number = fact_int(line, "xid", 0);
-        const char *bus_id = fact_text(line, "bus_id") ? fact_text(line, "bus_id") : "";
+        int number = member_int(line, "xid", 0);
+        const char *bus_id = member_text(line, "bus_id") ? member_text(line, "bus_id") : "";
         if (number <= 0)
             continue;
         if (!json_object_get(cards, bus_id))
             json_object_set_new(cards, bus_id, json_object());
         json_t *counts = json_object_get(cards, bus_id);
         AUTO_FREE char *key = text_format("%d", number);
-        fact_set_number(counts, key,
-                        fact_int(counts, key, 0) + fmax(1, fact_int(line, "count", 1)));
+        member_set_number(counts, key,
+                          member_int(counts, key, 0) + fmax(1, member_int(line, "count", 1)));
     }
     return cards;
 }
@@ -118,7 +118,7 @@ static void report_card(Subject *subject, const char *bus_id, json_t *counts, Se
     }
     const Xid *xid = xid_numbered(gravest);
     Finding *finding = diagnosis_find(
-        subject->diagnosis, "xid-error", xid->severity < at_most ? xid->severity : at_most,
+        subject->diagnosis, CAUSE_XID_ERROR, xid->severity < at_most ? xid->severity : at_most,
         subject->index, "the driver logged %s (Xid %d)", xid->meaning, gravest);
     finding_fix(finding, "%s", xid->fix);
     json_object_foreach(counts, key, count) {
@@ -136,10 +136,10 @@ static void report_card(Subject *subject, const char *bus_id, json_t *counts, Se
 void judge_xids(Machine *machine)
 {
     Subject *host = &machine->host;
-    const json_t *log = json_object_get(host->facts, HOST_XIDS);
+    const json_t *log = fact_get(host->facts, HOST_XIDS);
     if (!json_is_array(log)) {
         if (machine->gpus.count > 0)
-            subject_lacks_fact(host, "xid-error", HOST_XIDS);
+            subject_lacks_fact(host, CAUSE_XID_ERROR, HOST_XIDS);
         return;
     }
     json_t *cards = count_by_card(log), *unclaimed = json_copy(cards), *counts;
@@ -151,7 +151,7 @@ void judge_xids(Machine *machine)
             report_card(gpu, bus_id, counts, SEVERITY_FAULT);
             json_object_del(unclaimed, bus_id);
         } else if (bus_id || json_object_size(cards) == 0) {
-            subject_rule_out(gpu, "xid-error", "The kernel log has no Xid line for it.");
+            subject_rule_out(gpu, CAUSE_XID_ERROR, "The kernel log has no Xid line for it.");
         }
     }
     /* On a live machine these are cards that were not selected; a dead one shows on the bus. */

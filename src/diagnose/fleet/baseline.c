@@ -43,8 +43,8 @@ const WatchedFact watched_gpu_facts[] = {
 static json_t *watched_part(const Facts *facts, const WatchedFact *watched)
 {
     json_t *part = json_object();
-    for (; watched->name; watched++)
-        fact_set(part, watched->name, json_deep_copy(json_object_get(facts, watched->name)));
+    for (; watched->id; watched++)
+        fact_set(part, watched->id, json_deep_copy(fact_get(facts, watched->id)));
     return part;
 }
 
@@ -52,48 +52,47 @@ static json_t *gpu_snapshot(const Report *report, const Device *device)
 {
     GpuFigures figures = figures_of(report, device);
     json_t *gpu = json_object(), *readings = json_object();
-    fact_set_number(gpu, "index", device->index);
-    fact_set_text(gpu, "name", device->name);
-    fact_set_text(gpu, "variant", card_variant(device->facts).text);
-    fact_set_text(gpu, "uuid", device->uuid);
-    fact_set_text(gpu, "bus_id", device->bus_id);
-    fact_set_text(gpu, "method", figures.method);
-    fact_set_flag(gpu, "is_cpu", fact_is_true(device->facts, FACT_IS_CPU));
-    fact_set_flag(gpu, "gentle", fact_is_true(device->facts, FACT_GENTLE));
+    member_set_number(gpu, "index", device->index);
+    member_set_text(gpu, "name", device->name);
+    member_set_text(gpu, "variant", card_variant(device->facts).text);
+    member_set_text(gpu, "uuid", device->uuid);
+    member_set_text(gpu, "bus_id", device->bus_id);
+    member_set_text(gpu, "method", figures.method);
+    member_set_flag(gpu, "is_cpu", fact_is_true(device->facts, FACT_IS_CPU));
+    member_set_flag(gpu, "gentle", fact_is_true(device->facts, FACT_GENTLE));
 
     json_t *facts = watched_part(device->facts, watched_gpu_facts);
     if (!fact_is_true(device->facts, FACT_PCIE_UNDER_LOAD))
-        json_object_del(facts, FACT_PCIE_GEN);
-    fact_set(gpu, "facts", facts);
+        fact_remove(facts, FACT_PCIE_GEN);
+    member_set(gpu, "facts", facts);
     for (size_t i = 0; i < FLEET_FIGURE_COUNT; i++) {
         if (!known(figures.readings[i].value))
             continue;
         json_t *reading = json_object();
-        fact_set_number(reading, "value", figures.readings[i].value);
-        fact_set_number(reading, "spread", figures.readings[i].spread);
-        fact_set_number(reading, "limit", figures.readings[i].limit);
-        fact_set(readings, fleet_figures[i].id, reading);
+        member_set_number(reading, "value", figures.readings[i].value);
+        member_set_number(reading, "spread", figures.readings[i].spread);
+        member_set_number(reading, "limit", figures.readings[i].limit);
+        member_set(readings, figure_catalog[fleet_figures[i].id].id, reading);
     }
-    fact_set(gpu, "figures", readings);
+    member_set(gpu, "figures", readings);
     return gpu;
 }
 
 json_t *baseline_snapshot(const Report *report)
 {
     json_t *snapshot = json_object();
-    fact_set_text(snapshot, "host_name", report->host_name);
-    fact_set_text(snapshot, "command", report->command);
+    member_set_text(snapshot, "host_name", report->host_name);
+    member_set_text(snapshot, "command", report->command);
     if (!text_equal(report->command, "explain"))
-        fact_set_text(snapshot, "time", report->time);
+        member_set_text(snapshot, "time", report->time);
     json_t *host = watched_part(report->host, watched_host_facts);
-    fact_set(host, HOST_ENVIRONMENT,
-             json_deep_copy(json_object_get(report->host, HOST_ENVIRONMENT)));
-    fact_set(snapshot, "host", host);
-    fact_append(snapshot, "gpus", NULL);
+    fact_set(host, HOST_ENVIRONMENT, json_deep_copy(fact_get(report->host, HOST_ENVIRONMENT)));
+    member_set(snapshot, "host", host);
+    member_append(snapshot, "gpus", NULL);
     FOR_EACH(device, report->devices)
-        fact_append(snapshot, "gpus", gpu_snapshot(report, device));
-    fact_set(snapshot, "program",
-             json_deep_copy(json_object_get(report->sections, SECTION_PROGRAM)));
+        member_append(snapshot, "gpus", gpu_snapshot(report, device));
+    member_set(snapshot, "program",
+               json_deep_copy(json_object_get(report->sections, SECTION_PROGRAM)));
     return snapshot;
 }
 
@@ -137,15 +136,15 @@ void baseline_attach(Report *report, const Report *baseline)
 {
     json_t *section = baseline_snapshot(baseline);
     bool same_machine = baseline_kinship(report, baseline) != KIN_NONE;
-    fact_set_flag(section, "same_machine", same_machine);
+    member_set_flag(section, "same_machine", same_machine);
     for (size_t i = 0; i < baseline->devices.count; i++) {
         json_t *gpu = json_array_get(json_object_get(section, "gpus"), i);
         const Device *then = baseline->devices.items[i], *now = same_card(report, then);
         const Device *successor = report_device(report, then->index);
         if (now)
-            fact_set_number(gpu, "index_now", now->index);
+            member_set_number(gpu, "index_now", now->index);
         else if (same_machine && then->uuid && successor && successor->uuid)
-            fact_set_flag(gpu, "replaced", true);
+            member_set_flag(gpu, "replaced", true);
     }
-    fact_set(report->sections, SECTION_BASELINE, section);
+    member_set(report->sections, SECTION_BASELINE, section);
 }

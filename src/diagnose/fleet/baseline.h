@@ -23,7 +23,8 @@ Kinship baseline_kinship(const Report *a, const Report *b);
 
 /* A fact whose change may explain a change in speed. */
 typedef struct {
-    const char *name, *title, *unit;
+    FactId id;
+    const char *title, *unit;
 } WatchedFact;
 /* Each ends with an empty entry. */
 extern const WatchedFact watched_host_facts[], watched_gpu_facts[];

@@ -25,10 +25,10 @@ static char *describe_difference(const char *title, const json_t *before, const 
 /* A fact that only one side knows has not changed. */
 static char *watched_difference(const WatchedFact *fact, const Facts *before, const Facts *after)
 {
-    if (!fact_known(before, fact->name) || !fact_known(after, fact->name))
+    if (!fact_known(before, fact->id) || !fact_known(after, fact->id))
         return NULL;
-    return describe_difference(fact->title, json_object_get(before, fact->name),
-                               json_object_get(after, fact->name), fact->unit);
+    return describe_difference(fact->title, fact_get(before, fact->id), fact_get(after, fact->id),
+                               fact->unit);
 }
 
 static void list_variables(Change *change, const json_t *before, const json_t *after)
@@ -75,13 +75,13 @@ static void list_gpu_facts(Change *change)
     const json_t *gpus = json_object_get(change->after, "gpus");
     for (size_t i = 0; i < json_array_size(gpus); i++) {
         const json_t *gpu = json_array_get(gpus, i), *past = counterpart_of(change, gpu);
-        int device = fact_int(gpu, "index", 0);
-        bool same_card = fact_number(past, "index_now") == device;
-        if (!same_card && fact_is_true(past, "replaced"))
+        int device = member_int(gpu, "index", 0);
+        bool same_card = member_number(past, "index_now") == device;
+        if (!same_card && member_is_true(past, "replaced"))
             share(&clauses, text_copy("a new card"), device);
         if (!same_card && !snapshot_same_model(gpu, past))
             continue;
-        for (const WatchedFact *fact = watched_gpu_facts; fact->name; fact++)
+        for (const WatchedFact *fact = watched_gpu_facts; fact->id; fact++)
             share(&clauses,
                   watched_difference(fact, json_object_get(past, "facts"),
                                      json_object_get(gpu, "facts")),
@@ -101,11 +101,10 @@ void list_changed_facts(Change *change)
     const json_t *before = json_object_get(change->before, "host");
     const json_t *after = json_object_get(change->after, "host");
     list_gpu_facts(change);
-    for (const WatchedFact *fact = watched_host_facts; fact->name; fact++) {
+    for (const WatchedFact *fact = watched_host_facts; fact->id; fact++) {
         char *clause = watched_difference(fact, before, after);
         if (clause)
             LIST_ADD(change->changed_facts, clause);
     }
-    list_variables(change, json_object_get(before, HOST_ENVIRONMENT),
-                   json_object_get(after, HOST_ENVIRONMENT));
+    list_variables(change, fact_get(before, HOST_ENVIRONMENT), fact_get(after, HOST_ENVIRONMENT));
 }

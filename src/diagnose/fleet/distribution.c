@@ -17,38 +17,38 @@ Insight *distribution_describe(const Distribution *distribution, Diagnosis *diag
         lowest = fmin(lowest, values[i]);
         highest = fmax(highest, values[i]);
     }
-    fact_set_text(details, "figure", distribution->figure);
-    fact_set_text(details, "title", distribution->title);
-    fact_set_text(details, "unit", distribution->unit);
-    fact_set_text(details, "group", distribution->group);
-    fact_set_flag(details, "lower_is_better", distribution->lower_is_better);
-    fact_set_flag(details, "headline", distribution->headline);
-    fact_set_number(details, "count", distribution->count);
-    fact_set_number(details, "lowest", lowest);
-    fact_set_number(details, "median", numbers_median(values, distribution->count));
-    fact_set_number(details, "highest", highest);
-    fact_set_number(details, "typical", distribution->typical);
-    fact_set_number(details, "threshold", distribution->threshold);
-    fact_set_number(details, "limit", distribution->limit);
-    fact_set_number(details, "slow_count", distribution->slow_count);
+    member_set_text(details, "figure", distribution->figure);
+    member_set_text(details, "title", distribution->title);
+    member_set_text(details, "unit", distribution->unit);
+    member_set_text(details, "group", distribution->group);
+    member_set_flag(details, "lower_is_better", distribution->lower_is_better);
+    member_set_flag(details, "headline", distribution->headline);
+    member_set_number(details, "count", distribution->count);
+    member_set_number(details, "lowest", lowest);
+    member_set_number(details, "median", numbers_median(values, distribution->count));
+    member_set_number(details, "highest", highest);
+    member_set_number(details, "typical", distribution->typical);
+    member_set_number(details, "threshold", distribution->threshold);
+    member_set_number(details, "limit", distribution->limit);
+    member_set_number(details, "slow_count", distribution->slow_count);
 
     size_t counts[BINS] = {0}, bins = highest > lowest ? BINS : 1;
     for (size_t i = 0; i < distribution->count; i++)
         counts[(size_t)fmin((values[i] - lowest) / (highest - lowest) * bins, bins - 1)]++;
     for (size_t bin = 0; bin < bins; bin++)
-        fact_append(details, "histogram", value_of_number(counts[bin]));
-    fact_append(details, "outliers", NULL);
+        member_append(details, "histogram", value_of_number(counts[bin]));
+    member_append(details, "outliers", NULL);
     return insight;
 }
 
 void distribution_name_outlier(Insight *insight, const char *host, int device, double value)
 {
     json_t *outlier = json_object();
-    fact_set_text(outlier, "host", host);
+    member_set_text(outlier, "host", host);
     if (device != NO_DEVICE)
-        fact_set_number(outlier, "device", device);
-    fact_set_number(outlier, "value", value);
-    fact_append(insight->details, "outliers", outlier);
+        member_set_number(outlier, "device", device);
+    member_set_number(outlier, "value", value);
+    member_append(insight->details, "outliers", outlier);
 }
 
 static void describe_group(const Group *group, Diagnosis *diagnosis)
@@ -66,14 +66,15 @@ static void describe_group(const Group *group, Diagnosis *diagnosis)
     for (size_t i = 0; i < group->count; i++)
         values[i] = group->gpus[i]->values[group->figure];
     Insight *insight = distribution_describe(
-        &(Distribution){figure->id, figure->title, figure->unit, name, figure->lower_is_better,
-                        figure->headline, group->typical, group->threshold,
+        &(Distribution){figure_catalog[figure->id].id, figure->title, figure->unit, name,
+                        figure->lower_is_better, figure->headline, group->typical, group->threshold,
                         best->limits[group->figure], values, group->count, group->slow_count},
         diagnosis);
-    fact_set_text(insight->details, "model", best->name);
-    fact_set_text(insight->details, "symptom", fleet_symptoms[figure->symptom].cause);
+    member_set_text(insight->details, "model", best->name);
+    member_set_text(insight->details, "symptom",
+                    cause_catalog[fleet_symptoms[figure->symptom].cause].id);
     if (figure->likeness == LIKE_LINK)
-        fact_set_text(insight->details, "link", best->link);
+        member_set_text(insight->details, "link", best->link);
     for (size_t i = 0; i < group->slow_count && i < DISTRIBUTION_MOST_OUTLIERS; i++)
         distribution_name_outlier(insight, group->gpus[i]->server->label,
                                   figure->whole_server ? NO_DEVICE : group->gpus[i]->index,

@@ -9,12 +9,12 @@
 #define NARROWEST_HBM_BITS 1024
 
 const SymptomName fleet_symptoms[SYMPTOM_COUNT] = {
-    [SYMPTOM_MEMORY] = {"slow-memory", "memory"},
-    [SYMPTOM_COMPUTE] = {"slow-compute", "arithmetic"},
-    [SYMPTOM_HOST_COPY] = {"slow-host-copy", "host copies"},
-    [SYMPTOM_LAUNCH] = {"slow-launch", "launches"},
-    [SYMPTOM_PEER] = {"slow-peer-path", "copies between GPUs"},
-    [SYMPTOM_COLLECTIVE] = {"slow-collective", "all-reduce"},
+    [SYMPTOM_MEMORY] = {CAUSE_SLOW_MEMORY, "memory"},
+    [SYMPTOM_COMPUTE] = {CAUSE_SLOW_COMPUTE, "arithmetic"},
+    [SYMPTOM_HOST_COPY] = {CAUSE_SLOW_HOST_COPY, "host copies"},
+    [SYMPTOM_LAUNCH] = {CAUSE_SLOW_LAUNCH, "launches"},
+    [SYMPTOM_PEER] = {CAUSE_SLOW_PEER_PATH, "copies between GPUs"},
+    [SYMPTOM_COLLECTIVE] = {CAUSE_SLOW_COLLECTIVE, "all-reduce"},
 };
 
 #define MEMORY(id, title) id, title, "GB/s", FLEET_MEMORY_MARGIN, SYMPTOM_MEMORY, LIKE_MODEL
@@ -23,22 +23,22 @@ const SymptomName fleet_symptoms[SYMPTOM_COUNT] = {
 #define PAGEABLE(id, title) id, title, "GB/s", FLEET_HOST_MARGIN, SYMPTOM_HOST_COPY, LIKE_HOST
 
 const FleetFigure fleet_figures[FLEET_FIGURE_COUNT] = {
-    {MEMORY("memory.read", "memory read"), .headline = false},
-    {MEMORY("memory.write", "memory write"), .headline = false},
-    {MEMORY("memory.copy", "memory copy"), .headline = true},
-    {MEMORY("memory.triad", "memory triad"), .headline = false},
-    {COMPUTE("compute.fp32", "fp32", FLEET_COMPUTE_MARGIN), .headline = true},
-    {COMPUTE("compute.fp64", "fp64", FLEET_COMPUTE_MARGIN), .headline = false},
-    {COMPUTE("compute.tensor", "tensor", FLEET_TENSOR_MARGIN), .headline = false},
-    {PINNED("host.to_device", "host to GPU"), .headline = true},
-    {PINNED("host.from_device", "GPU to host"), .headline = false},
-    {PAGEABLE("host.to_device.pageable", "pageable to GPU"), .headline = false},
-    {PAGEABLE("host.from_device.pageable", "pageable to host"), .headline = false},
-    {"launch.queued", "launch", "us", FLEET_HOST_MARGIN, SYMPTOM_LAUNCH, LIKE_HOST,
+    {MEMORY(FIGURE_MEMORY_READ, "memory read"), .headline = false},
+    {MEMORY(FIGURE_MEMORY_WRITE, "memory write"), .headline = false},
+    {MEMORY(FIGURE_MEMORY_COPY, "memory copy"), .headline = true},
+    {MEMORY(FIGURE_MEMORY_TRIAD, "memory triad"), .headline = false},
+    {COMPUTE(FIGURE_COMPUTE_FP32, "fp32", FLEET_COMPUTE_MARGIN), .headline = true},
+    {COMPUTE(FIGURE_COMPUTE_FP64, "fp64", FLEET_COMPUTE_MARGIN), .headline = false},
+    {COMPUTE(FIGURE_COMPUTE_TENSOR, "tensor", FLEET_TENSOR_MARGIN), .headline = false},
+    {PINNED(FIGURE_HOST_TO_DEVICE, "host to GPU"), .headline = true},
+    {PINNED(FIGURE_HOST_FROM_DEVICE, "GPU to host"), .headline = false},
+    {PAGEABLE(FIGURE_HOST_TO_DEVICE_PAGEABLE, "pageable to GPU"), .headline = false},
+    {PAGEABLE(FIGURE_HOST_FROM_DEVICE_PAGEABLE, "pageable to host"), .headline = false},
+    {FIGURE_LAUNCH_QUEUED, "launch", "us", FLEET_HOST_MARGIN, SYMPTOM_LAUNCH, LIKE_HOST,
      .lower_is_better = true},
-    {"peer.copy", "GPU to GPU", "GB/s", FLEET_LINK_MARGIN, SYMPTOM_PEER, LIKE_POSITION,
+    {FIGURE_PEER_COPY, "GPU to GPU", "GB/s", FLEET_LINK_MARGIN, SYMPTOM_PEER, LIKE_POSITION,
      .headline = false},
-    {"collective.bus_bandwidth", "all-reduce", "GB/s", FLEET_LINK_MARGIN, SYMPTOM_COLLECTIVE,
+    {FIGURE_COLLECTIVE_BUS_BANDWIDTH, "all-reduce", "GB/s", FLEET_LINK_MARGIN, SYMPTOM_COLLECTIVE,
      LIKE_HOST, .whole_server = true},
 };
 
@@ -47,9 +47,9 @@ static int preference(const Measurement *measurement)
 {
     if (measurement_has_param(measurement, "numa", "far") ||
         measurement_has_param(measurement, "direction", "both-ways") ||
-        fact_number(measurement->details, "hosts") > 1)
+        member_number(measurement->details, "hosts") > 1)
         return 0;
-    if (fact_known(measurement->params, "collective") &&
+    if (member_known(measurement->params, "collective") &&
         !measurement_has_param(measurement, "collective", "all_reduce"))
         return 0;
     if (json_object_size(measurement->params) == 0)
@@ -82,7 +82,7 @@ static void name_method(GpuFigures *figures, const Measurement *const *chosen, c
 {
     AUTO_STRINGS Strings tools = {0};
     for (size_t i = 0; i < FLEET_FIGURE_COUNT; i++) {
-        const char *source = chosen[i] ? fact_text(chosen[i]->params, "source") : NULL;
+        const char *source = chosen[i] ? member_text(chosen[i]->params, "source") : NULL;
         if (source || (chosen[i] && device->backend))
             strings_add_once(&tools, source ? source : device->backend);
     }
@@ -101,8 +101,7 @@ GpuFigures figures_of(const Report *report, const Device *device)
         int position = indices_find(&measurement->devices, device->index);
         for (size_t i = 0; position >= 0 && i < FLEET_FIGURE_COUNT; i++) {
             const FleetFigure *figure = &fleet_figures[i];
-            if (!text_equal(measurement->id, figure->id) ||
-                !text_equal(measurement->unit, figure->unit) ||
+            if (measurement->figure != figure->id ||
                 preference(measurement) <= (chosen[i] ? preference(chosen[i]) : 0))
                 continue;
             double value = value_for(figure, measurement, (size_t)position);

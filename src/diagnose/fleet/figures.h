@@ -14,7 +14,7 @@ typedef enum {
 } FleetSymptom;
 
 typedef struct {
-    const char *cause;
+    CauseId cause;
     const char *subject; /* as in "slow host copies" */
 } SymptomName;
 extern const SymptomName fleet_symptoms[SYMPTOM_COUNT];
@@ -23,7 +23,8 @@ extern const SymptomName fleet_symptoms[SYMPTOM_COUNT];
 typedef enum { LIKE_MODEL, LIKE_LINK, LIKE_HOST, LIKE_POSITION, LIKENESS_COUNT } Likeness;
 
 typedef struct {
-    const char *id, *title, *unit;
+    FigureId id;
+    const char *title, *unit;
     double margin;
     FleetSymptom symptom;
     Likeness likeness;

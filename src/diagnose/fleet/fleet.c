@@ -13,8 +13,8 @@ static const json_t *entry_at(const json_t *section, const char *list, int posit
 
 const json_t *fleet_finding_type(const Fleet *fleet, const json_t *finding)
 {
-    const json_t *type = entry_at(fleet->section, "finding_types", fact_int(finding, "type", -1));
-    return fact_text(type, "cause") ? type : NULL;
+    const json_t *type = entry_at(fleet->section, "finding_types", member_int(finding, "type", -1));
+    return member_text(type, "cause") ? type : NULL;
 }
 
 bool fleet_finding_covers(const json_t *finding, int index)
@@ -32,7 +32,7 @@ static size_t shared_folder_length(const Fleet *fleet)
     const char *first = NULL;
     size_t length = 0;
     for (size_t i = 0; i < fleet->server_count; i++) {
-        const char *file = fact_text(fleet->servers[i].json, "file");
+        const char *file = member_text(fleet->servers[i].json, "file");
         if (file && !first) {
             first = file;
             length = strlen(file);
@@ -47,7 +47,7 @@ static size_t shared_folder_length(const Fleet *fleet)
 /* A file's name loses one extension, and `folder_length` of its path or else all folders. */
 static char *plain_name(const json_t *machine, const size_t *folder_length)
 {
-    const char *host = fact_text(machine, "host_name"), *file = fact_text(machine, "file");
+    const char *host = member_text(machine, "host_name"), *file = member_text(machine, "file");
     if (host && *host)
         return text_copy(host);
     if (!file || !*file)
@@ -59,7 +59,7 @@ static char *plain_name(const json_t *machine, const size_t *folder_length)
 
 static int count_use(json_t *uses, const char *name)
 {
-    int count = fact_int(uses, name, 0) + 1;
+    int count = member_int(uses, name, 0) + 1;
     json_object_set_new_nocheck(uses, name, json_integer(count));
     return count;
 }
@@ -69,7 +69,7 @@ static void label_server(Server *server, size_t folder_length, const json_t *pla
 {
     AUTO_FREE char *plain = plain_name(server->json, NULL);
     AUTO_FREE char *name =
-        plain_name(server->json, fact_int(plain_uses, plain, 0) > 1 ? &folder_length : NULL);
+        plain_name(server->json, member_int(plain_uses, plain, 0) > 1 ? &folder_length : NULL);
     server->label = text_copy(name);
     int use = server->superseded ? 1 : count_use(uses, name);
     while (use > 1) {
@@ -105,7 +105,8 @@ static void find_columns(Reader *reader)
     for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++) {
         reader->columns[figure] = (size_t)-1;
         for (size_t i = 0; i < json_array_size(ids); i++)
-            if (text_equal(json_string_value(json_array_get(ids, i)), fleet_figures[figure].id))
+            if (text_equal(json_string_value(json_array_get(ids, i)),
+                           figure_catalog[fleet_figures[figure].id].id))
                 reader->columns[figure] = i;
     }
 }
@@ -125,10 +126,11 @@ static void read_alarms(const Fleet *fleet, FleetGpu *gpu)
         const json_t *finding = json_array_get(findings, i);
         const json_t *type = fleet_finding_type(fleet, finding);
         for (size_t symptom = 0; type && symptom < SYMPTOM_COUNT; symptom++) {
-            if (!text_equal(fact_text(type, "cause"), fleet_symptoms[symptom].cause) ||
+            if (!text_equal(member_text(type, "cause"),
+                            cause_catalog[fleet_symptoms[symptom].cause].id) ||
                 !fleet_finding_covers(finding, gpu->index))
                 continue;
-            if (fact_is_true(type, "ignored"))
+            if (member_is_true(type, "ignored"))
                 gpu->waived[symptom] = true;
             else
                 gpu->alarms[symptom] = type;
@@ -138,24 +140,24 @@ static void read_alarms(const Fleet *fleet, FleetGpu *gpu)
 
 static void read_gpu(Reader *reader, const Server *server, const json_t *json, FleetGpu *gpu)
 {
-    const json_t *kind = entry_at(reader->fleet->section, "kinds", fact_int(json, "kind", -1));
-    const char *method = fact_text(kind, "method"), *variant = fact_text(kind, "variant");
-    int index = fact_int(json, "index", 0);
+    const json_t *kind = entry_at(reader->fleet->section, "kinds", member_int(json, "kind", -1));
+    const char *method = member_text(kind, "method"), *variant = member_text(kind, "variant");
+    int index = member_int(json, "index", 0);
     *gpu = (FleetGpu){
         .server = server,
         .index = index < 0 ? 0 : index,
-        .name = fact_text(kind, "name"),
-        .uuid = fact_text(json, "uuid"),
-        .bus_id = fact_text(json, "bus_id"),
-        .link = fact_text(kind, "link"),
+        .name = member_text(kind, "name"),
+        .uuid = member_text(json, "uuid"),
+        .bus_id = member_text(json, "bus_id"),
+        .link = member_text(kind, "link"),
         .method = method ? method : "",
         .traits = {[TRAIT_DRIVER] = fact_text(server->json, HOST_DRIVER_VERSION),
-                   [TRAIT_VBIOS] = fact_text(kind, "vbios"),
+                   [TRAIT_VBIOS] = member_text(kind, "vbios"),
                    [TRAIT_KERNEL] = fact_text(server->json, HOST_KERNEL),
                    [TRAIT_CPU] = fact_text(server->json, HOST_CPU_MODEL)},
-        .is_cpu = fact_is_true(kind, "is_cpu"),
+        .is_cpu = member_is_true(kind, "is_cpu"),
     };
-    gpu->counts = gpu->name && !server->superseded && !fact_is_true(kind, "gentle");
+    gpu->counts = gpu->name && !server->superseded && !member_is_true(kind, "gentle");
     AUTO_FREE char *model =
         text_format("%s\n%s", gpu->name ? gpu->name : "", variant ? variant : "");
     gpu->model = number_for(reader->models, model);
@@ -173,7 +175,7 @@ Fleet fleet_read(const Report *report)
     for (size_t i = 0; i < fleet.server_count; i++) {
         Server *server = &fleet.servers[i];
         server->json = json_array_get(machines, i);
-        server->superseded = fact_is_true(server->json, "superseded");
+        server->superseded = member_is_true(server->json, "superseded");
         size_t count = json_array_size(json_object_get(server->json, "gpus"));
         server->gpu_count = count < REPORT_MAX_DEVICES ? count : REPORT_MAX_DEVICES;
         fleet.gpu_count += server->gpu_count;

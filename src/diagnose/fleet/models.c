@@ -16,16 +16,16 @@ static json_t *row_for(const ModelColumn *columns, size_t count, size_t figure)
         return NULL;
     const FleetFigure *about = &fleet_figures[figure];
     json_t *row = json_object();
-    fact_set_text(row, "figure", about->id);
-    fact_set_text(row, "title", about->title);
-    fact_set_text(row, "unit", about->unit);
-    fact_set_flag(row, "headline", about->headline);
+    member_set_text(row, "figure", figure_catalog[about->id].id);
+    member_set_text(row, "title", about->title);
+    member_set_text(row, "unit", about->unit);
+    member_set_flag(row, "headline", about->headline);
     for (size_t i = 0; i < count; i++) {
         double value = columns[i].values[figure];
-        fact_append(row, "values", value_of_number(value));
-        fact_append(row, "ratios", value_of_number(value / columns[0].values[figure]));
-        fact_append(row, "predicted",
-                    value_of_number(columns[i].limits[figure] / columns[0].limits[figure]));
+        member_append(row, "values", value_of_number(value));
+        member_append(row, "ratios", value_of_number(value / columns[0].values[figure]));
+        member_append(row, "predicted",
+                      value_of_number(columns[i].limits[figure] / columns[0].limits[figure]));
     }
     return row;
 }
@@ -56,15 +56,15 @@ Insight *set_side_by_side(const ModelColumn *columns, size_t count, Diagnosis *d
     if (json_array_size(rows) == 0)
         return NULL;
     Insight *insight = diagnosis_insight(diagnosis, INSIGHT_CARDS, NO_DEVICE);
-    fact_set(insight->details, "rows", json_incref(rows));
+    member_set(insight->details, "rows", json_incref(rows));
     bool one_method = true;
     for (size_t i = 0; i < count; i++) {
-        fact_append(insight->details, "models", value_of_text(columns[i].name));
+        member_append(insight->details, "models", value_of_text(columns[i].name));
         one_method &= text_equal(columns[i].method, columns[0].method);
         if (i > 0 && i <= MOST_SENTENCES)
             say_ratios(insight, &columns[i], &columns[0]);
     }
-    fact_set_flag(insight->details, "measured_alike", one_method);
+    member_set_flag(insight->details, "measured_alike", one_method);
     return insight;
 }
 

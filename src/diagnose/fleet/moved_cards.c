@@ -17,7 +17,7 @@ static double speed_of(const json_t *gpu, size_t column)
 {
     if (column == WIDTH_COLUMN)
         return fact_number(json_object_get(gpu, "facts"), FACT_PCIE_WIDTH);
-    if (fact_is_true(gpu, "gentle"))
+    if (member_is_true(gpu, "gentle"))
         return NAN;
     return figure_ratio(&fleet_figures[column], snapshot_reading(gpu, column).value, 1);
 }
@@ -39,7 +39,7 @@ static int old_weakness(const Change *change, const Move *move)
     int weakest = -1;
     double lowest = 1;
     bool measured_alike =
-        text_equal(fact_text(move->then, "method"), fact_text(move->now, "method"));
+        text_equal(member_text(move->then, "method"), member_text(move->now, "method"));
     for (size_t column = measured_alike ? 0 : WIDTH_COLUMN; column <= WIDTH_COLUMN; column++) {
         bool of_one_gpu = column == WIDTH_COLUMN || fleet_figures[column].symptom < SYMPTOM_PEER;
         double share = speed_of(move->then, column) / threshold_for(change, move, column);
@@ -59,7 +59,7 @@ static char *settle(Change *change, const Move *move, size_t column)
         snapshot_same_model(move->successor, move->then) ? speed_of(move->successor, column) : NAN;
     bool card_slow = speed_of(move->now, column) < threshold;
     bool slot_slow = successor_speed < threshold;
-    int from = fact_int(move->then, "index", 0), to = fact_int(move->now, "index", 0);
+    int from = member_int(move->then, "index", 0), to = member_int(move->now, "index", 0);
     AUTO_FREE char *trouble =
         column == WIDTH_COLUMN
             ? text_copy("a narrow link")
@@ -67,7 +67,7 @@ static char *settle(Change *change, const Move *move, size_t column)
     AUTO_FREE char *story = text_format("the card that had %s as GPU %d", trouble, from);
 
     const char *blame = card_slow == slot_slow ? NULL : card_slow ? "card" : "slot";
-    fact_set_text(change->insight->details, "blame", blame);
+    member_set_text(change->insight->details, "blame", blame);
     if (card_slow && slot_slow)
         return text_format(
             "Card or slot is still open: %s is no better in its new slot, and nor is "
@@ -90,23 +90,24 @@ static char *settle(Change *change, const Move *move, size_t column)
 
 char *follow_moved_cards(Change *change)
 {
-    if (!fact_is_true(change->before, "same_machine"))
+    if (!member_is_true(change->before, "same_machine"))
         return NULL;
     char *answer = NULL;
     size_t moves = 0;
     const json_t *gpus = json_object_get(change->before, "gpus");
     for (size_t i = 0; i < json_array_size(gpus) && i < REPORT_MAX_DEVICES; i++) {
         Move move = {.then = json_array_get(gpus, i)};
-        move.now = snapshot_gpu(change->after, "index", fact_int(move.then, "index_now", -1));
+        move.now = snapshot_gpu(change->after, "index", member_int(move.then, "index_now", -1));
         move.successor = snapshot_gpu_in_slot(change, change->after, move.then);
         if (!move.now || move.now == move.successor)
             continue;
         int column = old_weakness(change, &move);
         if (moves++ < NAMED_MOVES) {
-            const char *from = fact_text(move.then, "bus_id"), *to = fact_text(move.now, "bus_id");
+            const char *from = member_text(move.then, "bus_id"),
+                       *to = member_text(move.now, "bus_id");
             insight_say(change->insight, "The card that was GPU %d (%s) is now GPU %d (%s).",
-                        fact_int(move.then, "index", 0), from ? from : "no bus id",
-                        fact_int(move.now, "index", 0), to ? to : "no bus id");
+                        member_int(move.then, "index", 0), from ? from : "no bus id",
+                        member_int(move.now, "index", 0), to ? to : "no bus id");
         }
         if (column < 0)
             continue;

@@ -20,7 +20,7 @@ int network_rank_at(const Network *network, const json_t *list, size_t position)
 
 static double positive(const json_t *object, const char *name)
 {
-    double number = fact_number(object, name);
+    double number = member_number(object, name);
     return number > 0 && number < 1e30 ? number : NAN;
 }
 
@@ -33,9 +33,9 @@ static void read_pair(Network *network, const json_t *pair)
         .b = a < b ? b : a,
         .bandwidth = positive(pair, "bandwidth"),
         .latency_us = positive(pair, "latency_us"),
-        .failure = fact_text(pair, "failure"),
-        .retested = fact_is_true(pair, "retest"),
-        .crowded = fact_number(pair, "cpu_wait") > NETWORK_CROWDED_CPU_WAIT,
+        .failure = member_text(pair, "failure"),
+        .retested = member_is_true(pair, "retest"),
+        .crowded = member_number(pair, "cpu_wait") > NETWORK_CROWDED_CPU_WAIT,
     };
     if (link.a < 0 || a == b)
         return;
@@ -120,14 +120,14 @@ Network network_read(const json_t *section, bool on_gpu)
     const json_t *ranks = json_object_get(section, "ranks");
     for (size_t i = 0; i < json_array_size(ranks); i++) {
         const json_t *rank = json_array_get(ranks, i);
-        const char *host = fact_text(rank, "host_name");
+        const char *host = member_text(rank, "host_name");
         LIST_ADD(network.ranks, (NetworkRank){.host = host ? host : "unnamed",
-                                              .lost_in = fact_text(rank, "lost_in")});
+                                              .lost_in = member_text(rank, "lost_in")});
         network.one_server &= text_equal(network.ranks.items[i].host, network.ranks.items[0].host);
     }
     const json_t *pairs = json_object_get(section, "pairs");
     for (size_t i = 0; network.ranks.items && i < json_array_size(pairs); i++)
-        if (fact_is_true(json_array_get(pairs, i), "on_gpu") == on_gpu)
+        if (member_is_true(json_array_get(pairs, i), "on_gpu") == on_gpu)
             read_pair(&network, json_array_get(pairs, i));
     merge_repeats(&network);
     find_norms(&network);

@@ -83,14 +83,14 @@ static const NetworkLink *limiting_hop(const Network *network, const json_t *rin
 static void describe_allreduce(const json_t *allreduce, const Network *network, Insight *insight)
 {
     const json_t *ring = json_object_get(allreduce, "ranks");
-    double count = json_array_size(ring), bytes = fact_number(allreduce, "bytes");
+    double count = json_array_size(ring), bytes = member_number(allreduce, "bytes");
     double gigabytes_moved = bytes * 2 * (count - 1) / count * 1e-9;
-    double own = gigabytes_moved / fact_number(allreduce, "ring_seconds");
-    double library = gigabytes_moved / fact_number(allreduce, "library_seconds");
+    double own = gigabytes_moved / member_number(allreduce, "ring_seconds");
+    double library = gigabytes_moved / member_number(allreduce, "library_seconds");
     if (!known(own))
         return;
-    fact_set_number(insight->details, "ring_bandwidth", own);
-    fact_set_number(insight->details, "library_bandwidth", library);
+    member_set_number(insight->details, "ring_bandwidth", own);
+    member_set_number(insight->details, "library_bandwidth", library);
 
     AUTO_TEXT Text text = {0};
     text_add(&text, "All-reduce of %s over %.0f ranks, in bus bandwidth: ring %s GB/s",
@@ -105,7 +105,7 @@ static void describe_allreduce(const json_t *allreduce, const Network *network, 
         AUTO_FREE char *a = name_rank(network, hop->a), *b = name_rank(network, hop->b);
         text_add(&text, " The ring's limiting hop joins %s and %s, at %s GB/s.", a, b,
                  text_figure(hop->bandwidth).text);
-        fact_set(insight->details, "limiting_hop", json_pack("[ii]", hop->a, hop->b));
+        member_set(insight->details, "limiting_hop", json_pack("[ii]", hop->a, hop->b));
     }
     insight_say(insight, "%s", text_view(&text));
 }
@@ -119,7 +119,7 @@ void describe_network(const json_t *section, const Network *host, const Network 
     describe_buffers(gpu, true, diagnosis);
     Insight *insight = diagnosis_insight(diagnosis, INSIGHT_NETWORK, NO_DEVICE);
     describe_allreduce(json_object_get(section, "allreduce"), host, insight);
-    const char *skipped = fact_text(section, "gpu_buffers_skipped");
+    const char *skipped = member_text(section, "gpu_buffers_skipped");
     insight_say(insight, "This tests MPI's path, not NCCL's%s.%s%s%s",
                 host->one_server ? ", and within one server" : "",
                 skipped ? " No buffers on the GPU: " : "", skipped ? skipped : "",

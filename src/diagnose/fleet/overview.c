@@ -35,7 +35,7 @@ static void count_server(Census *census, const Server *server)
     }
     census->gpus += server->gpu_count;
     census->real_gpus += real;
-    const char *verdict = fact_text(server->json, "verdict");
+    const char *verdict = member_text(server->json, "verdict");
     bool judged_itself = text_equal(verdict, verdict_name(VERDICT_HEALTHY)) ||
                          text_equal(verdict, verdict_name(VERDICT_PROBLEMS));
     if (!judged_itself && (real == 0 || compared < server->gpu_count))
@@ -60,20 +60,20 @@ static size_t name_skipped(const json_t *section, Insight *insight)
     size_t count = json_array_size(skipped);
     for (size_t i = 0; i < count && i < NAMED_SKIPS; i++) {
         const json_t *entry = json_array_get(skipped, i);
-        const char *name = fact_text(entry, fact_known(entry, "file") ? "file" : "host_name");
-        const char *message = fact_text(entry, "message");
+        const char *name = member_text(entry, member_known(entry, "file") ? "file" : "host_name");
+        const char *message = member_text(entry, "message");
         insight_say(insight, "Skipped %s: %s", name ? name : "one", message ? message : "");
     }
     if (count > NAMED_SKIPS)
         insight_say(insight, "Skipped %zu more; --json names them.", count - NAMED_SKIPS);
-    fact_set_number(insight->details, "skipped", count);
+    member_set_number(insight->details, "skipped", count);
     return count;
 }
 
 static bool is_alarm(const Finding *finding, const Report *report)
 {
     FOR_EACH(waiver, report->waivers)
-        if (waiver.device == NO_DEVICE && text_equal(waiver.cause, finding->cause))
+        if (waiver.device == NO_DEVICE && text_equal(waiver.cause, finding_cause_id(finding)))
             return false;
     return finding->severity != SEVERITY_NOTE;
 }
@@ -83,9 +83,9 @@ static int prominence(const Finding *finding)
 {
     if (finding->severity == SEVERITY_FAULT)
         return 4;
-    if (text_equal(finding->cause, "version-pattern"))
+    if (finding->cause == CAUSE_VERSION_PATTERN)
         return 3;
-    return text_equal(finding->cause, "position-pattern") ? 2 : 1;
+    return finding->cause == CAUSE_POSITION_PATTERN ? 2 : 1;
 }
 
 static void answer_with_problems(Text *answer, const Fleet *fleet, const Finding *lead,
@@ -97,7 +97,7 @@ static void answer_with_problems(Text *answer, const Fleet *fleet, const Finding
     if (fleet->current_count > 1 && troubled <= fleet->current_count)
         text_add(answer, "%s of %s servers %s a problem. ", counted(troubled).text,
                  counted(fleet->current_count).text, troubled == 1 ? "has" : "have");
-    if (text_equal(lead->cause, "slow-network"))
+    if (lead->cause == CAUSE_SLOW_NETWORK)
         text_add(answer, "In the network tests, %s.", lead->summary);
     else
         text_add(answer, "%s%s%s: %s.", hosts, names_gpus ? ", " : "", names_gpus ? gpus : "",
@@ -152,7 +152,7 @@ static void conclude(const Report *report, const Fleet *fleet, const Census *cen
         if (!lead || prominence(finding) > prominence(lead))
             lead = finding;
     }
-    fact_set_number(insight->details, "servers_with_problems", json_object_size(troubled));
+    member_set_number(insight->details, "servers_with_problems", json_object_size(troubled));
 
     Text answer = {0};
     if (lead)
@@ -172,8 +172,8 @@ static void conclude(const Report *report, const Fleet *fleet, const Census *cen
 static void describe_census(const Fleet *fleet, const Census *census, Insight *insight)
 {
     size_t servers = fleet->current_count;
-    fact_set_number(insight->details, "servers", servers);
-    fact_set_number(insight->details, "gpus", census->real_gpus);
+    member_set_number(insight->details, "servers", servers);
+    member_set_number(insight->details, "gpus", census->real_gpus);
     if (census->real_gpus > 0)
         say_of_hosts(insight, "Not judged, for want of a GPU, a limit or a like",
                      &census->unjudged);
@@ -192,7 +192,7 @@ void judge_fleet(const Report *report, Diagnosis *diagnosis)
         return;
     Insight *insight = diagnosis_insight(diagnosis, INSIGHT_FLEET, NO_DEVICE);
     Census census = {.skipped = name_skipped(section, insight)};
-    if (!fact_known(section, "machines")) {
+    if (!member_known(section, "machines")) {
         if (census.skipped > 0)
             conclude_history(census.skipped, diagnosis, insight);
         return;

@@ -15,7 +15,7 @@ bool case_is_slow(const Case *trial, const FleetGpu *gpu)
     return gpu->alarms[trial->symptom] || gpu_slowest_figure(gpu, trial->symptom) >= 0;
 }
 
-void case_leave_open(const Case *trial, const char *cause, const char *lead, const char *step)
+void case_leave_open(const Case *trial, CauseId cause, const char *lead, const char *step)
 {
     diagnosis_not_checked(trial->diagnosis, cause, NO_DEVICE, "too few servers to be sure");
     if (trial->leads->count < MOST_LEADS)
@@ -61,9 +61,9 @@ void case_explain(const Case *trial, Finding *finding)
         member.gpu->explained[trial->symptom] |=
             member.standing >= PATTERN_EXPLAINS_DOWN_TO * usual.standing;
         const char *label = member.gpu->server->label;
-        if (!fact_known(listed, label))
+        if (!member_known(listed, label))
             strings_add(&finding->hosts, label);
-        fact_set_flag(listed, label, true);
+        member_set_flag(listed, label, true);
         if (finding->devices.count < REPORT_MAX_DEVICES)
             indices_add_once(&finding->devices, member.gpu->index);
     }
@@ -113,10 +113,10 @@ static void search(Case *trial)
     find_position_pattern(trial, NULL);
 }
 
-static bool is_undecided(const Diagnosis *diagnosis, const char *cause)
+static bool is_undecided(const Diagnosis *diagnosis, CauseId cause)
 {
     FOR_EACH(entry, diagnosis->not_checked)
-        if (text_equal(entry->cause, cause))
+        if (entry->cause == cause)
             return false;
     return !diagnosis_lookup(diagnosis, cause, NO_DEVICE);
 }
@@ -132,16 +132,16 @@ static void rule_out_the_rest(const Fleet *fleet, Diagnosis *diagnosis)
                 versions_differ = a->traits[trait] && b->traits[trait] &&
                                   !text_equal(a->traits[trait], b->traits[trait]);
         }
-    if (several_positions && is_undecided(diagnosis, "position-pattern"))
-        diagnosis_rule_out(diagnosis, "position-pattern", NO_DEVICE,
+    if (several_positions && is_undecided(diagnosis, CAUSE_POSITION_PATTERN))
+        diagnosis_rule_out(diagnosis, CAUSE_POSITION_PATTERN, NO_DEVICE,
                            "No position is slow on most servers while the others are fine.");
-    if (fleet->groups.count == 0 || !is_undecided(diagnosis, "version-pattern"))
+    if (fleet->groups.count == 0 || !is_undecided(diagnosis, CAUSE_VERSION_PATTERN))
         return;
     if (versions_differ)
-        diagnosis_rule_out(diagnosis, "version-pattern", NO_DEVICE,
+        diagnosis_rule_out(diagnosis, CAUSE_VERSION_PATTERN, NO_DEVICE,
                            "No driver, VBIOS or kernel version parts slow servers from good ones.");
     else
-        diagnosis_not_checked(diagnosis, "version-pattern", NO_DEVICE, "no versions differ");
+        diagnosis_not_checked(diagnosis, CAUSE_VERSION_PATTERN, NO_DEVICE, "no versions differ");
 }
 
 void find_patterns(Fleet *fleet, Diagnosis *diagnosis, Strings *leads)

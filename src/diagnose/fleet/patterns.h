@@ -19,7 +19,7 @@ bool case_is_slow(const Case *trial, const FleetGpu *gpu);
  * them as explained, but for those that are far worse than the rest. */
 void case_explain(const Case *trial, Finding *finding);
 /* Something suggestive, and the experiment that would settle it. */
-void case_leave_open(const Case *trial, const char *cause, const char *lead, const char *step);
+void case_leave_open(const Case *trial, CauseId cause, const char *lead, const char *step);
 
 /* Moves the GPUs that have the slow version from `trial` to `bad`. NULL if no version stands out.
  */

@@ -37,7 +37,7 @@ static double chance_of(size_t positions, size_t picked, size_t servers)
 static void advise(Finding *finding, const Case *members, const Finding *version)
 {
     if (version) {
-        strings_add(&finding->caused_by, version->cause);
+        causes_add_once(&finding->caused_by, version->cause);
         finding_fix(finding, "%s", version->fix);
         return;
     }
@@ -71,7 +71,7 @@ static void report_positions(const Case *trial, const Indices *suspects, Positio
             LIST_ADD(members.gpus, gpu);
     AUTO_FREE char *gpus = indices_describe(suspects);
     Finding *finding = diagnosis_find(
-        trial->diagnosis, "position-pattern", SEVERITY_WARNING, NO_DEVICE,
+        trial->diagnosis, CAUSE_POSITION_PATTERN, SEVERITY_WARNING, NO_DEVICE,
         "%s %s slow %s on %s of %s %sservers: suspect the design or the software, not a card", gpus,
         suspects->count > 1 ? "have" : "has", fleet_symptoms[trial->symptom].subject,
         counted(weakest.slow).text, counted(weakest.servers).text, version ? "such " : "");
@@ -116,5 +116,5 @@ void find_position_pattern(const Case *trial, const Finding *version)
         text_format("On one server, swap GPU %d with a good card and compare the "
                     "reports from before and after; or check more servers.",
                     suspects.items[0]);
-    case_leave_open(trial, "position-pattern", lead, step);
+    case_leave_open(trial, CAUSE_POSITION_PATTERN, lead, step);
 }

@@ -24,7 +24,7 @@ static double mean_over_gpus(const Run *run, const char *key)
     const json_t *gpus = json_object_get(run->program, PROGRAM_GPUS);
     double sum = 0;
     for (size_t i = 0; i < json_array_size(gpus); i++)
-        sum += fact_number(json_array_get(gpus, i), key);
+        sum += member_number(json_array_get(gpus, i), key);
     return json_array_size(gpus) > 0 ? run->scale * sum / json_array_size(gpus) : NAN;
 }
 
@@ -32,14 +32,15 @@ static const char *obstacle(const Run *run)
 {
     if (!(mean_over_gpus(run, USE_STEADY_SECONDS) > 0))
         return "one of the reports is not of a program that used a GPU";
-    if (fact_int(run->program, PROGRAM_EXIT_STATUS, 0) != 0)
+    if (member_int(run->program, PROGRAM_EXIT_STATUS, 0) != 0)
         return "one of the runs failed";
     return NULL;
 }
 
 static bool was_cut_short(const Run *run)
 {
-    return fact_is_true(run->program, PROGRAM_RUNNING) || fact_known(run->program, PROGRAM_SIGNAL);
+    return member_is_true(run->program, PROGRAM_RUNNING) ||
+           member_known(run->program, PROGRAM_SIGNAL);
 }
 
 static void add_kernel_times(json_t *times, const Run *run, double sign)
@@ -49,12 +50,12 @@ static void add_kernel_times(json_t *times, const Run *run, double sign)
         const json_t *kernels = json_object_get(json_array_get(gpus, i), USE_KERNELS);
         for (size_t j = 0; j < json_array_size(kernels); j++) {
             const json_t *kernel = json_array_get(kernels, j);
-            const char *name = fact_text(kernel, KERNEL_NAME);
-            double seconds = sign * run->scale * fact_number(kernel, KERNEL_SECONDS);
+            const char *name = member_text(kernel, KERNEL_NAME);
+            double seconds = sign * run->scale * member_number(kernel, KERNEL_SECONDS);
             if (name)
-                fact_set_number(times, name,
-                                json_number_value(json_object_get(times, name)) +
-                                    seconds / json_array_size(gpus));
+                member_set_number(times, name,
+                                  json_number_value(json_object_get(times, name)) +
+                                      seconds / json_array_size(gpus));
         }
     }
 }
@@ -67,11 +68,11 @@ static void name_grown_kernel(Finding *finding, const Run *before, const Run *af
     const char *name, *worst = NULL;
     json_t *seconds;
     json_object_foreach(growth, name, seconds)
-        if (json_number_value(seconds) > (worst ? fact_number(growth, worst) : noise))
+        if (json_number_value(seconds) > (worst ? member_number(growth, worst) : noise))
             worst = name;
     if (worst)
         finding_evidence(finding, "The kernel that grew most, by %s, is %.*s.",
-                         text_seconds(fact_number(growth, worst)).text, KERNEL_NAME_WIDTH, worst);
+                         text_seconds(member_number(growth, worst)).text, KERNEL_NAME_WIDTH, worst);
 }
 
 static double add_part(Change *change, const char *title, double before, double after, double noise)
@@ -82,7 +83,7 @@ static double add_part(Change *change, const char *title, double before, double 
     const char *outcome = growth > 0 ? "worse" : "better";
     json_t *row = change_add_row(change, NO_DEVICE, title, "s", before, after,
                                  fabs(growth) > noise ? outcome : "same");
-    fact_set_flag(row, "headline", true);
+    member_set_flag(row, "headline", true);
     return growth;
 }
 
@@ -108,7 +109,7 @@ static Finding *compare_runs(Change *change, const Run *before, const Run *after
                               ? text_format(", with %s more %s", text_seconds(most).text, culprit)
                               : text_copy("");
     Finding *finding =
-        diagnosis_find(change->diagnosis, "regression", SEVERITY_WARNING, NO_DEVICE,
+        diagnosis_find(change->diagnosis, CAUSE_REGRESSION, SEVERITY_WARNING, NO_DEVICE,
                        "the steady part takes %.2fx as long as in the baseline%s", now / then, why);
     finding->gain_seconds = growth / after->scale;
     finding_evidence(finding, "It went from %s to %s.", text_seconds(then).text,
@@ -127,7 +128,7 @@ static bool share_a_kernel(const Run *before, const Run *after)
     const char *name;
     json_t *seconds;
     json_object_foreach(later, name, seconds)
-        if (fact_known(earlier, name))
+        if (member_known(earlier, name))
             return true;
     return json_object_size(earlier) == 0 || json_object_size(later) == 0;
 }
@@ -163,6 +164,6 @@ Finding *compare_programs(Change *change)
         say_if_other_work(change, &before, &after);
         return compare_runs(change, &before, &after);
     }
-    diagnosis_not_checked(change->diagnosis, "regression", NO_DEVICE, "%s", reason);
+    diagnosis_not_checked(change->diagnosis, CAUSE_REGRESSION, NO_DEVICE, "%s", reason);
     return NULL;
 }

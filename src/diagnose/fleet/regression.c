@@ -22,14 +22,14 @@ json_t *change_add_row(Change *change, int device, const char *title, const char
 {
     json_t *row = json_object();
     if (device != NO_DEVICE)
-        fact_set_number(row, "device", device);
-    fact_set_text(row, "title", title);
-    fact_set_text(row, "unit", unit);
-    fact_set_number(row, "before", before);
-    fact_set_number(row, "after", after);
-    fact_set_number(row, "change", after / before - 1);
-    fact_set_text(row, "outcome", outcome);
-    fact_append(change->insight->details, "rows", row);
+        member_set_number(row, "device", device);
+    member_set_text(row, "title", title);
+    member_set_text(row, "unit", unit);
+    member_set_number(row, "before", before);
+    member_set_number(row, "after", after);
+    member_set_number(row, "change", after / before - 1);
+    member_set_text(row, "outcome", outcome);
+    member_append(change->insight->details, "rows", row);
     change->compared = true;
     change->improved |= text_equal(outcome, "better");
     change->worsened |= text_equal(outcome, "worse");
@@ -64,8 +64,8 @@ static bool is_comparable(const Change *change, const json_t *gpu, const json_t 
 
 static void compare_figures(Change *change, const json_t *gpu, const json_t *past, Losses *losses)
 {
-    int device = fact_int(gpu, "index", 0);
-    bool is_cpu = fact_is_true(gpu, "is_cpu");
+    int device = member_int(gpu, "index", 0);
+    bool is_cpu = member_is_true(gpu, "is_cpu");
     /* A card that is as slow as its new slot always was has lost nothing by the machine's fault. */
     const json_t *slot = snapshot_gpu_in_slot(change, change->before, gpu);
     if (!snapshot_same_model(slot, gpu))
@@ -83,7 +83,7 @@ static void compare_figures(Change *change, const json_t *gpu, const json_t *pas
                            worse    ? "worse"
                            : better ? "better"
                                     : "same");
-        fact_set_flag(row, "headline", about->headline);
+        member_set_flag(row, "headline", about->headline);
         if (worse && (!known(there.value) || is_clearly_slower(figure, now, there, is_cpu)))
             LIST_ADD(*losses, (Loss){device, figure, then.value, now.value,
                                      figure_ratio(about, now.value, then.value)});
@@ -92,7 +92,7 @@ static void compare_figures(Change *change, const json_t *gpu, const json_t *pas
 
 static ModelColumn column_of(const json_t *gpu)
 {
-    ModelColumn column = {.name = fact_text(gpu, "name"), .method = fact_text(gpu, "method")};
+    ModelColumn column = {.name = member_text(gpu, "name"), .method = member_text(gpu, "method")};
     for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++) {
         column.values[figure] = snapshot_reading(gpu, figure).value;
         column.limits[figure] = snapshot_reading(gpu, figure).limit;
@@ -106,11 +106,11 @@ static const char *obstacle(const json_t *gpu, const json_t *past)
     if (json_object_size(json_object_get(gpu, "figures")) == 0 ||
         json_object_size(json_object_get(past, "figures")) == 0)
         return "one of the reports has no figures";
-    if (!text_equal(fact_text(gpu, "method"), fact_text(past, "method")))
+    if (!text_equal(member_text(gpu, "method"), member_text(past, "method")))
         return "the baseline was measured by another tool or back end";
-    if (fact_is_true(gpu, "gentle") || fact_is_true(past, "gentle"))
+    if (member_is_true(gpu, "gentle") || member_is_true(past, "gentle"))
         return "in use during one of the reports";
-    if (!fact_text(gpu, "name") || !fact_text(past, "name"))
+    if (!member_text(gpu, "name") || !member_text(past, "name"))
         return "the card's model is not known";
     return NULL;
 }
@@ -130,8 +130,8 @@ static Losses compare_gpus(Change *change)
         if (!reason && !shown_side_by_side)
             shown_side_by_side = set_side_by_side((ModelColumn[]){column_of(past), column_of(gpu)},
                                                   2, change->diagnosis);
-        diagnosis_not_checked(change->diagnosis, "regression", fact_int(gpu, "index", 0), "%s",
-                              reason ? reason : "the baseline is of a different card");
+        diagnosis_not_checked(change->diagnosis, CAUSE_REGRESSION, member_int(gpu, "index", 0),
+                              "%s", reason ? reason : "the baseline is of a different card");
     }
     return losses;
 }
@@ -147,14 +147,14 @@ static int worst_first(const void *left, const void *right)
 static void link_to_causes(Finding *finding, const Losses *losses, const Diagnosis *diagnosis)
 {
     FOR_EACH(loss, *losses) {
-        const char *symptom = fleet_symptoms[fleet_figures[loss.figure].symptom].cause;
+        CauseId symptom = fleet_symptoms[fleet_figures[loss.figure].symptom].cause;
         const Finding *own = diagnosis_lookup(diagnosis, symptom, loss.device);
         if (!own || own->caused_by.count == 0) {
-            strings_clear(&finding->caused_by);
+            finding->caused_by.count = 0;
             return;
         }
         FOR_EACH(cause, own->caused_by)
-            strings_add_once(&finding->caused_by, cause);
+            causes_add_once(&finding->caused_by, cause);
     }
 }
 
@@ -162,9 +162,9 @@ static Finding *report_losses(Change *change, Losses *losses)
 {
     qsort(losses->items, losses->count, sizeof *losses->items, worst_first);
     Loss worst = losses->items[0];
-    Finding *finding = diagnosis_find(change->diagnosis, "regression", SEVERITY_WARNING, NO_DEVICE,
-                                      "%s is %s the baseline", fleet_figures[worst.figure].title,
-                                      figure_gap(worst.after, worst.before).text);
+    Finding *finding = diagnosis_find(
+        change->diagnosis, CAUSE_REGRESSION, SEVERITY_WARNING, NO_DEVICE, "%s is %s the baseline",
+        fleet_figures[worst.figure].title, figure_gap(worst.after, worst.before).text);
     FOR_EACH(loss, *losses) {
         indices_add_once(&finding->devices, loss.device);
         const FleetFigure *figure = &fleet_figures[loss.figure];
@@ -191,7 +191,7 @@ static void describe(Change *change, Finding *finding)
     const Strings *facts = &change->changed_facts;
     AUTO_TEXT Text list = {0};
     for (size_t i = 0; i < facts->count; i++) {
-        fact_append(change->insight->details, "changed_facts", value_of_text(facts->items[i]));
+        member_append(change->insight->details, "changed_facts", value_of_text(facts->items[i]));
         if (i < NAMED_FACTS)
             text_add(&list, "%s%s", i ? "; " : "", facts->items[i]);
     }
@@ -210,24 +210,24 @@ static void describe(Change *change, Finding *finding)
         finding_fix(finding, "Compare again to see whether it lasts; if it does, run `gpuwhy check "
                              "--deep`.");
     } else if (!finding && change->compared) {
-        diagnosis_rule_out(change->diagnosis, "regression", NO_DEVICE,
+        diagnosis_rule_out(change->diagnosis, CAUSE_REGRESSION, NO_DEVICE,
                            "Nothing is slower than in the baseline beyond noise.");
     }
 }
 
 static void introduce(Change *change)
 {
-    const char *time = fact_text(change->before, "time");
-    const char *host = fact_text(change->before, "host_name");
+    const char *time = member_text(change->before, "time");
+    const char *host = member_text(change->before, "host_name");
     AUTO_TEXT Text whose = {0};
-    if (fact_is_true(change->before, "same_machine"))
+    if (member_is_true(change->before, "same_machine"))
         text_add(&whose, "this machine's report");
     else
         text_add(&whose, "%s%s", host ? host : "a", host ? "'s report" : " report");
     if (time)
         text_add(&whose, " of %s", time);
-    if (fact_int(change->before, "reports", 0) > 2)
-        text_add(&whose, ", the first of %d", fact_int(change->before, "reports", 0));
+    if (member_int(change->before, "reports", 0) > 2)
+        text_add(&whose, ", the first of %d", member_int(change->before, "reports", 0));
     insight_say(change->insight, "The baseline is %s.", text_view(&whose));
 }
 
@@ -260,7 +260,7 @@ static char *answer_for(const Change *change, const Finding *finding)
 static bool is_waived(const Report *report)
 {
     FOR_EACH(waiver, report->waivers)
-        if (text_equal(waiver.cause, "regression"))
+        if (text_equal(waiver.cause, cause_catalog[CAUSE_REGRESSION].id))
             return true;
     return false;
 }
@@ -276,7 +276,7 @@ void judge_change(const Report *report, Diagnosis *diagnosis)
     introduce(&change);
     list_changed_facts(&change);
     Finding *finding =
-        fact_known(after, "program") ? compare_programs(&change) : compare_cards(&change);
+        member_known(after, "program") ? compare_programs(&change) : compare_cards(&change);
     describe(&change, finding);
 
     char *answer = follow_moved_cards(&change);

@@ -28,7 +28,7 @@ static void add_holder(Holders *holders, const Server *server, const json_t *dev
 
 static Severity severity_of(const json_t *type)
 {
-    const char *name = fact_text(type, "severity");
+    const char *name = member_text(type, "severity");
     if (text_equal(name, severity_name(SEVERITY_FAULT)))
         return SEVERITY_FAULT;
     return text_equal(name, severity_name(SEVERITY_NOTE)) ? SEVERITY_NOTE : SEVERITY_WARNING;
@@ -41,11 +41,21 @@ static void add_texts(Strings *strings, const json_t *list)
             strings_add(strings, json_string_value(json_array_get(list, i)));
 }
 
+static void add_causes(Causes *causes, const json_t *ids)
+{
+    for (size_t i = 0; i < json_array_size(ids); i++) {
+        CauseId cause = cause_named(json_string_value(json_array_get(ids, i)));
+        if (cause)
+            causes_add_once(causes, cause);
+    }
+}
+
 static void state_once(const Fleet *fleet, const json_t *type, Holders *holders,
                        Diagnosis *diagnosis)
 {
-    const char *cause = fact_text(type, "cause"), *summary = fact_text(type, "summary");
-    size_t example = (size_t)fact_int(type, "machine", -1);
+    const char *id = member_text(type, "cause"), *summary = member_text(type, "summary");
+    CauseId cause = cause_named(id);
+    size_t example = (size_t)member_int(type, "machine", -1);
     const Server *source = example < fleet->server_count ? &fleet->servers[example] : NULL;
     bool speaks_for_all = holders->hosts.count == 1 && source == holders->last;
     AUTO_FREE char *lead = speaks_for_all || !source
@@ -53,12 +63,14 @@ static void state_once(const Fleet *fleet, const json_t *type, Holders *holders,
                                : text_format("on %s%s, for one, ", source->label,
                                              source->superseded ? " earlier" : "");
     Finding *finding = diagnosis_find(diagnosis, cause, severity_of(type), NO_DEVICE, "%s%s", lead,
-                                      summary ? summary : cause);
-    finding->ignored = fact_is_true(type, "ignored");
+                                      summary ? summary : id);
+    if (!cause)
+        finding->unlisted_cause = text_copy(id);
+    finding->ignored = member_is_true(type, "ignored");
     finding->hosts = holders->hosts;
     finding->devices = holders->devices;
     indices_sort(&finding->devices);
-    add_texts(&finding->caused_by, json_object_get(type, "caused_by"));
+    add_causes(&finding->caused_by, json_object_get(type, "caused_by"));
     if (holders->hosts.count > 1) {
         AUTO_FREE char *gpus = indices_describe(&finding->devices);
         bool same_gpus = *gpus && !holders->devices_differ;
@@ -67,7 +79,7 @@ static void state_once(const Fleet *fleet, const json_t *type, Holders *holders,
                          same_gpus ? ", each on " : "", same_gpus ? gpus : "");
     }
     add_texts(&finding->evidence, json_object_get(type, "evidence"));
-    finding->fix = text_copy(fact_text(type, "fix"));
+    finding->fix = text_copy(member_text(type, "fix"));
 }
 
 void state_shared_findings(const Fleet *fleet, Diagnosis *diagnosis)
@@ -80,7 +92,7 @@ void state_shared_findings(const Fleet *fleet, Diagnosis *diagnosis)
         for (size_t j = 0; !server->superseded && j < json_array_size(findings); j++) {
             const json_t *finding = json_array_get(findings, j);
             if (fleet_finding_type(fleet, finding))
-                add_holder(&holders[fact_int(finding, "type", 0)], server,
+                add_holder(&holders[member_int(finding, "type", 0)], server,
                            json_object_get(finding, "devices"));
         }
     }

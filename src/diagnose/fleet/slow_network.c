@@ -72,7 +72,7 @@ static void blame_server(Tally *tally, const Network *network, const NetworkLink
     AUTO_FREE char *partner = name_rank(network, link->a + link->b - rank);
     if (!tally->finding)
         tally->finding =
-            diagnosis_find(diagnosis, "slow-network", SEVERITY_WARNING, NO_DEVICE,
+            diagnosis_find(diagnosis, CAUSE_SLOW_NETWORK, SEVERITY_WARNING, NO_DEVICE,
                            "%s is slow with its partners%s: %s", name, buffers, figure);
     if (link->failure)
         tally->finding->severity = SEVERITY_FAULT;
@@ -90,7 +90,7 @@ static void blame_link(Tally *tally, const Network *network, const NetworkLink *
     AUTO_FREE char *a = name_rank(network, link->a), *b = name_rank(network, link->b);
     AUTO_FREE char *figure = describe_link(network, link);
     if (!tally->finding)
-        tally->finding = diagnosis_find(diagnosis, "slow-network",
+        tally->finding = diagnosis_find(diagnosis, CAUSE_SLOW_NETWORK,
                                         link->failure ? SEVERITY_FAULT : SEVERITY_WARNING,
                                         NO_DEVICE, "the link between %s and %s %s%s: %s", a, b,
                                         link->failure ? "fails" : "is slow", buffers, figure);
@@ -155,7 +155,7 @@ static void report_lost_ranks(const Network *network, Diagnosis *diagnosis)
         if (!about->lost_in)
             continue;
         if (!lost.finding)
-            lost.finding = diagnosis_find(diagnosis, "slow-network", SEVERITY_FAULT, NO_DEVICE,
+            lost.finding = diagnosis_find(diagnosis, CAUSE_SLOW_NETWORK, SEVERITY_FAULT, NO_DEVICE,
                                           "rank %d on %s stopped answering", rank, about->host);
         if (lost.count++ < NAMED_SUSPECTS)
             finding_evidence(lost.finding, "Rank %d on %s missed its deadline in %s.", rank,
@@ -175,7 +175,7 @@ static void report_wrong_data(const Network *network, const json_t *section, Dia
             LIST_ADD(ranks, network_rank_at(network, wrong, i));
     if (ranks.count == 0)
         return;
-    Tally tally = {.finding = diagnosis_find(diagnosis, "wrong-data", SEVERITY_FAULT, NO_DEVICE,
+    Tally tally = {.finding = diagnosis_find(diagnosis, CAUSE_WRONG_DATA, SEVERITY_FAULT, NO_DEVICE,
                                              "the all-reduce gave wrong sums")};
     finding_evidence(tally.finding, "%zu rank%s held a sum other than the known one.", ranks.count,
                      plural(ranks.count));
@@ -190,13 +190,13 @@ static void report_failed_allreduce(const Network *network, const json_t *sectio
 {
     const json_t *allreduce = json_object_get(section, "allreduce");
     const json_t *ring = json_object_get(allreduce, "ranks");
-    const Finding *earlier = diagnosis_lookup(diagnosis, "slow-network", NO_DEVICE);
-    if (!fact_text(allreduce, "failure") || (earlier && earlier->severity == SEVERITY_FAULT))
+    const Finding *earlier = diagnosis_lookup(diagnosis, CAUSE_SLOW_NETWORK, NO_DEVICE);
+    if (!member_text(allreduce, "failure") || (earlier && earlier->severity == SEVERITY_FAULT))
         return;
-    Tally tally = {.finding = diagnosis_find(diagnosis, "slow-network", SEVERITY_FAULT, NO_DEVICE,
-                                             "the all-reduce did not finish")};
+    Tally tally = {.finding = diagnosis_find(diagnosis, CAUSE_SLOW_NETWORK, SEVERITY_FAULT,
+                                             NO_DEVICE, "the all-reduce did not finish")};
     finding_evidence(tally.finding, "Every pair worked, but with all ranks at once %s.",
-                     fact_text(allreduce, "failure"));
+                     member_text(allreduce, "failure"));
     for (size_t i = 0; i < json_array_size(ring); i++)
         if (network_rank_at(network, ring, i) >= 0)
             add_host(&tally, network, network_rank_at(network, ring, i));
@@ -221,19 +221,20 @@ void judge_network(const Report *report, Diagnosis *diagnosis)
     FOR_EACH(link, host.links)
         crowded += link.crowded;
     if (open > 0)
-        diagnosis_not_checked(diagnosis, "slow-network", NO_DEVICE,
+        diagnosis_not_checked(diagnosis, CAUSE_SLOW_NETWORK, NO_DEVICE,
                               "%zu slow pair%s could not be tested again", open, plural(open));
-    else if (diagnosis_lookup(diagnosis, "slow-network", NO_DEVICE))
+    else if (diagnosis_lookup(diagnosis, CAUSE_SLOW_NETWORK, NO_DEVICE))
         return;
     else if (host.links.count < 2)
-        diagnosis_not_checked(diagnosis, "slow-network", NO_DEVICE, "needs three ranks or servers");
+        diagnosis_not_checked(diagnosis, CAUSE_SLOW_NETWORK, NO_DEVICE,
+                              "needs three ranks or servers");
     else if (crowded > 0)
-        diagnosis_not_checked(diagnosis, "slow-network", NO_DEVICE,
+        diagnosis_not_checked(diagnosis, CAUSE_SLOW_NETWORK, NO_DEVICE,
                               "in %zu of %zu pairs ranks had to share CPUs, so only a gross loss "
                               "would show",
                               crowded, host.links.count);
     else
-        diagnosis_rule_out(diagnosis, "slow-network", NO_DEVICE,
+        diagnosis_rule_out(diagnosis, CAUSE_SLOW_NETWORK, NO_DEVICE,
                            "None of the %s pairs is much slower than the others.",
                            counted(host.links.count).text);
 }

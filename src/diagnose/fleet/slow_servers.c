@@ -75,7 +75,7 @@ static bool names_a_cause(const Fleet *fleet, const FleetGpu *gpu)
     const json_t *findings = json_object_get(gpu->server->json, "findings");
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *type = fleet_finding_type(fleet, json_array_get(findings, i));
-        if (type && !text_starts_with(fact_text(type, "cause"), "slow-") &&
+        if (type && !text_starts_with(member_text(type, "cause"), "slow-") &&
             fleet_finding_covers(json_array_get(findings, i), gpu->index))
             return true;
     }
@@ -101,9 +101,11 @@ static void advise(const Fleet *fleet, Finding *finding, const SlowServer *slow,
         finding_fix(finding, "Start with the other findings for %s.",
                     count > 1 ? "these servers" : "this server");
     for (size_t i = 0; i < count && all_explained; i++)
-        FOR_EACH(cause, slow[i].causes)
-            if (finding->caused_by.count < REPORT_MAX_DEVICES)
-                strings_add_once(&finding->caused_by, cause);
+        FOR_EACH(id, slow[i].causes) {
+            CauseId cause = cause_named(id);
+            if (cause)
+                causes_add_once(&finding->caused_by, cause);
+        }
 }
 
 static Finding *report_slow(const SlowServer *slow, size_t count, Diagnosis *diagnosis,
@@ -112,8 +114,8 @@ static Finding *report_slow(const SlowServer *slow, size_t count, Diagnosis *dia
     AUTO_FREE char *standing = describe_standing(slow->worst, slow->figure);
     AUTO_FREE char *lead =
         count > 1 ? text_format("the worst, %s, has ", slow->worst->server->label) : text_copy("");
-    Finding *finding = diagnosis_find(diagnosis, "slow-server", SEVERITY_WARNING, NO_DEVICE, "%s%s",
-                                      lead, standing);
+    Finding *finding = diagnosis_find(diagnosis, CAUSE_SLOW_SERVER, SEVERITY_WARNING, NO_DEVICE,
+                                      "%s%s", lead, standing);
     for (size_t i = 0; i < count; i++) {
         strings_add(&finding->hosts, slow[i].worst->server->label);
         FOR_EACH(index, slow[i].devices)
@@ -148,10 +150,10 @@ void find_slow_servers(const Fleet *fleet, Diagnosis *diagnosis, const Strings *
         advise(fleet, report_slow(slow.items, slow.count, diagnosis, leads), slow.items,
                slow.count);
     } else if (fleet->groups.count == 0) {
-        diagnosis_not_checked(diagnosis, "slow-server", NO_DEVICE,
+        diagnosis_not_checked(diagnosis, CAUSE_SLOW_SERVER, NO_DEVICE,
                               "no two servers have like GPUs measured alike");
     } else if (below == 0) {
-        diagnosis_rule_out(diagnosis, "slow-server", NO_DEVICE,
+        diagnosis_rule_out(diagnosis, CAUSE_SLOW_SERVER, NO_DEVICE,
                            "Every figure is within its margin of like GPUs on other servers.");
     }
     FOR_EACH(server, slow) {

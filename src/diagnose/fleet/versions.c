@@ -180,7 +180,7 @@ static Finding *report_split(Case *trial, const Split *splits, const Split *best
     }
     if (!best->certain) {
         AUTO_FREE char *lead = text_format("%s That is too few to rule out chance.", counts);
-        case_leave_open(trial, "version-pattern", lead, experiment);
+        case_leave_open(trial, CAUSE_VERSION_PATTERN, lead, experiment);
         return NULL;
     }
 
@@ -192,7 +192,7 @@ static Finding *report_split(Case *trial, const Split *splits, const Split *best
             trial->gpus.items[kept++] = gpu;
     trial->gpus.count = kept;
 
-    Finding *finding = diagnosis_find(trial->diagnosis, "version-pattern", SEVERITY_WARNING,
+    Finding *finding = diagnosis_find(trial->diagnosis, CAUSE_VERSION_PATTERN, SEVERITY_WARNING,
                                       NO_DEVICE, "servers with %s have slow %s",
                                       text_view(&suspects), fleet_symptoms[trial->symptom].subject);
     finding_evidence(finding, "%s", counts);

@@ -7,14 +7,14 @@ static void judge_load(Machine *machine)
     Subject *host = &machine->host;
     double busy = fact_number(host->facts, HOST_CPU_BUSY), wait = NAN;
     for (size_t i = 0; i < machine->gpus.count; i++)
-        wait = fmax(wait, subject_value(&machine->gpus.items[i], "cpu.wait"));
+        wait = fmax(wait, subject_value(&machine->gpus.items[i], FIGURE_CPU_WAIT));
 
     /* A wait on CPUs that others leave free is the quota's doing, or gpuwhy's own workers'. */
     bool waited = wait >= CPU_WAIT_LIMIT && !(busy < CPU_BUSY);
     if (waited || busy >= CPU_FULL) {
         /* With no load of gpuwhy's to delay, the busy CPUs may be doing the user's own work. */
         Finding *finding =
-            subject_find(host, "busy-host", known(wait) ? SEVERITY_WARNING : SEVERITY_NOTE,
+            subject_find(host, CAUSE_BUSY_HOST, known(wait) ? SEVERITY_WARNING : SEVERITY_NOTE,
                          "other work fills the CPUs that this process may use");
         if (known(busy))
             finding_evidence(finding, "Others use %.0f%% of those CPUs.", 100 * busy);
@@ -26,12 +26,13 @@ static void judge_load(Machine *machine)
         finding_fix(finding,
                     "Find the work with `top`, or ask the scheduler for CPUs of your own.");
     } else if (known(busy)) {
-        subject_rule_out(host, "busy-host", "Others use %.0f%% of the allowed CPUs.", 100 * busy);
+        subject_rule_out(host, CAUSE_BUSY_HOST, "Others use %.0f%% of the allowed CPUs.",
+                         100 * busy);
     } else if (known(wait)) {
-        subject_rule_out(host, "busy-host", "The launching thread waited %.0f%% of its time.",
+        subject_rule_out(host, CAUSE_BUSY_HOST, "The launching thread waited %.0f%% of its time.",
                          100 * wait);
     } else {
-        subject_lacks_fact(host, "busy-host", HOST_CPU_BUSY);
+        subject_lacks_fact(host, CAUSE_BUSY_HOST, HOST_CPU_BUSY);
     }
 }
 
@@ -48,9 +49,10 @@ static void judge_quota(Machine *machine)
     bool scarce = quota > 0 && quota<gpus, spent = quota> 0 && throttled >= CPU_THROTTLED_LIMIT;
     if (scarce || spent) {
         bool grave = host->watched ? spent : scarce;
-        Finding *finding = subject_find(host, "cpu-quota", grave ? SEVERITY_WARNING : SEVERITY_NOTE,
-                                        "the process has a quota of %g CPU%s for %zu GPU%s", quota,
-                                        quota == 1 ? "" : "s", gpus, gpus == 1 ? "" : "s");
+        Finding *finding =
+            subject_find(host, CAUSE_CPU_QUOTA, grave ? SEVERITY_WARNING : SEVERITY_NOTE,
+                         "the process has a quota of %g CPU%s for %zu GPU%s", quota,
+                         quota == 1 ? "" : "s", gpus, gpus == 1 ? "" : "s");
         if (scarce)
             finding_evidence(finding, "Feeding a GPU takes a whole CPU.");
         if (throttled > 0)
@@ -59,11 +61,11 @@ static void judge_quota(Machine *machine)
         finding_fix(finding,
                     "Raise the limit: --cpus in Docker, resources.limits.cpu in Kubernetes.");
     } else if (quota > 0) {
-        subject_rule_out(host, "cpu-quota", "The quota of %g CPUs is enough.", quota);
+        subject_rule_out(host, CAUSE_CPU_QUOTA, "The quota of %g CPUs is enough.", quota);
     } else if (fact_is_false(host->facts, HOST_CPU_QUOTA)) {
-        subject_rule_out(host, "cpu-quota", "The cgroup sets no quota.");
+        subject_rule_out(host, CAUSE_CPU_QUOTA, "The cgroup sets no quota.");
     } else {
-        subject_lacks_fact(host, "cpu-quota", HOST_CPU_QUOTA);
+        subject_lacks_fact(host, CAUSE_CPU_QUOTA, HOST_CPU_QUOTA);
     }
 }
 

@@ -3,10 +3,11 @@
 #include "diagnose/thresholds.h"
 
 static const struct {
-    const char *pinned, *pageable, *words;
+    FigureId pinned, pageable;
+    const char *words;
 } directions[] = {
-    {"host.to_device", "host.to_device.pageable", "to"},
-    {"host.from_device", "host.from_device.pageable", "from"},
+    {FIGURE_HOST_TO_DEVICE, FIGURE_HOST_TO_DEVICE_PAGEABLE, "to"},
+    {FIGURE_HOST_FROM_DEVICE, FIGURE_HOST_FROM_DEVICE_PAGEABLE, "from"},
 };
 
 /* The same copy from two nodes. */
@@ -22,14 +23,14 @@ static double share_of(Contrast contrast)
 
 static int node_of(const Measurement *copy)
 {
-    return fact_int(copy->details, "numa_node", -1);
+    return member_int(copy->details, "numa_node", -1);
 }
 
-static Contrast contrast_in(const Subject *gpu, const char *id, const char *words)
+static Contrast contrast_in(const Subject *gpu, FigureId id, const char *words)
 {
     Contrast contrast = {.words = words};
     FOR_EACH(copy, gpu->measurements)
-        if (text_equal(copy->id, id) && measurement_is_plain(copy) &&
+        if (copy->figure == id && measurement_is_plain(copy) &&
             (!contrast.near || copy->value > contrast.near->value))
             contrast.near = copy;
     /* A process that may not use the near node measures far memory both times. */
@@ -38,7 +39,7 @@ static Contrast contrast_in(const Subject *gpu, const char *id, const char *word
                            node_of(contrast.near) != node))
         return contrast;
     FOR_EACH(copy, gpu->measurements) {
-        if (!text_equal(copy->id, id) || !(copy->value > 0))
+        if (copy->figure != id || !(copy->value > 0))
             continue;
         bool elsewhere = measurement_is_plain(copy) && node_of(copy) >= 0 &&
                          node_of(contrast.near) >= 0 && node_of(copy) != node_of(contrast.near);
@@ -62,8 +63,8 @@ static Contrast sharpest_contrast(const Subject *gpu)
 
 static bool runs_only_far(const Subject *gpu, int node)
 {
-    const json_t *allowed = json_object_get(gpu->report->host, HOST_ALLOWED_NODES);
-    const Measurement *copy = subject_measurement(gpu, "host.to_device");
+    const json_t *allowed = fact_get(gpu->report->host, HOST_ALLOWED_NODES);
+    const Measurement *copy = subject_measurement(gpu, FIGURE_HOST_TO_DEVICE);
     if (node < 0)
         return false;
     if (copy && node_of(copy) >= 0 && node_of(copy) != node)
@@ -91,7 +92,7 @@ static void report_contrast(Subject *gpu, Contrast contrast, int node)
     /* A pasted run from the far node is one that the user really made. */
     bool stuck = gpu->pasted || runs_only_far(gpu, node);
     Finding *finding =
-        subject_find(gpu, "remote-numa", stuck ? SEVERITY_WARNING : SEVERITY_NOTE,
+        subject_find(gpu, CAUSE_REMOTE_NUMA, stuck ? SEVERITY_WARNING : SEVERITY_NOTE,
                      stuck ? "the process runs on a far NUMA node, where copies lose %.0f%%"
                            : "copies lose %.0f%% if their memory is on a far NUMA node",
                      100 * (1 - share_of(contrast)));
@@ -111,25 +112,26 @@ static void judge_numa(Subject *gpu)
     if (contrast.far && share_of(contrast) < FAR_NUMA_FLOOR) {
         report_contrast(gpu, contrast, node);
     } else if (contrast.far) {
-        subject_rule_out(gpu, "remote-numa", "Far memory copies at %.0f%% of the speed of near.",
+        subject_rule_out(gpu, CAUSE_REMOTE_NUMA,
+                         "Far memory copies at %.0f%% of the speed of near.",
                          100 * share_of(contrast));
     } else if (runs_only_far(gpu, node)) {
-        Finding *finding = subject_find(gpu, "remote-numa", SEVERITY_NOTE,
+        Finding *finding = subject_find(gpu, CAUSE_REMOTE_NUMA, SEVERITY_NOTE,
                                         "the process runs on another NUMA node than the GPU's");
         finding_evidence(
             finding,
             "The GPU is on node %d, and there is no figure from that node to compare with.", node);
         advise_binding(finding, node);
     } else if (node < 0 && fact_is_true(gpu->report->host, HOST_VIRTUAL_MACHINE)) {
-        subject_skip(gpu, "remote-numa", "hidden from a VM");
+        subject_skip(gpu, CAUSE_REMOTE_NUMA, "hidden from a VM");
     } else if (nodes == 1) {
-        subject_rule_out(gpu, "remote-numa", "The host shows one NUMA node.");
+        subject_rule_out(gpu, CAUSE_REMOTE_NUMA, "The host shows one NUMA node.");
     } else if (node < 0) {
-        subject_skip(gpu, "remote-numa", "the GPU's node is not known");
+        subject_skip(gpu, CAUSE_REMOTE_NUMA, "the GPU's node is not known");
     } else if (!gpu->pasted && fact_known(gpu->report->host, HOST_ALLOWED_NODES)) {
-        subject_rule_out(gpu, "remote-numa", "The process may run on the GPU's own node.");
+        subject_rule_out(gpu, CAUSE_REMOTE_NUMA, "The process may run on the GPU's own node.");
     } else {
-        subject_lacks_figure(gpu, "remote-numa", "copies");
+        subject_lacks_figure(gpu, CAUSE_REMOTE_NUMA, "copies");
     }
 }
 
@@ -145,20 +147,20 @@ static void judge_pageable(Subject *gpu)
     Finding *finding = NULL;
     if (pageable < PAGEABLE_FLOOR * pinned) {
         finding =
-            subject_find(gpu, "pageable-memory", SEVERITY_NOTE,
+            subject_find(gpu, CAUSE_PAGEABLE_MEMORY, SEVERITY_NOTE,
                          "pinned memory copies %.1f times as fast as pageable", pinned / pageable);
         finding_evidence(finding, "Copies %s it reach %s GB/s pinned and %s GB/s pageable.", words,
                          text_figure(pinned).text, text_figure(pageable).text);
     } else if (gpu->pasted && known(pageable)) {
-        finding = subject_find(gpu, "pageable-memory", SEVERITY_NOTE,
+        finding = subject_find(gpu, CAUSE_PAGEABLE_MEMORY, SEVERITY_NOTE,
                                "the copies used pageable memory, which does not test the link");
         finding_evidence(finding, "Pageable copies %s it reach %s GB/s, a rate that the CPU sets.",
                          words, text_figure(pageable).text);
     } else if (known(pageable) && known(pinned)) {
-        subject_rule_out(gpu, "pageable-memory", "Pageable copies reach %.0f%% of pinned ones.",
+        subject_rule_out(gpu, CAUSE_PAGEABLE_MEMORY, "Pageable copies reach %.0f%% of pinned ones.",
                          100 * pageable / pinned);
     } else {
-        subject_lacks_figure(gpu, "pageable-memory", "copies");
+        subject_lacks_figure(gpu, CAUSE_PAGEABLE_MEMORY, "copies");
     }
     if (finding)
         finding_fix(finding, "Use cudaMallocHost, or pin_memory in PyTorch.");

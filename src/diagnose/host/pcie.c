@@ -12,18 +12,17 @@ typedef struct {
 } Link;
 
 /* Names the bridge that sets `name` to `value`, where the card's own link is better. */
-static void add_hop(const Subject *gpu, Finding *finding, const char *own, const char *name,
-                    int value)
+static void add_hop(const Subject *gpu, Finding *finding, FactId own, const char *name, int value)
 {
-    const json_t *path = json_object_get(gpu->facts, FACT_PCIE_PATH);
+    const json_t *path = fact_get(gpu->facts, FACT_PCIE_PATH);
     if (fact_int(gpu->facts, own, value) == value)
         return;
     for (size_t i = 0; i < json_array_size(path); i++) {
         const Facts *hop = json_array_get(path, i);
-        if (fact_int(hop, name, 0) == value && fact_text(hop, "bus_id")) {
+        if (member_int(hop, name, 0) == value && member_text(hop, "bus_id")) {
             finding_evidence(finding,
                              "The card's own link is sound; the limit is the bridge at %s.",
-                             fact_text(hop, "bus_id"));
+                             member_text(hop, "bus_id"));
             return;
         }
     }
@@ -45,8 +44,9 @@ static void report_narrow(Subject *gpu, const Link *link, int width)
 {
     bool specified = width >= link->rated.width;
     int full = specified ? link->card.width : link->rated.width;
-    Finding *finding = subject_find(gpu, "pcie-width", specified ? SEVERITY_NOTE : SEVERITY_WARNING,
-                                    "its PCIe link is x%d, not x%d", width, full);
+    Finding *finding =
+        subject_find(gpu, CAUSE_PCIE_WIDTH, specified ? SEVERITY_NOTE : SEVERITY_WARNING,
+                     "its PCIe link is x%d, not x%d", width, full);
     add_cost(finding, (PcieLink){link->rated.gen, width}, (PcieLink){link->rated.gen, full});
     add_hop(gpu, finding, FACT_PCIE_WIDTH, "width", width);
     if (specified)
@@ -66,7 +66,7 @@ static void report_narrow(Subject *gpu, const Link *link, int width)
 
 static void report_downgraded(Subject *gpu, int width)
 {
-    Finding *finding = subject_find(gpu, "pcie-width", SEVERITY_WARNING,
+    Finding *finding = subject_find(gpu, CAUSE_PCIE_WIDTH, SEVERITY_WARNING,
                                     "its PCIe link is x%d, narrower than the card", width);
     finding_evidence(finding, "lspci calls the width downgraded. Copies slow down in proportion.");
     finding_fix(finding, "See in the board's manual how many lanes the slot has. If it has more, "
@@ -82,9 +82,9 @@ static void judge_width(Subject *gpu, const Link *link)
     else if (width && !full && fact_is_true(gpu->facts, FACT_PCIE_WIDTH_DOWNGRADED))
         report_downgraded(gpu, width);
     else if (link->current.width && full)
-        subject_rule_out(gpu, "pcie-width", "The link is x%d, as designed.", width);
+        subject_rule_out(gpu, CAUSE_PCIE_WIDTH, "The link is x%d, as designed.", width);
     else
-        subject_lacks_fact(gpu, "pcie-width", width ? FACT_PCIE_CARD_WIDTH : FACT_PCIE_WIDTH);
+        subject_lacks_fact(gpu, CAUSE_PCIE_WIDTH, width ? FACT_PCIE_CARD_WIDTH : FACT_PCIE_WIDTH);
 }
 
 static void report_slow(Subject *gpu, const Link *link, int gen, bool by_slot)
@@ -94,7 +94,7 @@ static void report_slow(Subject *gpu, const Link *link, int gen, bool by_slot)
     bool older_host = may_be_host && (gen == link->card.gen - 1 || card_is_laptop(gpu->device));
     int full = by_slot ? link->card.gen : link->rated.gen;
     Finding *finding =
-        subject_find(gpu, "pcie-speed", older_host ? SEVERITY_NOTE : SEVERITY_WARNING,
+        subject_find(gpu, CAUSE_PCIE_SPEED, older_host ? SEVERITY_NOTE : SEVERITY_WARNING,
                      by_slot ? "its slot allows PCIe Gen%d, and the card Gen%d"
                              : "its PCIe link runs at Gen%d under load, not Gen%d",
                      gen, full);
@@ -121,11 +121,11 @@ static void judge_speed(Subject *gpu, const Link *link)
     else if (link->slot.gen && link->slot.gen < link->card.gen)
         report_slow(gpu, link, link->slot.gen, true);
     else if (gen && link->card.gen && gen >= link->card.gen)
-        subject_rule_out(gpu, "pcie-speed", "The link runs at Gen%d, as designed.", gen);
+        subject_rule_out(gpu, CAUSE_PCIE_SPEED, "The link runs at Gen%d, as designed.", gen);
     else if (gen && link->card.gen)
-        subject_skip(gpu, "pcie-speed", "the link was idle");
+        subject_skip(gpu, CAUSE_PCIE_SPEED, "the link was idle");
     else
-        subject_lacks_fact(gpu, "pcie-speed", gen ? FACT_PCIE_CARD_GEN : FACT_PCIE_GEN);
+        subject_lacks_fact(gpu, CAUSE_PCIE_SPEED, gen ? FACT_PCIE_CARD_GEN : FACT_PCIE_GEN);
 }
 
 static void judge_errors(Subject *gpu)
@@ -142,14 +142,15 @@ static void judge_errors(Subject *gpu)
     bool noted = past >= PCIE_ERRORS_NOTE || uncorrected > 0 || (gpu->pasted && corrected > 0);
     if (!grave && !noted) {
         if (known(fmax(fmax(past, in_copy), uncorrected)))
-            subject_rule_out(gpu, "pcie-errors", "The link's error counters are at or near zero.");
+            subject_rule_out(gpu, CAUSE_PCIE_ERRORS,
+                             "The link's error counters are at or near zero.");
         else
-            subject_lacks_fact(gpu, "pcie-errors", FACT_PCIE_REPLAYS);
+            subject_lacks_fact(gpu, CAUSE_PCIE_ERRORS, FACT_PCIE_REPLAYS);
         return;
     }
-    Finding *finding = subject_find(gpu, "pcie-errors", grave ? SEVERITY_WARNING : SEVERITY_NOTE,
-                                    grave ? "its PCIe link corrupts packets"
-                                          : "its PCIe link has had errors in the past");
+    Finding *finding = subject_find(
+        gpu, CAUSE_PCIE_ERRORS, grave ? SEVERITY_WARNING : SEVERITY_NOTE,
+        grave ? "its PCIe link corrupts packets" : "its PCIe link has had errors in the past");
     if (known(in_copy))
         finding_evidence(finding, "Packets sent again during gpuwhy's copies: %.0f.", in_copy);
     if (replays > 0)
@@ -167,23 +168,23 @@ static bool copy_outruns(const Subject *gpu, const Link *link)
 {
     int gen = link->loaded ? link->current.gen : link->slot.gen ? link->slot.gen : link->card.gen;
     return !gpu->pasted &&
-           subject_value(gpu, "host.to_device") > limit_pcie(gen, link->current.width);
+           subject_value(gpu, FIGURE_HOST_TO_DEVICE) > limit_pcie(gen, link->current.width);
 }
 
 void judge_pcie(Subject *gpu)
 {
     const Device *device = gpu->device;
     if (!pcie_carries_copies(device)) {
-        subject_rule_out(gpu, "pcie-width", "Its copies do not go over PCIe.");
-        subject_rule_out(gpu, "pcie-speed", "Its copies do not go over PCIe.");
-        subject_rule_out(gpu, "pcie-errors", "Its copies do not go over PCIe.");
+        subject_rule_out(gpu, CAUSE_PCIE_WIDTH, "Its copies do not go over PCIe.");
+        subject_rule_out(gpu, CAUSE_PCIE_SPEED, "Its copies do not go over PCIe.");
+        subject_rule_out(gpu, CAUSE_PCIE_ERRORS, "Its copies do not go over PCIe.");
         return;
     }
     Link link = {pcie_card_link(device), pcie_slot_link(device), pcie_rated_link(device),
                  pcie_current_link(device), state_link_loaded(gpu)};
     if (card_is_vgpu(device) || copy_outruns(gpu, &link)) {
-        subject_skip(gpu, "pcie-width", "the link shown is not the real one");
-        subject_skip(gpu, "pcie-speed", "the link shown is not the real one");
+        subject_skip(gpu, CAUSE_PCIE_WIDTH, "the link shown is not the real one");
+        subject_skip(gpu, CAUSE_PCIE_SPEED, "the link shown is not the real one");
     } else {
         judge_width(gpu, &link);
         judge_speed(gpu, &link);

@@ -55,15 +55,15 @@ static bool is_grave(const Machine *machine, Grave grave)
 void judge_settings(Machine *machine)
 {
     Subject *host = &machine->host;
-    const Facts *environment = json_object_get(host->facts, HOST_ENVIRONMENT);
+    const Facts *environment = fact_get(host->facts, HOST_ENVIRONMENT);
     bool found = false;
     for (const Setting *setting = settings; setting < settings + COUNT_OF(settings); setting++) {
-        const char *value = fact_text(environment, setting->name);
+        const char *value = member_text(environment, setting->name);
         if (!is_on(setting, value))
             continue;
         found = true;
         Finding *finding =
-            subject_find(host, "debug-setting",
+            subject_find(host, CAUSE_DEBUG_SETTING,
                          is_grave(machine, setting->grave) ? SEVERITY_WARNING : SEVERITY_NOTE,
                          "%s=%s %s", setting->name, value, setting->effect);
         finding_evidence(finding, "%s is set %s.", setting->name,
@@ -72,7 +72,7 @@ void judge_settings(Machine *machine)
                     setting->name);
     }
     if (!found && environment && !host->pasted)
-        subject_rule_out(host, "debug-setting", "No variable that slows a GPU is set.");
+        subject_rule_out(host, CAUSE_DEBUG_SETTING, "No variable that slows a GPU is set.");
     else if (!found)
-        subject_lacks_fact(host, "debug-setting", HOST_ENVIRONMENT);
+        subject_lacks_fact(host, CAUSE_DEBUG_SETTING, HOST_ENVIRONMENT);
 }

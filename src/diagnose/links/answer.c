@@ -36,7 +36,7 @@ void links_answer(const Links *links)
     const json_t *section = json_object_get(report->sections, TOPOLOGY_SECTION);
     const json_t *ring = json_object_get(section, "ring"), *order = json_object_get(ring, "order");
     size_t count = json_array_size(order);
-    bool picked = fact_known(section, "pick");
+    bool picked = member_known(section, "pick");
     AUTO_FREE char *listed = describe_order(order);
     if (count == 0) {
         diagnosis->answer = text_copy("No GPU was found, so there are no paths and no ring.");
@@ -50,13 +50,13 @@ void links_answer(const Links *links)
         return;
     }
     Text answer = {0};
-    text_add(&answer, "The best ring%s %s %zu GPUs", fact_is_true(ring, "exact") ? "" : " found",
+    text_add(&answer, "The best ring%s %s %zu GPUs", member_is_true(ring, "exact") ? "" : " found",
              picked ? "of any" : "over the", count);
     if (count <= MAX_LISTED)
         text_add(&answer, " is %s, which", listed);
     text_add(&answer, " should all-reduce at about %s GB/s%s.",
-             text_figure(fact_number(ring, "bus_bandwidth")).text,
-             fact_is_true(ring, "assumed") ? " (a rate is assumed)" : "");
+             text_figure(member_number(ring, "bus_bandwidth")).text,
+             member_is_true(ring, "assumed") ? " (a rate is assumed)" : "");
     if (export_omits_nvlinks(links))
         text_add(&answer, " That is over PCIe alone: the export leaves out this model's NVLinks.");
     diagnosis->answer = text_take(&answer);

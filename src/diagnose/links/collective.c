@@ -2,7 +2,7 @@
 #include "diagnose/links/peer_rates.h"
 #include "hardware/limits.h"
 
-#define CAUSE "slow-collective"
+#define CAUSE CAUSE_SLOW_COLLECTIVE
 /* Each kind costs a ring search and may make a finding; real pastes have a handful. */
 #define MAX_KINDS_OF_RUN 64
 
@@ -20,13 +20,13 @@ static const Bar floor_bar = {COLLECTIVE_FLOOR, COLLECTIVE_FLOOR, NAN,
 
 static bool is_own_ring(const Measurement *measurement)
 {
-    return fact_known(measurement->params, "order");
+    return member_known(measurement->params, "order");
 }
 
 static Bar bar_for_own_ring(const Links *links, const Measurement *measurement)
 {
     AUTO_RING Ring ring = ring_predict(links->graph, &measurement->devices);
-    bool rough = ring.assumed || fact_number(measurement->details, "staged_hops") > 0;
+    bool rough = ring.assumed || member_number(measurement->details, "staged_hops") > 0;
     double lowest = ring.bandwidth * (rough ? COLLECTIVE_OWN_STAGED_SHARE : COLLECTIVE_OWN_SHARE);
     return (Bar){ring.bandwidth, lowest, lowest, "this ring's links allow about",
                  ring.cpu_hops == 0};
@@ -73,14 +73,14 @@ static bool is_ring_collective(const char *name)
 
 static Bar bar_for_paste(const Links *links, const Measurement *measurement, const Indices *gpus)
 {
-    int ranks = fact_int(measurement->details, "ranks", (int)gpus->count);
+    int ranks = member_int(measurement->details, "ranks", (int)gpus->count);
     /* With more ranks than GPUs, the others are on machines that the paste does not show. */
     if (gpus->count < 2 || (size_t)ranks > gpus->count)
         return floor_bar;
-    double slack = (fact_number(measurement->details, "largest_bytes") < COLLECTIVE_FULL_BYTES
+    double slack = (member_number(measurement->details, "largest_bytes") < COLLECTIVE_FULL_BYTES
                         ? COLLECTIVE_SMALL_SHARE
                         : 1) *
-                   (is_ring_collective(fact_text(measurement->params, "collective"))
+                   (is_ring_collective(member_text(measurement->params, "collective"))
                         ? 1
                         : COLLECTIVE_POINT_TO_POINT_SHARE);
     double nvlink = nvlink_rate_among(links, gpus, ranks);
@@ -104,10 +104,10 @@ static Bar bar_for_paste(const Links *links, const Measurement *measurement, con
 
 static bool sets_nccl_variable(const Report *report, const Measurement *measurement)
 {
-    json_t *own = json_object_get(measurement->details, HOST_ENVIRONMENT);
+    json_t *own = fact_get(measurement->details, HOST_ENVIRONMENT);
     const char *name;
     const json_t *value;
-    json_object_foreach(own ? own : json_object_get(report->host, HOST_ENVIRONMENT), name, value)
+    json_object_foreach(own ? own : fact_get(report->host, HOST_ENVIRONMENT), name, value)
         if (text_starts_with(name, "NCCL_"))
             return true;
     return false;
@@ -116,21 +116,21 @@ static bool sets_nccl_variable(const Report *report, const Measurement *measurem
 static void attribute(const Links *links, const Measurement *measurement, Finding *finding,
                       const Bar *bar)
 {
-    static const char *const anywhere[] = {"slow-peer-path", "nvlink-down", "nvlink-errors",
-                                           "no-peer-access", "shared-gpu"};
-    static const char *const on_pcie[] = {"pcie-width", "pcie-speed", "acs-redirect",
-                                          "shared-uplink"};
+    static const CauseId anywhere[] = {CAUSE_SLOW_PEER_PATH, CAUSE_NVLINK_DOWN, CAUSE_NVLINK_ERRORS,
+                                       CAUSE_NO_PEER_ACCESS, CAUSE_SHARED_GPU};
+    static const CauseId on_pcie[] = {CAUSE_PCIE_WIDTH, CAUSE_PCIE_SPEED, CAUSE_ACS_REDIRECT,
+                                      CAUSE_SHARED_UPLINK};
     for (size_t i = 0; i < COUNT_OF(anywhere); i++)
         links_attribute(links, finding, anywhere[i], SEVERITY_WARNING);
     for (size_t i = 0; i < COUNT_OF(on_pcie) && !bar->over_nvlink; i++)
         links_attribute(links, finding, on_pcie[i], SEVERITY_WARNING);
     if (!is_own_ring(measurement) && sets_nccl_variable(links->report, measurement))
-        links_attribute(links, finding, "debug-setting", SEVERITY_WARNING);
+        links_attribute(links, finding, CAUSE_DEBUG_SETTING, SEVERITY_WARNING);
 }
 
 static void report_slow(const Links *links, const Measurement *measurement, const Bar *bar)
 {
-    const char *name = fact_text(measurement->params, "collective");
+    const char *name = member_text(measurement->params, "collective");
     AUTO_FREE char *summary =
         text_format("%s reaches only %s GB/s of bus bandwidth", name ? name : "the collective",
                     text_figure(measurement->value).text);
@@ -138,7 +138,7 @@ static void report_slow(const Links *links, const Measurement *measurement, cons
     finding_evidence(finding, "That is at the largest sizes; %s %s GB/s.", bar->words,
                      text_figure(bar->reference).text);
     attribute(links, measurement, finding, bar);
-    if (!is_own_ring(measurement) && !fact_known(measurement->details, "hosts"))
+    if (!is_own_ring(measurement) && !member_known(measurement->details, "hosts"))
         finding_evidence(finding, "No host names are shown. If the ranks were on several "
                                   "machines, this is the rate of the network.");
     else if (finding->caused_by.count == 0)
@@ -167,7 +167,7 @@ static void judge_across_hosts(const Links *links, const Measurement *measuremen
                      "Gb/s would give about 12 GB/s.",
                      text_figure(measurement->value * 8).text);
     if (sets_nccl_variable(links->report, measurement))
-        links_attribute(links, finding, "debug-setting", SEVERITY_WARNING);
+        links_attribute(links, finding, CAUSE_DEBUG_SETTING, SEVERITY_WARNING);
     finding_fix(finding, "Run it with NCCL_DEBUG=INFO: NET/Socket means TCP. Check "
                          "NCCL_SOCKET_IFNAME, NCCL_IB_HCA and `ibstat`.");
 }
@@ -200,14 +200,14 @@ static void judge_collective(const Links *links, const Measurement *measurement)
         LIST_ADD(gpus, gpu);
     }
     if (!is_own_ring(measurement) &&
-        fact_number(measurement->details, "largest_bytes") < COLLECTIVE_LEAST_BYTES) {
+        member_number(measurement->details, "largest_bytes") < COLLECTIVE_LEAST_BYTES) {
         diagnosis_not_checked(links->diagnosis, CAUSE, NO_DEVICE,
                               "the sizes are too small; use -e 1G");
         return;
     }
     if (report_collapse(links, measurement))
         return;
-    if (fact_number(measurement->details, "hosts") > 1) {
+    if (member_number(measurement->details, "hosts") > 1) {
         judge_across_hosts(links, measurement, &gpus);
         return;
     }
@@ -235,10 +235,10 @@ static void judge_collective(const Links *links, const Measurement *measurement)
 /* gpuwhy's own ring records this as an incident. */
 static void report_wrong_data(const Links *links, const Measurement *measurement)
 {
-    Finding *finding = links_find(links, "wrong-data", SEVERITY_FAULT, &measurement->devices,
+    Finding *finding = links_find(links, CAUSE_WRONG_DATA, SEVERITY_FAULT, &measurement->devices,
                                   "a collective delivered wrong values");
     finding_evidence(finding, "The test's own check counted %.0f.",
-                     fact_number(measurement->details, "wrong"));
+                     member_number(measurement->details, "wrong"));
     finding_fix(finding, "Trust no result from these GPUs yet. If NCCL_P2P_DISABLE=1 cures it, "
                          "peer access corrupts data: check the IOMMU and ACS.");
 }
@@ -247,14 +247,13 @@ static void report_wrong_data(const Links *links, const Measurement *measurement
 static char *kind_of_run(const Measurement *measurement)
 {
     const Facts *details = measurement->details;
-    const char *name = fact_text(measurement->params, "collective");
-    double bytes = fact_number(details, "largest_bytes");
+    const char *name = member_text(measurement->params, "collective");
+    double bytes = member_number(details, "largest_bytes");
     AUTO_FREE char *gpus = indices_describe(&measurement->devices);
-    AUTO_FREE char *variables =
-        json_dumps(json_object_get(details, HOST_ENVIRONMENT), JSON_SORT_KEYS);
+    AUTO_FREE char *variables = json_dumps(fact_get(details, HOST_ENVIRONMENT), JSON_SORT_KEYS);
     return text_format("%s %s %s %d %d %d %d", name ? name : "", gpus, variables ? variables : "",
-                       is_own_ring(measurement), fact_int(details, "ranks", 0),
-                       fact_int(details, "hosts", 0),
+                       is_own_ring(measurement), member_int(details, "ranks", 0),
+                       member_int(details, "hosts", 0),
                        (bytes < COLLECTIVE_LEAST_BYTES) + (bytes < COLLECTIVE_FULL_BYTES));
 }
 
@@ -265,16 +264,16 @@ void judge_collectives(const Links *links)
     json_auto_t *slowest = json_object(); /* {kind of run: its position} */
     for (size_t i = 0; i < report->measurements.count; i++) {
         const Measurement *run = report->measurements.items[i];
-        if (!text_equal(run->id, "collective.bus_bandwidth"))
+        if (run->figure != FIGURE_COLLECTIVE_BUS_BANDWIDTH)
             continue;
-        if (!is_own_ring(run) && fact_number(run->details, "wrong") > 0)
+        if (!is_own_ring(run) && member_number(run->details, "wrong") > 0)
             wrong = run;
         /* gpuwhy's ring in index order is there for comparison, and may be slow by design. */
-        if (!(run->value > 0) || fact_int(run->details, "ranks", 2) < 2 ||
+        if (!(run->value > 0) || member_int(run->details, "ranks", 2) < 2 ||
             measurement_has_param(run, "order", "index"))
             continue;
         AUTO_FREE char *kind = kind_of_run(run);
-        int earlier = fact_int(slowest, kind, -1);
+        int earlier = member_int(slowest, kind, -1);
         if (earlier < 0 && json_object_size(slowest) == MAX_KINDS_OF_RUN)
             diagnosis_not_checked(links->diagnosis, CAUSE, NO_DEVICE,
                                   "only the first %d kinds of run are judged", MAX_KINDS_OF_RUN);

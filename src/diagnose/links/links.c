@@ -19,14 +19,13 @@ bool is_gpu_link(const Path *path)
     return path->class == PATH_NVLINK || path->class == PATH_XGMI;
 }
 
-void links_rule_out(const Links *links, const char *cause, const Indices *gpus,
-                    const char *sentence)
+void links_rule_out(const Links *links, CauseId cause, const Indices *gpus, const char *sentence)
 {
     FOR_EACH(gpu, *gpus)
         diagnosis_rule_out(links->diagnosis, cause, gpu, "%s", sentence);
 }
 
-Finding *links_find(const Links *links, const char *cause, Severity severity, const Indices *gpus,
+Finding *links_find(const Links *links, CauseId cause, Severity severity, const Indices *gpus,
                     const char *summary)
 {
     Finding *finding = diagnosis_find(links->diagnosis, cause, severity, NO_DEVICE, "%s", summary);
@@ -35,29 +34,29 @@ Finding *links_find(const Links *links, const char *cause, Severity severity, co
     return finding;
 }
 
-bool links_attribute(const Links *links, Finding *symptom, const char *cause, Severity least)
+bool links_attribute(const Links *links, Finding *symptom, CauseId cause, Severity least)
 {
     FOR_EACH(finding, links->diagnosis->findings) {
-        if (!text_equal(finding->cause, cause) || finding->severity < least)
+        if (finding->cause != cause || finding->severity < least)
             continue;
         bool covers = finding->devices.count == 0 || symptom->devices.count == 0;
         FOR_EACH(gpu, symptom->devices)
             covers = covers || indices_contain(&finding->devices, gpu);
         if (covers) {
-            strings_add_once(&symptom->caused_by, cause);
+            causes_add_once(&symptom->caused_by, cause);
             return true;
         }
     }
     return false;
 }
 
-static bool is_settled(const Diagnosis *diagnosis, const char *cause)
+static bool is_settled(const Diagnosis *diagnosis, CauseId cause)
 {
     bool settled = diagnosis_lookup(diagnosis, cause, NO_DEVICE);
     FOR_EACH(entry, diagnosis->ruled_out)
-        settled |= text_equal(entry->cause, cause);
+        settled |= entry->cause == cause;
     FOR_EACH(entry, diagnosis->not_checked)
-        settled |= text_equal(entry->cause, cause);
+        settled |= entry->cause == cause;
     return settled;
 }
 
@@ -68,20 +67,24 @@ static void note_unchecked(const Links *links)
         fact_is_true(links->report->host, HOST_PASSIVE) ? "--passive runs no load" : "not measured";
     const char *unplaced = links->graph->virtual ? "hidden by the hypervisor"
                                                  : "the topology is not known";
-    const char *reasons[][2] = {
-        {"no-peer-access", unmeasured},
-        {"cross-socket", unplaced},
-        {"acs-redirect", links->graph->virtual ? unplaced : "needs root"},
-        {"nvlink-down", "the driver does not say"},
-        {"nvlink-errors", "the driver does not say"},
-        {"shared-uplink", unplaced},
-        {"slow-peer-path", unmeasured},
-        {"slow-collective", unmeasured},
+    const struct {
+        CauseId cause;
+        const char *reason;
+    } reasons[] = {
+        {CAUSE_NO_PEER_ACCESS, unmeasured},
+        {CAUSE_CROSS_SOCKET, unplaced},
+        {CAUSE_ACS_REDIRECT, links->graph->virtual ? unplaced : "needs root"},
+        {CAUSE_NVLINK_DOWN, "the driver does not say"},
+        {CAUSE_NVLINK_ERRORS, "the driver does not say"},
+        {CAUSE_SHARED_UPLINK, unplaced},
+        {CAUSE_SLOW_PEER_PATH, unmeasured},
+        {CAUSE_SLOW_COLLECTIVE, unmeasured},
     };
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
-        if (!is_settled(links->diagnosis, reasons[i][0]))
+        if (!is_settled(links->diagnosis, reasons[i].cause))
             FOR_EACH(gpu, links->graph->gpus)
-                diagnosis_not_checked(links->diagnosis, reasons[i][0], gpu, "%s", reasons[i][1]);
+                diagnosis_not_checked(links->diagnosis, reasons[i].cause, gpu, "%s",
+                                      reasons[i].reason);
 }
 
 static void judge_links(const Report *report, Diagnosis *diagnosis)
@@ -109,4 +112,4 @@ static void judge_links(const Report *report, Diagnosis *diagnosis)
         note_unchecked(&links);
 }
 
-const Family link_family = {link_causes, judge_links};
+const Family link_family = {judge_links};

@@ -14,8 +14,6 @@ typedef struct {
     bool live; /* gpuwhy read and measured this machine itself */
 } Links;
 
-extern const Cause link_causes[];
-
 /* The causes come before the two symptoms, which refer to them. */
 void judge_nvlink_state(const Links *links);
 void judge_nvlink_errors(const Links *links);
@@ -34,10 +32,9 @@ const Card *fully_linked_card(const Device *device);
 /* Whether the report's devices include these two, as different cards. */
 bool are_two_cards(const Links *links, int a, int b);
 bool is_gpu_link(const Path *path);
-void links_rule_out(const Links *links, const char *cause, const Indices *gpus,
-                    const char *sentence);
+void links_rule_out(const Links *links, CauseId cause, const Indices *gpus, const char *sentence);
 /* A finding about these GPUs. */
-Finding *links_find(const Links *links, const char *cause, Severity severity, const Indices *gpus,
+Finding *links_find(const Links *links, CauseId cause, Severity severity, const Indices *gpus,
                     const char *summary);
 /* Names the cause if a finding of it, at least this grave, covers one of the symptom's GPUs. */
-bool links_attribute(const Links *links, Finding *symptom, const char *cause, Severity least);
+bool links_attribute(const Links *links, Finding *symptom, CauseId cause, Severity least);

@@ -1,7 +1,7 @@
 /* nvlink-errors. */
 #include "diagnose/links/links.h"
 
-#define CAUSE "nvlink-errors"
+#define CAUSE CAUSE_NVLINK_ERRORS
 
 static const struct {
     const char *name, *words;
@@ -16,12 +16,12 @@ static void report_errors(const Links *links, int gpu, const json_t *worst, bool
 {
     Finding *finding = diagnosis_find(
         links->diagnosis, CAUSE, many ? SEVERITY_WARNING : SEVERITY_NOTE, gpu,
-        "NVLink %d has counted %s errors", fact_int(worst, "link", 0), many ? "many" : "a few");
+        "NVLink %d has counted %s errors", member_int(worst, "link", 0), many ? "many" : "a few");
     AUTO_TEXT Text counts = {0};
     for (size_t i = 0; i < COUNT_OF(counters); i++)
-        if (fact_number(worst, counters[i].name) > 0)
+        if (member_number(worst, counters[i].name) > 0)
             text_add(&counts, "%s%s %.0f", counts.length ? ", " : "", counters[i].words,
-                     fact_number(worst, counters[i].name));
+                     member_number(worst, counters[i].name));
     finding_evidence(finding, "Since the driver loaded: %s.", text_view(&counts));
     if (affected > 1)
         finding_evidence(finding, "%d of its links have errors; this one has most.", affected);
@@ -31,7 +31,7 @@ static void report_errors(const Links *links, int gpu, const json_t *worst, bool
 
 static void judge_gpu(const Links *links, const Device *device)
 {
-    const json_t *list = json_object_get(device->facts, FACT_NVLINKS), *link, *worst = NULL;
+    const json_t *list = fact_get(device->facts, FACT_NVLINKS), *link, *worst = NULL;
     size_t position;
     double worst_share = 0;
     int affected = 0;
@@ -39,9 +39,9 @@ static void judge_gpu(const Links *links, const Device *device)
     json_array_foreach(list, position, link) {
         double share = NAN;
         for (size_t i = 0; i < COUNT_OF(counters); i++)
-            share = fmax(share, fact_number(link, counters[i].name) / counters[i].many);
+            share = fmax(share, member_number(link, counters[i].name) / counters[i].many);
         counted |= known(share);
-        any_active |= fact_is_true(link, "active");
+        any_active |= member_is_true(link, "active");
         affected += share > 0;
         if (share > worst_share) {
             worst_share = share;

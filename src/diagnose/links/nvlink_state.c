@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#define CAUSE "nvlink-down"
+#define CAUSE CAUSE_NVLINK_DOWN
 /* A bridge between two cards has at least this many links; a pair from a mesh has fewer. */
 #define LEAST_BRIDGE_LINKS 4
 #define WHOLE_BOARD_GPUS 8
@@ -31,10 +31,10 @@ static Count count_listed(const Device *device)
     Count count = {device, card_named(device->name), .peers = -1};
     size_t position;
     const json_t *link;
-    json_array_foreach(json_object_get(device->facts, FACT_NVLINKS), position, link) {
-        count.active += fact_is_true(link, "active");
-        count.inactive += fact_is_false(link, "active");
-        count.switched |= text_equal(fact_text(link, "remote"), "switch");
+    json_array_foreach(fact_get(device->facts, FACT_NVLINKS), position, link) {
+        count.active += member_is_true(link, "active");
+        count.inactive += member_is_false(link, "active");
+        count.switched |= text_equal(member_text(link, "remote"), "switch");
     }
     return count;
 }
@@ -63,7 +63,7 @@ static Counts count_links(const Links *links)
     Counts counts = {0};
     FOR_EACH(gpu, links->graph->gpus) {
         const Device *device = report_device(links->report, gpu);
-        if (json_is_array(json_object_get(device->facts, FACT_NVLINKS)))
+        if (json_is_array(fact_get(device->facts, FACT_NVLINKS)))
             LIST_ADD(counts, count_listed(device));
     }
     if (counts.count > 0 || links->graph->source != GRAPH_MATRIX)
@@ -146,9 +146,9 @@ static void add_inactive_links(Finding *finding, const Count *count)
     AUTO_TEXT Text numbers = {0};
     size_t position;
     const json_t *link;
-    json_array_foreach(json_object_get(count->device->facts, FACT_NVLINKS), position, link)
-        if (fact_is_false(link, "active") && fact_known(link, "link"))
-            text_add(&numbers, numbers.length ? ", %d" : "%d", fact_int(link, "link", 0));
+    json_array_foreach(fact_get(count->device->facts, FACT_NVLINKS), position, link)
+        if (member_is_false(link, "active") && member_known(link, "link"))
+            text_add(&numbers, numbers.length ? ", %d" : "%d", member_int(link, "link", 0));
     if (numbers.length > 0 && count->active > 0)
         finding_evidence(finding, "Inactive links on GPU %d: %s.", count->device->index,
                          text_view(&numbers));
@@ -160,7 +160,7 @@ static void report_short(const Links *links, const Count *count, int due, const 
     AUTO_FREE char *summary = text_format("%d of %d NVLinks are up", count->active, due);
     Finding *finding = NULL;
     FOR_EACH(earlier, links->diagnosis->findings)
-        if (text_equal(earlier->cause, CAUSE) && text_equal(earlier->summary, summary))
+        if (earlier->cause == CAUSE && text_equal(earlier->summary, summary))
             finding = earlier;
     if (!finding) {
         finding =

@@ -1,7 +1,7 @@
 /* slow-peer-path, where only the latency of peer access shows it. */
 #include "diagnose/links/links.h"
 
-#define CAUSE "slow-peer-path"
+#define CAUSE CAUSE_SLOW_PEER_PATH
 
 /* Adds the GPUs of every pair that stalls, and returns the longest wait. */
 static double find_stalls(const Measurement *latency, Indices *gpus)
@@ -29,8 +29,8 @@ void judge_peer_latency(const Links *links)
     double longest = 0;
     FOR_EACH(latency, links->report->measurements)
         /* gpuwhy's own figure may include the time slice of another process. */
-        if (latency->matrix && text_equal(latency->id, "peer.latency") &&
-            fact_known(latency->params, "source") &&
+        if (latency->matrix && latency->figure == FIGURE_PEER_LATENCY &&
+            member_known(latency->params, "source") &&
             measurement_has_param(latency, "route", "direct"))
             longest = fmax(longest, find_stalls(latency, &gpus));
     if (gpus.count == 0)
@@ -41,7 +41,7 @@ void judge_peer_latency(const Links *links)
     Finding *finding = links_find(links, CAUSE, SEVERITY_WARNING, &gpus, summary);
     finding_evidence(finding, "Working peer access takes 1 to 3 us, and a copy through host memory "
                               "10 to 50. Waits this long suggest that requests get lost.");
-    links_attribute(links, finding, "acs-redirect", SEVERITY_NOTE);
+    links_attribute(links, finding, CAUSE_ACS_REDIRECT, SEVERITY_NOTE);
     finding_fix(finding, "Boot with iommu=pt or turn the IOMMU off, and check ACS (`sudo lspci "
                          "-vv`). Until then, set NCCL_P2P_DISABLE=1.");
 }

@@ -2,7 +2,7 @@
 #include "diagnose/links/peer_rates.h"
 #include "hardware/limits.h"
 
-#define CAUSE "slow-peer-path"
+#define CAUSE CAUSE_SLOW_PEER_PATH
 
 /* GPUs are named by their slot. */
 typedef struct {
@@ -100,7 +100,7 @@ static void add_arithmetic(Finding *finding, const Links *links, const Tally *ta
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         const Device *device = report_device(links->report, links->graph->gpus.items[ends[i]]);
         PcieLink link = pcie_current_link(device), rated = pcie_rated_link(device);
-        bool is_slow = diagnosis_lookup(links->diagnosis, "pcie-speed", device->index);
+        bool is_slow = diagnosis_lookup(links->diagnosis, CAUSE_PCIE_SPEED, device->index);
         link.gen = is_slow ? link.gen : rated.gen;
         double allowed = limit_pcie_payload(link.gen, link.width);
         if (!(allowed < limit_pcie_payload(rated.gen, rated.width)))
@@ -119,25 +119,25 @@ static void attribute(const Links *links, Finding *finding, const Tally *tally)
 {
     const int *gpus = links->graph->gpus.items;
     Path path = graph_path(links->graph, gpus[tally->a], gpus[tally->b]);
-    links_attribute(links, finding, "shared-gpu", SEVERITY_WARNING);
-    links_attribute(links, finding, "nvlink-down", SEVERITY_WARNING);
+    links_attribute(links, finding, CAUSE_SHARED_GPU, SEVERITY_WARNING);
+    links_attribute(links, finding, CAUSE_NVLINK_DOWN, SEVERITY_WARNING);
     if (is_gpu_link(&path) || tally->worst.basis == BASIS_NVLINK) {
-        links_attribute(links, finding, "nvlink-errors", SEVERITY_WARNING);
+        links_attribute(links, finding, CAUSE_NVLINK_ERRORS, SEVERITY_WARNING);
         return;
     }
-    bool narrow = links_attribute(links, finding, "pcie-width", SEVERITY_WARNING);
-    if (links_attribute(links, finding, "pcie-speed", SEVERITY_WARNING) || narrow)
+    bool narrow = links_attribute(links, finding, CAUSE_PCIE_WIDTH, SEVERITY_WARNING);
+    if (links_attribute(links, finding, CAUSE_PCIE_SPEED, SEVERITY_WARNING) || narrow)
         add_arithmetic(finding, links, tally);
-    links_attribute(links, finding, "pcie-errors", SEVERITY_WARNING);
+    links_attribute(links, finding, CAUSE_PCIE_ERRORS, SEVERITY_WARNING);
     if (path.through_cpu)
-        links_attribute(links, finding, "shared-uplink", SEVERITY_WARNING);
+        links_attribute(links, finding, CAUSE_SHARED_UPLINK, SEVERITY_WARNING);
     if (tally->worst.staged)
-        links_attribute(links, finding, "no-peer-access", SEVERITY_WARNING);
+        links_attribute(links, finding, CAUSE_NO_PEER_ACCESS, SEVERITY_WARNING);
     else
-        links_attribute(links, finding, "acs-redirect",
+        links_attribute(links, finding, CAUSE_ACS_REDIRECT,
                         path.class == PATH_UNKNOWN ? SEVERITY_NOTE : SEVERITY_WARNING);
     if (path.crosses_sockets && finding->caused_by.count == 0 && tally->slow < tally->measured)
-        links_attribute(links, finding, "cross-socket", SEVERITY_NOTE);
+        links_attribute(links, finding, CAUSE_CROSS_SOCKET, SEVERITY_NOTE);
 }
 
 static const char *advice_for(const Tally *tally, bool one_gpu)

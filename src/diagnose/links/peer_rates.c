@@ -15,12 +15,12 @@ double nvlink_least_rate(const Graph *graph, const Path *path)
 
 bool nvlinks_are_accounted_for(const Links *links, const Device *device)
 {
-    const json_t *list = json_object_get(device->facts, FACT_NVLINKS), *link;
+    const json_t *list = fact_get(device->facts, FACT_NVLINKS), *link;
     if (links->graph->source == GRAPH_MATRIX)
         return !links->graph->nodes.items[graph_node_of(links->graph, device->index)].unplaced;
     size_t position;
     json_array_foreach(list, position, link)
-        if (fact_is_true(link, "active") && !fact_known(link, "remote"))
+        if (member_is_true(link, "active") && !member_known(link, "remote"))
             return false;
     return json_is_array(list);
 }
@@ -117,11 +117,11 @@ static void hold_against_link(const Table *table, size_t cell)
 
 static bool is_rate_matrix(const Measurement *measurement)
 {
-    static const char *const ids[] = {"peer.read", "peer.write", "peer.copy"};
+    static const FigureId ids[] = {FIGURE_PEER_READ, FIGURE_PEER_WRITE, FIGURE_PEER_COPY};
     for (size_t i = 0; i < COUNT_OF(ids); i++)
-        if (text_equal(measurement->id, ids[i]))
-            return measurement->matrix && text_equal(measurement->unit, "GB/s") &&
-                   !(fact_number(measurement->details, "buffer_bytes") < PEER_LEAST_BYTES);
+        if (measurement->figure == ids[i])
+            return measurement->matrix &&
+                   !(member_number(measurement->details, "buffer_bytes") < PEER_LEAST_BYTES);
     return false;
 }
 
@@ -152,8 +152,8 @@ static double *cells_of(const Table *table, const Measurement *measurement, doub
 /* Names the matrices of the measurement's run that have this route and direction. */
 static char *run_key(const Measurement *measurement, bool staged, bool both_ways)
 {
-    const char *source = fact_text(measurement->params, "source");
-    return text_format("%d %d %d %s", staged, both_ways, fact_int(measurement->params, "run", 1),
+    const char *source = member_text(measurement->params, "source");
+    return text_format("%d %d %d %s", staged, both_ways, member_int(measurement->params, "run", 1),
                        source ? source : "");
 }
 
@@ -177,7 +177,7 @@ static const Measurement *companion(const Report *report, const json_t *runs, co
                                     bool staged, bool both_ways)
 {
     AUTO_FREE char *key = run_key(of, staged, both_ways);
-    int position = fact_int(runs, key, -1);
+    int position = member_int(runs, key, -1);
     return position < 0 ? NULL : report->measurements.items[position];
 }
 
@@ -211,7 +211,7 @@ static void judge_matrix(const Report *report, const json_t *runs, const Table *
         &table, companion(report, runs, measurement, !table.staged, table.both_ways), scale);
     table.rates = rates;
     /* Reads cost more than the writes that a staged copy is made of. */
-    bool comparable = !table.staged && !text_equal(measurement->id, "peer.read");
+    bool comparable = !table.staged && measurement->figure != FIGURE_PEER_READ;
     for (size_t cell = 0; cell < table.count * table.count; cell++) {
         if (!known(rates[cell]))
             continue;
@@ -238,7 +238,7 @@ PairResult *peer_results(const Links *links)
         return NULL;
     const Measurement *asked = NULL;
     FOR_EACH(measurement, report->measurements)
-        if (!asked && measurement->matrix && text_equal(measurement->id, "peer.access"))
+        if (!asked && measurement->matrix && measurement->figure == FIGURE_PEER_ACCESS)
             asked = measurement;
 
     AUTO_FREE Member *members = alloc_zeroed(count, sizeof *members);

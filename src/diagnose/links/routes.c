@@ -35,8 +35,9 @@ static void report_no_access(const Links *links, const Indices *gpus, size_t den
     bool geforce = true;
     FOR_EACH(gpu, *gpus)
         geforce &= card_is_geforce(report_device(links->report, gpu));
-    Finding *finding = links_find(links, "no-peer-access", due ? SEVERITY_WARNING : SEVERITY_NOTE,
-                                  gpus, "copies between GPUs go through host memory");
+    Finding *finding =
+        links_find(links, CAUSE_NO_PEER_ACCESS, due ? SEVERITY_WARNING : SEVERITY_NOTE, gpus,
+                   "copies between GPUs go through host memory");
     if (denied == asked)
         finding_evidence(finding, "No GPU has peer access to another.");
     else
@@ -81,14 +82,14 @@ static void judge_access_matrix(const Links *links, const Measurement *access)
     if (denied > 0)
         report_no_access(links, &affected, denied, asked, due);
     else if (asked > 0)
-        links_rule_out(links, "no-peer-access", gpus, "Every pair has peer access.");
+        links_rule_out(links, CAUSE_NO_PEER_ACCESS, gpus, "Every pair has peer access.");
 }
 
 void judge_peer_access(const Links *links)
 {
     FOR_EACH(measurement, links->report->measurements)
-        if (text_equal(measurement->id, "peer.access") && measurement->matrix &&
-            !diagnosis_lookup(links->diagnosis, "no-peer-access", NO_DEVICE))
+        if (measurement->figure == FIGURE_PEER_ACCESS && measurement->matrix &&
+            !diagnosis_lookup(links->diagnosis, CAUSE_NO_PEER_ACCESS, NO_DEVICE))
             judge_access_matrix(links, measurement);
 }
 
@@ -96,12 +97,12 @@ static void report_sockets(const Links *links, const Indices *gpus, size_t cross
 {
     const char *sides = links->graph->source == GRAPH_MATRIX ? "sockets or NUMA nodes" : "sockets";
     AUTO_FREE char *summary = text_format("traffic between some GPUs crosses between %s", sides);
-    Finding *finding = links_find(links, "cross-socket", SEVERITY_NOTE, gpus, summary);
+    Finding *finding = links_find(links, CAUSE_CROSS_SOCKET, SEVERITY_NOTE, gpus, summary);
     finding_evidence(finding,
                      "That is the only path for %zu of %zu pairs, and usually the slowest.",
                      crossing, pairs);
     const json_t *section = json_object_get(links->report->sections, TOPOLOGY_SECTION);
-    if (fact_int(json_object_get(section, "ring"), "socket_crossings", -1) == 0)
+    if (member_int(json_object_get(section, "ring"), "socket_crossings", -1) == 0)
         finding_evidence(finding, "The best ring avoids it.");
     finding_fix(finding, "Keep a small job on one side; `gpuwhy topo --pick N` chooses its GPUs.");
 }
@@ -125,15 +126,15 @@ void judge_sockets(const Links *links)
     if (crossing > 0)
         report_sockets(links, &affected, crossing, pairs);
     else if (pairs > 0 && certain)
-        links_rule_out(links, "cross-socket", gpus, "No path between GPUs crosses sockets.");
+        links_rule_out(links, CAUSE_CROSS_SOCKET, gpus, "No path between GPUs crosses sockets.");
 }
 
 /* The last bridge above a card is a root port, where traffic has reached the CPU anyway. */
 static bool redirects_below_root(const Device *device, const json_t *redirecting)
 {
-    const json_t *path = json_object_get(device->facts, FACT_PCIE_PATH);
+    const json_t *path = fact_get(device->facts, FACT_PCIE_PATH);
     for (size_t hop = 0; hop + 1 < json_array_size(path); hop++) {
-        const char *bus_id = fact_text(json_array_get(path, hop), "bus_id");
+        const char *bus_id = member_text(json_array_get(path, hop), "bus_id");
         if (bus_id && json_object_get(redirecting, bus_id))
             return true;
     }
@@ -142,8 +143,8 @@ static bool redirects_below_root(const Device *device, const json_t *redirecting
 
 static const char *root_port_of(const Device *device)
 {
-    const json_t *path = json_object_get(device->facts, FACT_PCIE_PATH);
-    return fact_text(json_array_get(path, json_array_size(path) - 1), "bus_id");
+    const json_t *path = fact_get(device->facts, FACT_PCIE_PATH);
+    return member_text(json_array_get(path, json_array_size(path) - 1), "bus_id");
 }
 
 /* With no tree, cards below one root port still show that a switch joins them. */
@@ -179,8 +180,9 @@ static void report_acs(const Links *links, const json_t *redirecting, size_t cou
     bool all_known;
     AUTO_INDICES Indices gpus = redirected_gpus(links, redirecting, &all_known);
     bool harms = gpus.count > 0 && !links->graph->virtual;
-    Finding *finding = links_find(links, "acs-redirect", harms ? SEVERITY_WARNING : SEVERITY_NOTE,
-                                  &gpus, "ACS sends traffic between PCIe devices through the CPU");
+    Finding *finding =
+        links_find(links, CAUSE_ACS_REDIRECT, harms ? SEVERITY_WARNING : SEVERITY_NOTE, &gpus,
+                   "ACS sends traffic between PCIe devices through the CPU");
     finding_evidence(finding, "Redirection is on at %zu %s%s%s.", count,
                      count == 1 ? "bridge" : "bridges",
                      !example     ? ""
@@ -199,22 +201,22 @@ static void report_acs(const Links *links, const json_t *redirecting, size_t cou
 
 void judge_acs(const Links *links)
 {
-    const json_t *bridges = json_object_get(links->report->host, HOST_ACS), *bridge;
+    const json_t *bridges = fact_get(links->report->host, HOST_ACS), *bridge;
     json_auto_t *redirecting = json_object();
     const char *example = NULL;
     size_t position, count = 0;
     json_array_foreach(bridges, position, bridge) {
-        if (!fact_is_true(bridge, "redirects") || fact_is_false(bridge, "above_gpu"))
+        if (!member_is_true(bridge, "redirects") || member_is_false(bridge, "above_gpu"))
             continue;
-        const char *bus_id = fact_text(bridge, "bus_id");
+        const char *bus_id = member_text(bridge, "bus_id");
         count++;
         example = example ? example : bus_id;
         if (bus_id)
-            fact_set_flag(redirecting, bus_id, true);
+            member_set_flag(redirecting, bus_id, true);
     }
     if (count > 0)
         report_acs(links, redirecting, count, example);
     else if (json_array_size(bridges) > 0)
-        diagnosis_rule_out(links->diagnosis, "acs-redirect", NO_DEVICE,
+        diagnosis_rule_out(links->diagnosis, CAUSE_ACS_REDIRECT, NO_DEVICE,
                            "No bridge that was read redirects a GPU's traffic.");
 }

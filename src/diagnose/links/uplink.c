@@ -2,7 +2,7 @@
 #include "diagnose/links/links.h"
 #include "hardware/links/uplinks.h"
 
-#define CAUSE "shared-uplink"
+#define CAUSE CAUSE_SHARED_UPLINK
 
 typedef struct {
     Indices measured, slowed;
@@ -14,11 +14,11 @@ static Together copy_together(const Links *links, const Indices *gpus)
 {
     Together result = {.alone = 1, .together = INFINITY};
     FOR_EACH(gpu, *gpus) {
-        const Measurement *copy = report_find(links->report, "host.to_device.together", gpu);
+        const Measurement *copy = report_find(links->report, FIGURE_HOST_TO_DEVICE_TOGETHER, gpu);
         if (!copy)
             continue;
-        double alone = fact_number(copy->details, "alone");
-        alone = known(alone) ? alone : report_value(links->report, "host.to_device", gpu);
+        double alone = member_number(copy->details, "alone");
+        alone = known(alone) ? alone : report_value(links->report, FIGURE_HOST_TO_DEVICE, gpu);
         if (!(alone > 0 && copy->value > 0))
             continue;
         LIST_ADD(result.measured, gpu);

@@ -37,7 +37,7 @@ static void say_what_it_shows(Insight *insight, const json_t *source)
     LIST(const char *) shown = {0};
     bool measured = false;
     for (size_t i = 0; i < COUNT_OF(topics); i++)
-        if (fact_lists(source, "shows", topics[i].topic)) {
+        if (member_lists(source, "shows", topics[i].topic)) {
             LIST_ADD(shown, topics[i].words);
             measured |= topics[i].measured;
         }
@@ -53,25 +53,26 @@ static void say_what_it_shows(Insight *insight, const json_t *source)
 
 static void say_what_it_lacks(Insight *insight, const json_t *source)
 {
-    int attached = fact_int(source, "gpus_attached", 0);
-    if (fact_is_true(source, "cut_short"))
+    int attached = member_int(source, "gpus_attached", 0);
+    if (member_is_true(source, "cut_short"))
         insight_say(insight, "It is cut short; only what is whole was used.");
     if (attached > (int)insight->devices.count)
         insight_say(insight, "It covers %zu of the machine's %d GPUs.", insight->devices.count,
                     attached);
-    if (fact_is_true(source, "joined_by_index"))
+    if (member_is_true(source, "joined_by_index"))
         insight_say(insight,
                     "Its GPUs are assumed to be those with the same index in the other output.");
-    else if (fact_is_true(source, "numbered_here") && (insight->devices.count > 1 || attached > 1))
+    else if (member_is_true(source, "numbered_here") &&
+             (insight->devices.count > 1 || attached > 1))
         insight_say(insight, "It gives no indices, so those used here may not be nvidia-smi's.");
 }
 
 static void describe(const Report *report, const json_t *source, Diagnosis *diagnosis)
 {
     Insight *insight = diagnosis_insight(diagnosis, SECTION_SOURCES, NO_DEVICE);
-    fact_set_text(insight->details, "format", fact_text(source, "format"));
-    fact_set_text(insight->details, "file", fact_text(source, "file"));
-    fact_set_number(insight->details, "outputs", fact_number(source, "outputs"));
+    member_set_text(insight->details, "format", member_text(source, "format"));
+    member_set_text(insight->details, "file", member_text(source, "file"));
+    member_set_number(insight->details, "outputs", member_number(source, "outputs"));
     const json_t *devices = json_object_get(source, "devices");
     for (size_t i = 0; i < json_array_size(devices) && i < REPORT_MAX_DEVICES; i++) {
         double index = value_to_number(json_array_get(devices, i));
@@ -86,7 +87,7 @@ static void judge(const Report *report, Diagnosis *diagnosis)
 {
     const json_t *sources = json_object_get(report->sections, SECTION_SOURCES);
     for (size_t i = 0; i < json_array_size(sources); i++)
-        if (fact_text(json_array_get(sources, i), "format"))
+        if (member_text(json_array_get(sources, i), "format"))
             describe(report, json_array_get(sources, i), diagnosis);
     /* Beside a report of gpuwhy's own, a paste only adds to what that has settled. */
     if (json_array_size(sources) > 0 && text_equal(report->command, "explain") &&
@@ -94,5 +95,4 @@ static void judge(const Report *report, Diagnosis *diagnosis)
         diagnosis->next_step = paste_next_step(report, diagnosis);
 }
 
-static const Cause no_causes[] = {{0}};
-const Family paste_family = {no_causes, judge};
+const Family paste_family = {judge};

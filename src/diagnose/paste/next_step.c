@@ -12,43 +12,49 @@
 
 /* For each cause, in order: the first step whose topic no source shows. NULL is never shown. */
 static const struct {
-    const char *cause, *topic, *command, *purpose;
+    CauseId cause;
+    const char *topic, *command, *purpose;
 } steps[] = {
-    {"xid-error", TOPIC_MEMORY_ERRORS, STATE,
+    {CAUSE_XID_ERROR, TOPIC_MEMORY_ERRORS, STATE,
      "whether the card has recovered, and its memory errors"},
-    {"memory-errors", TOPIC_XIDS, LOG, "when the errors came, and whether they were contained"},
-    {"gpu-missing", TOPIC_XIDS, LOG, "why the driver lost the card"},
-    {"driver-problem", TOPIC_XIDS, LOG, "what the driver ran into"},
-    {"nvlink-down", TOPIC_NVLINKS, "`nvidia-smi nvlink -s`", "which links are down"},
-    {"nvlink-down", TOPIC_XIDS, LOG, "whether a link failed or never came up"},
-    {"pcie-width", TOPIC_PCIE_PATH, BUS " while the GPU works",
+    {CAUSE_MEMORY_ERRORS, TOPIC_XIDS, LOG, "when the errors came, and whether they were contained"},
+    {CAUSE_GPU_MISSING, TOPIC_XIDS, LOG, "why the driver lost the card"},
+    {CAUSE_DRIVER_PROBLEM, TOPIC_XIDS, LOG, "what the driver ran into"},
+    {CAUSE_NVLINK_DOWN, TOPIC_NVLINKS, "`nvidia-smi nvlink -s`", "which links are down"},
+    {CAUSE_NVLINK_DOWN, TOPIC_XIDS, LOG, "whether a link failed or never came up"},
+    {CAUSE_PCIE_WIDTH, TOPIC_PCIE_PATH, BUS " while the GPU works",
      "whether the slot itself is that narrow"},
-    {"pcie-speed", TOPIC_PCIE_PATH, BUS " while the GPU works",
+    {CAUSE_PCIE_SPEED, TOPIC_PCIE_PATH, BUS " while the GPU works",
      "which end of the link holds it back"},
-    {"thermal-slowdown", TOPIC_TEMPERATURE, STATE " under load",
+    {CAUSE_THERMAL_SLOWDOWN, TOPIC_TEMPERATURE, STATE " under load",
      "whether the chip or its memory is hot"},
-    {"hw-slowdown", TOPIC_TEMPERATURE, STATE " under load", "whether heat or power is behind it"},
-    {"power-limit", TOPIC_THROTTLE, STATE " under load", "whether the limit holds the clock down"},
-    {"slow-memory", TOPIC_THROTTLE, STATE_DURING_TEST,
+    {CAUSE_HW_SLOWDOWN, TOPIC_TEMPERATURE, STATE " under load",
+     "whether heat or power is behind it"},
+    {CAUSE_POWER_LIMIT, TOPIC_THROTTLE, STATE " under load",
+     "whether the limit holds the clock down"},
+    {CAUSE_SLOW_MEMORY, TOPIC_THROTTLE, STATE_DURING_TEST,
      "the clocks, what holds them down, and other users"},
-    {"slow-memory", NULL, GPUWHY, "memory speed and the card's state in the same moment"},
-    {"slow-sibling", TOPIC_THROTTLE, STATE_DURING_TEST,
+    {CAUSE_SLOW_MEMORY, NULL, GPUWHY, "memory speed and the card's state in the same moment"},
+    {CAUSE_SLOW_SIBLING, TOPIC_THROTTLE, STATE_DURING_TEST,
      "how that GPU's link, clocks and users differ"},
-    {"slow-host-copy", TOPIC_PCIE_LINK, STATE_DURING_TEST, "the link's width and speed under load"},
-    {"slow-host-copy", TOPIC_PATHS, PATHS, "the NUMA node that the copies should come from"},
-    {"slow-host-copy", NULL, GPUWHY, "copies from near and from far memory, and the link's errors"},
-    {"slow-peer-path", TOPIC_PCIE_LINK, STATE_DURING_TEST,
+    {CAUSE_SLOW_HOST_COPY, TOPIC_PCIE_LINK, STATE_DURING_TEST,
+     "the link's width and speed under load"},
+    {CAUSE_SLOW_HOST_COPY, TOPIC_PATHS, PATHS, "the NUMA node that the copies should come from"},
+    {CAUSE_SLOW_HOST_COPY, NULL, GPUWHY,
+     "copies from near and from far memory, and the link's errors"},
+    {CAUSE_SLOW_PEER_PATH, TOPIC_PCIE_LINK, STATE_DURING_TEST,
      "each link's width and speed under load"},
-    {"slow-peer-path", TOPIC_PATHS, PATHS, "which way the traffic takes"},
-    {"slow-peer-path", TOPIC_ACS, BUS, "whether ACS sends the traffic through the CPU"},
-    {"slow-collective", TOPIC_PEER_SPEED, PEER_TEST, "which pair of GPUs holds the others back"},
-    {"slow-collective", TOPIC_PATHS, PATHS, "which way the traffic takes"},
+    {CAUSE_SLOW_PEER_PATH, TOPIC_PATHS, PATHS, "which way the traffic takes"},
+    {CAUSE_SLOW_PEER_PATH, TOPIC_ACS, BUS, "whether ACS sends the traffic through the CPU"},
+    {CAUSE_SLOW_COLLECTIVE, TOPIC_PEER_SPEED, PEER_TEST,
+     "which pair of GPUs holds the others back"},
+    {CAUSE_SLOW_COLLECTIVE, TOPIC_PATHS, PATHS, "which way the traffic takes"},
 };
 
 static bool is_shown(const json_t *sources, const char *topic)
 {
     for (size_t i = 0; topic && i < json_array_size(sources); i++)
-        if (fact_lists(json_array_get(sources, i), "shows", topic))
+        if (member_lists(json_array_get(sources, i), "shows", topic))
             return true;
     return false;
 }
@@ -60,11 +66,11 @@ static char *phrase(const char *command, const char *purpose)
                        purpose);
 }
 
-static bool is_open_alarm(const Diagnosis *diagnosis, const char *cause)
+static bool is_open_alarm(const Diagnosis *diagnosis, CauseId cause)
 {
     FOR_EACH(finding, diagnosis->findings)
         if (finding->severity > SEVERITY_NOTE && finding->caused_by.count == 0 &&
-            text_equal(finding->cause, cause))
+            finding->cause == cause)
             return true;
     return false;
 }
@@ -86,7 +92,8 @@ static char *step_towards_health(const Report *report, const Diagnosis *diagnosi
         is_shown(sources, TOPIC_PEER_SPEED) || is_shown(sources, TOPIC_COLLECTIVE_SPEED);
     bool about_links = is_shown(sources, TOPIC_PATHS) || is_shown(sources, TOPIC_NVLINKS) ||
                        (is_shown(sources, TOPIC_ACS) && !is_shown(sources, TOPIC_PCIE_LINK));
-    if (diagnosis_lookup(diagnosis, "pageable-memory", NO_DEVICE) && diagnosis->judged.count == 0)
+    if (diagnosis_lookup(diagnosis, CAUSE_PAGEABLE_MEMORY, NO_DEVICE) &&
+        diagnosis->judged.count == 0)
         return phrase("`bandwidthTest --memory=pinned`", "what the link itself can carry");
     if (about_links && !link_speed && report->devices.count != 1)
         return phrase(PEER_TEST, "what these links really carry");
@@ -106,7 +113,7 @@ char *paste_next_step(const Report *report, const Diagnosis *diagnosis)
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (is_open_alarm(diagnosis, steps[i].cause) && !is_shown(sources, steps[i].topic))
             return phrase(steps[i].command, steps[i].purpose);
-    if (is_open_alarm(diagnosis, "debug-setting"))
+    if (is_open_alarm(diagnosis, CAUSE_DEBUG_SETTING))
         return text_copy("Run the same test without that setting, and add its output. It shows "
                          "what the setting costs.");
     FOR_EACH(finding, diagnosis->findings)

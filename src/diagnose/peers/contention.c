@@ -5,7 +5,7 @@ static const Measurement *time_of(const Report *report, const char *schedule, co
                                   const char *loads)
 {
     FOR_EACH(time, report->measurements)
-        if (text_equal(time->id, CONTENTION_TIME) &&
+        if (time->figure == FIGURE_CONTENTION_TIME &&
             measurement_has_param(time, "schedule", schedule) &&
             measurement_has_param(time, "buffer", buffer) &&
             measurement_has_param(time, "loads", loads))
@@ -16,7 +16,7 @@ static const Measurement *time_of(const Report *report, const char *schedule, co
 /* The slowest GPU's own time, or NAN. */
 static double each_ms(const Measurement *time)
 {
-    double ms = time ? fact_number(time->details, "each_ms") : NAN;
+    double ms = time ? member_number(time->details, "each_ms") : NAN;
     return ms > 0 ? ms : NAN;
 }
 
@@ -72,15 +72,15 @@ static Sharing predict_sharing(const Graph *graph, const json_t *reads)
 static void conclude_normal(const PeerCase *c, const Indices *devices, Insight *insight,
                             double cost)
 {
-    fact_set_text(insight->details, "conclusion", "protocol");
+    member_set_text(insight->details, "conclusion", "protocol");
     insight_say(
         insight, "Reading all together takes %.2f times as long as alone: %s.", cost,
         cost <= TWO_WAY_USUAL_COST
             ? "normal protocol cost, not contention"
             : "more than NVLink's usual protocol cost, but within what healthy PCIe links show");
     FOR_EACH(device, *devices)
-        if (!diagnosis_lookup(c->diagnosis, LINK_CONTENTION, device))
-            diagnosis_rule_out(c->diagnosis, LINK_CONTENTION, device,
+        if (!diagnosis_lookup(c->diagnosis, CAUSE_LINK_CONTENTION, device))
+            diagnosis_rule_out(c->diagnosis, CAUSE_LINK_CONTENTION, device,
                                "All GPUs reading at once take %.2f times as long as one alone.",
                                cost);
 }
@@ -91,7 +91,7 @@ static void conclude_shared(const PeerCase *c, const Indices *devices, Insight *
     bool named = sharing->cost > PEERS_SAME_WITHIN;
     AUTO_FREE char *link = named ? graph_describe_link(c->graph, sharing->link)
                                  : text_copy("a link that the topology does not show");
-    fact_set_text(insight->details, "conclusion", "shared-link");
+    member_set_text(insight->details, "conclusion", "shared-link");
     insight_say(insight,
                 "Reading all together takes %.2f times as long as alone: the GPUs share %s.", cost,
                 link);
@@ -109,13 +109,13 @@ static void conclude_shared(const PeerCase *c, const Indices *devices, Insight *
 static void conclude_fault(const PeerCase *c, const Indices *devices, Insight *insight, double cost,
                            const Sharing *sharing)
 {
-    fact_set_text(insight->details, "conclusion", "fault");
+    member_set_text(insight->details, "conclusion", "fault");
     insight_say(insight,
                 "Reading all together takes %.2f times as long as alone, which neither the "
                 "protocol nor a shared link explains.",
                 cost);
     /* A pair that is at fault has been named already, which says more. */
-    if (diagnosis_lookup(c->diagnosis, LINK_CONTENTION, NO_DEVICE))
+    if (diagnosis_lookup(c->diagnosis, CAUSE_LINK_CONTENTION, NO_DEVICE))
         return;
     Finding *finding =
         find_contention(c, SEVERITY_WARNING, devices,
@@ -132,7 +132,7 @@ static void explain_staggering(Insight *insight, const Measurement *together,
     if (!staggered || !(staggered->value > 0 && together->value > 0))
         return;
     bool pays = staggered->value * PEERS_SAME_WITHIN < together->value;
-    fact_set_flag(insight->details, "staggering_pays", pays);
+    member_set_flag(insight->details, "staggering_pays", pays);
     insight_say(insight, "Staggering %s: all are done after %s ms, against %s ms together.",
                 pays ? "pays" : "does not pay", text_figure(staggered->value).text,
                 text_figure(together->value).text);
@@ -181,8 +181,8 @@ void judge_contention(const PeerCase *c)
     const Indices *devices = &together->devices;
     Sharing sharing = predict_sharing(c->graph, json_object_get(together->details, "reads"));
     Insight *insight = insight_about(c, GROUP_CONTENTION, devices);
-    fact_set_number(insight->details, "together_over_alone", cost);
-    fact_set_number(insight->details, "from_shared_links", sharing.cost);
+    member_set_number(insight->details, "together_over_alone", cost);
+    member_set_number(insight->details, "from_shared_links", sharing.cost);
 
     bool shares = sharing.cost > PEERS_SAME_WITHIN;
     if (cost <= (shares ? TWO_WAY_USUAL_COST : TWO_WAY_WORST_COST))

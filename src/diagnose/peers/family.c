@@ -2,18 +2,6 @@
 #include "diagnose/causes.h"
 #include "diagnose/peers/peers.h"
 
-static const Cause causes[] = {
-    {LINK_CONTENTION, "link", "link contention",
-     "warning; a note when the GPUs share a link by design",
-     "Transfers between GPUs slow each other down when they run at the same time.",
-     "Every GPU reads the others, alone and then all together, and each pair moves data one way "
-     "and both ways. About 1.11 times as long is the normal cost of reading both ways. More is "
-     "held against the links that the transfers share; what those do not explain is a warning.",
-     "Keep GPUs that exchange much data on links of their own; `gpuwhy topo` shows them. If no "
-     "shared link explains it, look for link errors and ACS."},
-    {0},
-};
-
 static int card_of(const Report *report, int index)
 {
     const Device *device = report_device(report, index);
@@ -28,11 +16,11 @@ bool on_one_card(const Report *report, const Indices *devices)
     return false;
 }
 
-const Measurement *measurement_with(const Report *report, const char *id, const char *param,
+const Measurement *measurement_with(const Report *report, FigureId id, const char *param,
                                     const char *value)
 {
     FOR_EACH(measurement, report->measurements)
-        if (text_equal(measurement->id, id) && measurement_has_param(measurement, param, value))
+        if (measurement->figure == id && measurement_has_param(measurement, param, value))
             return measurement;
     return NULL;
 }
@@ -49,16 +37,16 @@ Insight *insight_about(const PeerCase *c, const char *topic, const Indices *devi
 Finding *find_contention(const PeerCase *c, Severity severity, const Indices *devices,
                          const char *summary)
 {
-    static const char *const suspects[] = {"acs-redirect", "nvlink-errors", "pcie-errors",
-                                           "shared-gpu"};
+    static const CauseId suspects[] = {CAUSE_ACS_REDIRECT, CAUSE_NVLINK_ERRORS, CAUSE_PCIE_ERRORS,
+                                       CAUSE_SHARED_GPU};
     Finding *finding =
-        diagnosis_find(c->diagnosis, LINK_CONTENTION, severity, NO_DEVICE, "%s", summary);
+        diagnosis_find(c->diagnosis, CAUSE_LINK_CONTENTION, severity, NO_DEVICE, "%s", summary);
     FOR_EACH(device, *devices) {
         indices_add_once(&finding->devices, device);
         for (size_t i = 0; severity != SEVERITY_NOTE && i < COUNT_OF(suspects); i++) {
             const Finding *cause = diagnosis_lookup(c->diagnosis, suspects[i], device);
             if (cause && cause->severity != SEVERITY_NOTE)
-                strings_add_once(&finding->caused_by, suspects[i]);
+                causes_add_once(&finding->caused_by, suspects[i]);
         }
     }
     indices_sort(&finding->devices);
@@ -71,9 +59,10 @@ Finding *find_contention(const PeerCase *c, Severity severity, const Indices *de
 static bool is_between_gpus(const Measurement *measurement)
 {
     return text_starts_with(measurement->id, "peer.") ||
-           text_equal(measurement->id, CONTENTION_TIME) ||
-           text_starts_with(measurement->id, BUS_BANDWIDTH) ||
-           text_equal(measurement->id, HOST_TOGETHER) || text_equal(measurement->id, HOST_RELAY);
+           measurement->figure == FIGURE_CONTENTION_TIME ||
+           figure_catalog[measurement->figure].resource == RESOURCE_RING ||
+           measurement->figure == FIGURE_HOST_TO_DEVICE_TOGETHER ||
+           measurement->figure == FIGURE_HOST_TO_DEVICE_RELAY;
 }
 
 static void say_if_one_card(const PeerCase *c)
@@ -88,7 +77,8 @@ static void say_if_one_card(const PeerCase *c)
                     "GPU %d is GPU %d again, so no link was measured between them: their data "
                     "stayed in one card's memory, and the two took turns on it.",
                     device->index, card);
-        diagnosis_not_checked(c->diagnosis, LINK_CONTENTION, device->index, "one card used twice");
+        diagnosis_not_checked(c->diagnosis, CAUSE_LINK_CONTENTION, device->index,
+                              "one card used twice");
     }
 }
 
@@ -108,7 +98,7 @@ static void answer_bench(const PeerCase *c, size_t first_insight)
             return;
     const Insight *lead = diagnosis->insights.items[first_insight];
     FOR_EACH(insight, diagnosis->insights)
-        if (text_equal(fact_text(insight->details, "conclusion"), "shared-link"))
+        if (text_equal(member_text(insight->details, "conclusion"), "shared-link"))
             lead = insight;
     if (lead->sentences.count > 0)
         diagnosis->answer = text_copy(lead->sentences.items[0]);
@@ -121,7 +111,7 @@ static void judge(const Report *report, Diagnosis *diagnosis)
         relevant |= is_between_gpus(measurement);
     FOR_EACH(incident, report->incidents)
         if (incident->kind == INCIDENT_UNAVAILABLE && text_equal(incident->step, GROUP_CONTENTION))
-            diagnosis_not_checked(diagnosis, LINK_CONTENTION, incident->device,
+            diagnosis_not_checked(diagnosis, CAUSE_LINK_CONTENTION, incident->device,
                                   "the GPUs could not read each other");
     if (!relevant)
         return;
@@ -136,4 +126,4 @@ static void judge(const Report *report, Diagnosis *diagnosis)
     answer_bench(&c, first_insight);
 }
 
-const Family peer_family = {causes, judge};
+const Family peer_family = {judge};

@@ -5,8 +5,6 @@
 #include "hardware/links/graph.h"
 #include "model/peer_names.h"
 
-#define LINK_CONTENTION "link-contention"
-
 typedef struct {
     const Report *report;
     const Graph *graph;
@@ -21,7 +19,7 @@ void explain_host_copies(const PeerCase *c);
 /* Whether the figure is of one card with itself, as under --devices 0,0. */
 bool on_one_card(const Report *report, const Indices *devices);
 /* The first measurement with this id and this value of a param, or NULL. */
-const Measurement *measurement_with(const Report *report, const char *id, const char *param,
+const Measurement *measurement_with(const Report *report, FigureId id, const char *param,
                                     const char *value);
 Insight *insight_about(const PeerCase *c, const char *topic, const Indices *devices);
 /* A link-contention finding, tied to whatever earlier rules found on these GPUs' links. */

@@ -6,8 +6,8 @@ static void explain_together(const PeerCase *c)
     AUTO_INDICES Indices devices = {0}, slowed = {0};
     double alone = 0, together = 0;
     FOR_EACH(rate, c->report->measurements) {
-        double by_itself = fact_number(rate->details, "alone");
-        if (!text_equal(rate->id, HOST_TOGETHER) || rate->devices.count != 1 ||
+        double by_itself = member_number(rate->details, "alone");
+        if (rate->figure != FIGURE_HOST_TO_DEVICE_TOGETHER || rate->devices.count != 1 ||
             !(by_itself > 0 && rate->value > 0))
             continue;
         LIST_ADD(devices, rate->devices.items[0]);
@@ -25,14 +25,14 @@ static void explain_together(const PeerCase *c)
                 "when each is alone%s%s.",
                 text_figure(together).text, text_figure(alone).text,
                 slowed.count > 0 ? "; the loss falls on " : "", names);
-    fact_set_number(insight->details, "together", together);
-    fact_set_number(insight->details, "alone", alone);
+    member_set_number(insight->details, "together", together);
+    member_set_number(insight->details, "alone", alone);
 }
 
 static void explain_relay(const PeerCase *c, const Measurement *relay)
 {
     int slow = relay->devices.items[0], sibling = relay->devices.items[1];
-    double direct = fact_number(relay->details, "direct");
+    double direct = member_number(relay->details, "direct");
     if (!(direct > 0 && relay->value > 0))
         return;
     bool wins = relay->value > RELAY_MUST_GAIN * direct;
@@ -45,8 +45,8 @@ static void explain_relay(const PeerCase *c, const Measurement *relay)
                            sibling, slow, text_figure(relay->value).text, text_figure(direct).text);
     Insight *insight = diagnosis_insight(c->diagnosis, GROUP_TOGETHER, slow);
     insight_say(insight, "%s", sentence);
-    fact_set_flag(insight->details, "relay_wins", wins);
-    fact_set_number(insight->details, "through", sibling);
+    member_set_flag(insight->details, "relay_wins", wins);
+    member_set_number(insight->details, "through", sibling);
 }
 
 /* Says so where a relay would have been tried, had any GPU had peer access to the slow one. */
@@ -54,15 +54,15 @@ static void explain_no_relay(const PeerCase *c, const Measurement *access)
 {
     double fastest = NAN;
     FOR_EACH(rate, c->report->measurements)
-        if (text_equal(rate->id, HOST_TOGETHER))
-            fastest = fmax(fastest, fact_number(rate->details, "alone"));
+        if (rate->figure == FIGURE_HOST_TO_DEVICE_TOGETHER)
+            fastest = fmax(fastest, member_number(rate->details, "alone"));
     for (size_t row = 0; row < access->devices.count && known(fastest); row++) {
         int device = access->devices.items[row];
-        const Measurement *rate = report_find(c->report, HOST_TOGETHER, device);
+        const Measurement *rate = report_find(c->report, FIGURE_HOST_TO_DEVICE_TOGETHER, device);
         bool reached = false;
         for (size_t column = 0; column < access->devices.count; column++)
             reached |= *measurement_cell(access, row, column) > 0;
-        if (!reached && rate && fact_number(rate->details, "alone") < RELAY_TRIED_BELOW * fastest)
+        if (!reached && rate && member_number(rate->details, "alone") < RELAY_TRIED_BELOW * fastest)
             insight_say(
                 diagnosis_insight(c->diagnosis, GROUP_TOGETHER, device),
                 "No sibling can relay GPU %d's slower uploads, since it has no peer access.",
@@ -75,9 +75,9 @@ void explain_host_copies(const PeerCase *c)
     explain_together(c);
     const Measurement *access = NULL;
     FOR_EACH(measurement, c->report->measurements) {
-        if (text_equal(measurement->id, HOST_RELAY) && measurement->devices.count == 2)
+        if (measurement->figure == FIGURE_HOST_TO_DEVICE_RELAY && measurement->devices.count == 2)
             explain_relay(c, measurement);
-        else if (text_equal(measurement->id, PEER_ACCESS) && measurement->matrix)
+        else if (measurement->figure == FIGURE_PEER_ACCESS && measurement->matrix)
             access = measurement;
     }
     if (access)

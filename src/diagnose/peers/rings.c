@@ -12,7 +12,8 @@ static char *order_text(const Indices *order)
 
 static const Measurement *ring_named(const Report *report, const char *order)
 {
-    const Measurement *bus = measurement_with(report, BUS_BANDWIDTH, "order", order);
+    const Measurement *bus =
+        measurement_with(report, FIGURE_COLLECTIVE_BUS_BANDWIDTH, "order", order);
     return bus && bus->devices.count >= 2 && bus->value > 0 ? bus : NULL;
 }
 
@@ -21,7 +22,7 @@ static void explain_ring(const PeerCase *c, Insight *insight, const Measurement 
 {
     AUTO_RING Ring ring = ring_predict(c->graph, &bus->devices);
     AUTO_FREE char *order = order_text(&bus->devices);
-    int staged = fact_int(bus->details, "staged_hops", 0);
+    int staged = member_int(bus->details, "staged_hops", 0);
     AUTO_TEXT Text text = {0};
     text_add(&text, "%s (%s%s) reaches %s GB/s of bus bandwidth", subject, order, aside,
              text_figure(bus->value).text);
@@ -34,16 +35,16 @@ static void explain_ring(const PeerCase *c, Insight *insight, const Measurement 
     insight_say(insight, "%s.", text_view(&text));
 
     json_t *details = json_object();
-    fact_set_number(details, "measured", bus->value);
-    fact_set_number(details, "predicted", ring.bandwidth);
-    fact_set_number(details, "cpu_hops", ring.cpu_hops);
-    fact_set_number(details, "socket_crossings", ring.socket_crossings);
-    fact_set(insight->details, fact_text(bus->params, "order"), details);
+    member_set_number(details, "measured", bus->value);
+    member_set_number(details, "predicted", ring.bandwidth);
+    member_set_number(details, "cpu_hops", ring.cpu_hops);
+    member_set_number(details, "socket_crossings", ring.socket_crossings);
+    member_set(insight->details, member_text(bus->params, "order"), details);
 }
 
 static const Measurement *hop_passing(const Report *report, const char *what)
 {
-    const Measurement *hop = measurement_with(report, PEER_HOP, "passes", what);
+    const Measurement *hop = measurement_with(report, FIGURE_PEER_HOP, "passes", what);
     return hop && hop->devices.count == 2 && hop->value > 0 ? hop : NULL;
 }
 
@@ -58,10 +59,10 @@ static void explain_hop(Insight *insight, const Measurement *hop, const char *pa
                                : text_copy("nothing");
     insight_say(insight, "%s costs %s: GPU %d sends %s GB/s to GPU %d%s, against %s %s.", passing,
                 cost, hop->devices.items[0], text_figure(hop->value).text, hop->devices.items[1],
-                text_equal(fact_text(hop->details, "route"), "staged") ? " (staged)" : "",
+                text_equal(member_text(hop->details, "route"), "staged") ? " (staged)" : "",
                 text_figure(base->value).text, base_is);
-    AUTO_FREE char *name = text_format("%s_cost", fact_text(hop->params, "passes"));
-    fact_set_number(insight->details, name, loss);
+    AUTO_FREE char *name = text_format("%s_cost", member_text(hop->params, "passes"));
+    member_set_number(insight->details, name, loss);
 }
 
 void explain_rings(const PeerCase *c)

@@ -73,7 +73,7 @@ static double judge_matrix(const PeerCase *c, const Measurement *one, const Meas
                          TWO_WAY_READ_MODEL);
     }
     if (text_equal(c->report->command, "bench") && known(tally.worst) && tally.faulty_pairs == 0 &&
-        text_equal(both->id, PEER_READ) && measurement_has_param(both, "engine", "kernel"))
+        both->figure == FIGURE_PEER_READ && measurement_has_param(both, "engine", "kernel"))
         insight_say(insight_about(c, GROUP_PEER, &both->devices),
                     "Two GPUs that read each other at once take up to %.2f times as long as when "
                     "one reads alone%s.",
@@ -91,13 +91,13 @@ void judge_two_way_pairs(const PeerCase *c)
     for (size_t i = 0; i < report->measurements.count; i++)
         if (is_direct(report->measurements.items[i], "one-way")) {
             AUTO_FREE char *key = variant_key(report->measurements.items[i]);
-            fact_set_number(one_way, key, i);
+            member_set_number(one_way, key, i);
         }
     AUTO_INDICES Indices judged = {0};
     double worst = NAN;
     FOR_EACH(both, report->measurements) {
         AUTO_FREE char *key = is_direct(both, "both-ways") ? variant_key(both) : NULL;
-        int position = key ? fact_int(one_way, key, -1) : -1;
+        int position = key ? member_int(one_way, key, -1) : -1;
         if (position < 0)
             continue;
         size_t findings = c->diagnosis->findings.count;
@@ -109,9 +109,9 @@ void judge_two_way_pairs(const PeerCase *c)
     }
     /* The contention probe, where it ran, has more to go on. */
     if (worst <= TWO_WAY_USUAL_COST &&
-        !measurement_with(report, CONTENTION_TIME, "schedule", "together"))
+        !measurement_with(report, FIGURE_CONTENTION_TIME, "schedule", "together"))
         FOR_EACH(device, judged)
-            diagnosis_rule_out(c->diagnosis, LINK_CONTENTION, device,
+            diagnosis_rule_out(c->diagnosis, CAUSE_LINK_CONTENTION, device,
                                "Both ways at once, no pair takes more than %.2f times as long.",
                                fmax(worst, 1));
 }

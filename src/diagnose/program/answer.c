@@ -6,7 +6,7 @@
 static bool is_waived(const Report *report, const Finding *finding)
 {
     FOR_EACH(waiver, report->waivers)
-        if (text_equal(waiver.cause, finding->cause) &&
+        if (text_equal(waiver.cause, finding_cause_id(finding)) &&
             (waiver.device == NO_DEVICE ||
              (finding->devices.count == 1 && finding->devices.items[0] == waiver.device)))
             return true;
@@ -35,11 +35,10 @@ static const Finding *dearest(const Report *report, const Diagnosis *diagnosis, 
 
 static const char *side_of(const Finding *finding)
 {
-    const Cause *cause = cause_named(finding->cause);
-    if (text_equal(finding->cause, "pageable-memory") ||
-        (cause && text_equal(cause->group, "program")))
+    CauseFamily family = cause_catalog[finding->cause].family;
+    if (finding->cause == CAUSE_PAGEABLE_MEMORY || family == FAMILY_PROGRAM)
         return "The code";
-    return cause && text_equal(cause->group, "host") ? "The card's host" : "The card";
+    return family == FAMILY_HOST ? "The card's host" : "The card";
 }
 
 /* The GPU with the longest steady part speaks for a run in which nothing was found. */
@@ -47,16 +46,16 @@ static const Facts *main_use(const Facts *program)
 {
     const json_t *gpus = json_object_get(program, PROGRAM_GPUS), *best = json_array_get(gpus, 0);
     for (size_t i = 1; i < json_array_size(gpus); i++)
-        if (fact_number(json_array_get(gpus, i), USE_STEADY_SECONDS) >
-            fact_number(best, USE_STEADY_SECONDS))
+        if (member_number(json_array_get(gpus, i), USE_STEADY_SECONDS) >
+            member_number(best, USE_STEADY_SECONDS))
             best = json_array_get(gpus, i);
     return best;
 }
 
 static void answer_without_gpu(const Facts *program, Diagnosis *diagnosis)
 {
-    bool started_cuda = fact_number(program, PROGRAM_CUDA_PROCESSES) > 0;
-    if (fact_known(program, PROGRAM_TRACE_GAP))
+    bool started_cuda = member_number(program, PROGRAM_CUDA_PROCESSES) > 0;
+    if (member_known(program, PROGRAM_TRACE_GAP))
         text_assign(&diagnosis->answer, "No GPU was seen in use by the program.");
     else if (started_cuda)
         text_assign(&diagnosis->answer, "The program started CUDA, but no GPU work was seen.");
@@ -70,19 +69,20 @@ static void answer_without_gpu(const Facts *program, Diagnosis *diagnosis)
 
 static char *answer_without_finding(const Facts *use, const Diagnosis *diagnosis)
 {
-    double steady = fact_number(use, USE_STEADY_SECONDS);
-    double kernels = fact_number(use, USE_KERNEL_SECONDS);
+    double steady = member_number(use, USE_STEADY_SECONDS);
+    double kernels = member_number(use, USE_KERNEL_SECONDS);
     if (!known(kernels))
         return text_copy("Not settled: NVML shows no cause, and there is no trace of the code.");
     if (!(steady >= PROGRAM_LEAST_SECONDS))
         return text_format("Too little to judge: the GPU's work was over in %s.",
                            text_seconds(steady).text);
-    if (!indices_contain(&diagnosis->judged, fact_int(use, USE_DEVICE, NO_DEVICE)))
+    if (!indices_contain(&diagnosis->judged, member_int(use, USE_DEVICE, NO_DEVICE)))
         return text_copy("Not settled: no cause was found, but part of the trace is missing.");
     return text_format("The code, if anything: %s, and the GPU runs kernels %.0f%% of the time. "
                        "Their efficiency was not measured.",
-                       fact_number(use, USE_READINGS) > 0 ? "the card's state did not hold it back"
-                                                          : "the card's state was not read",
+                       member_number(use, USE_READINGS) > 0
+                           ? "the card's state did not hold it back"
+                           : "the card's state was not read",
                        100 * kernels / steady);
 }
 
@@ -90,7 +90,7 @@ void program_answer(const Report *report, Diagnosis *diagnosis)
 {
     const Facts *program = json_object_get(report->sections, SECTION_PROGRAM);
     const Facts *use = main_use(program);
-    const Finding *finding = dearest(report, diagnosis, fact_number(use, USE_STEADY_SECONDS));
+    const Finding *finding = dearest(report, diagnosis, member_number(use, USE_STEADY_SECONDS));
     AUTO_FREE char *answer = NULL;
     if (!use) {
         answer_without_gpu(program, diagnosis);
@@ -103,7 +103,7 @@ void program_answer(const Report *report, Diagnosis *diagnosis)
                              name_gpus ? gpus : "", name_gpus ? ", " : "", finding->summary);
     } else {
         answer = answer_without_finding(use, diagnosis);
-        if (fact_number(use, USE_LAUNCHES) > 0 && diagnosis->judged.count > 0)
+        if (member_number(use, USE_LAUNCHES) > 0 && diagnosis->judged.count > 0)
             text_assign(&diagnosis->next_step,
                         "Profile the top kernels with Nsight Compute, or sweep them with `gpuwhy "
                         "tune`. `gpuwhy check` measures the card itself.");

@@ -5,11 +5,11 @@
 /* NAN unless NVML gave it. */
 static double neighbours_share(const Use *use)
 {
-    const json_t *others = json_object_get(use->device->facts, FACT_PROCESSES);
+    const json_t *others = fact_get(use->device->facts, FACT_PROCESSES);
     double share = NAN;
     for (size_t i = 0; i < json_array_size(others); i++) {
         const Facts *other = json_array_get(others, i);
-        double percent = fact_number(other, PROCESS_SM_PERCENT);
+        double percent = member_number(other, PROCESS_SM_PERCENT);
         if (percent >= 0)
             share = fmin(1, fmax(0, share) + percent / 100);
     }
@@ -21,7 +21,7 @@ void program_judge_neighbours(const Use *use)
     double share = neighbours_share(use);
     if (!(share >= PROGRAM_NEIGHBOUR_SHARE))
         return;
-    Finding *finding = diagnosis_lookup(use->diagnosis, "shared-gpu", use->index);
+    Finding *finding = diagnosis_lookup(use->diagnosis, CAUSE_SHARED_GPU, use->index);
     if (!finding)
         return;
     if (finding->severity == SEVERITY_NOTE) {
@@ -36,10 +36,10 @@ void program_judge_neighbours(const Use *use)
 /* One at least: a neighbour outside the container is not listed. */
 static double count_neighbours(const Use *use)
 {
-    const json_t *others = json_object_get(use->device->facts, FACT_PROCESSES);
+    const json_t *others = fact_get(use->device->facts, FACT_PROCESSES);
     double count = 0;
     for (size_t i = 0; i < json_array_size(others); i++)
-        count += !text_equal(fact_text(json_array_get(others, i), "kind"), "graphics");
+        count += !text_equal(member_text(json_array_get(others, i), "kind"), "graphics");
     return fmax(1, count);
 }
 
@@ -79,8 +79,8 @@ static double price_width(const Use *use)
 static double price_slow_copies(const Use *use)
 {
     return (link_seconds(use) - use_number(use, USE_PAGEABLE_SECONDS)) *
-           (1 -
-            report_value(use->report, "host.to_device", use->index) / limit_host_link(use->device));
+           (1 - report_value(use->report, FIGURE_HOST_TO_DEVICE, use->index) /
+                    limit_host_link(use->device));
 }
 
 /* Where a setting or a shortage of CPU is why the GPU idles, it comes before that symptom. */
@@ -90,14 +90,14 @@ static double price_idle(const Use *use)
 }
 
 static const struct {
-    const char *cause;
+    CauseId cause;
     double (*price)(const Use *use);
 } prices[] = {
-    {"shared-gpu", price_sharing}, {"power-limit", price_clock},
-    {"power-brake", price_clock},  {"hw-slowdown", price_clock},
-    {"clock-limit", price_clock},  {"thermal-slowdown", price_clock},
-    {"pcie-width", price_width},   {"slow-host-copy", price_slow_copies},
-    {"cpu-quota", price_idle},     {"debug-setting", price_idle},
+    {CAUSE_SHARED_GPU, price_sharing}, {CAUSE_POWER_LIMIT, price_clock},
+    {CAUSE_POWER_BRAKE, price_clock},  {CAUSE_HW_SLOWDOWN, price_clock},
+    {CAUSE_CLOCK_LIMIT, price_clock},  {CAUSE_THERMAL_SLOWDOWN, price_clock},
+    {CAUSE_PCIE_WIDTH, price_width},   {CAUSE_SLOW_HOST_COPY, price_slow_copies},
+    {CAUSE_CPU_QUOTA, price_idle},     {CAUSE_DEBUG_SETTING, price_idle},
 };
 
 void program_price_card(const Use *use)

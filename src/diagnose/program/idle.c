@@ -41,7 +41,7 @@ static void blame_host(const Use *use, Finding *finding)
 /* On a shared GPU a gap may be someone else's turn, so only what NVML also saw idle counts. */
 static double own_share_of_idle(const Use *use)
 {
-    if (!use_warning(use, "shared-gpu"))
+    if (!use_warning(use, CAUSE_SHARED_GPU))
         return 1;
     double truly_idle = (1 - use_number(use, USE_UTILIZATION) / 100) * use->steady;
     return fmax(0, fmin(1, truly_idle / use_number(use, USE_IDLE_SECONDS)));
@@ -54,21 +54,21 @@ static void judge_long_gaps(const Use *use, double own_share)
     if (!known(seconds))
         return;
     if (seconds < PROGRAM_WAIT_SHARE * use->steady) {
-        diagnosis_rule_out(use->diagnosis, "host-bound", use->index,
+        diagnosis_rule_out(use->diagnosis, CAUSE_HOST_BOUND, use->index,
                            "GPU %d waited for the host %.0f%% of the time.", use->index,
                            use_percent(use, seconds));
     } else if (seconds * own_share < PROGRAM_WAIT_SHARE * use->steady) {
-        diagnosis_not_checked(use->diagnosis, "host-bound", use->index, "the GPU was shared");
+        diagnosis_not_checked(use->diagnosis, CAUSE_HOST_BOUND, use->index, "the GPU was shared");
     } else if (seconds - longest < PROGRAM_WAIT_SHARE * (use->steady - longest)) {
         Finding *pause =
-            diagnosis_find(use->diagnosis, "host-bound", SEVERITY_NOTE, use->index,
+            diagnosis_find(use->diagnosis, CAUSE_HOST_BOUND, SEVERITY_NOTE, use->index,
                            "the program paused once, for %s", text_seconds(longest).text);
         finding_evidence(pause, "Apart from that it waited for the host %.0f%% of the time.",
                          100 * (seconds - longest) / fmax(use->steady - longest, 1e-9));
         finding_fix(pause, "None, if that was loading, compiling or saving.");
     } else {
         Finding *finding = diagnosis_find(
-            use->diagnosis, "host-bound", SEVERITY_WARNING, use->index,
+            use->diagnosis, CAUSE_HOST_BOUND, SEVERITY_WARNING, use->index,
             "the GPU waits for the host %.0f%% of the time", use_percent(use, seconds * own_share));
         finding->gain_seconds = seconds * own_share;
         finding_evidence(finding, "It had nothing to do %.0f times, for %s on average.", count,
@@ -84,18 +84,19 @@ static void judge_short_gaps(const Use *use, double own_share)
     if (!known(seconds))
         return;
     if (seconds < PROGRAM_WAIT_SHARE * use->steady || !(launches > 0)) {
-        diagnosis_rule_out(use->diagnosis, "launch-bound", use->index,
+        diagnosis_rule_out(use->diagnosis, CAUSE_LAUNCH_BOUND, use->index,
                            "Gaps between launches took %.0f%% of GPU %d's time.",
                            launches > 0 ? use_percent(use, seconds) : 0, use->index);
         return;
     }
     if (seconds * own_share < PROGRAM_WAIT_SHARE * use->steady) {
-        diagnosis_not_checked(use->diagnosis, "launch-bound", use->index, "the GPU was shared");
+        diagnosis_not_checked(use->diagnosis, CAUSE_LAUNCH_BOUND, use->index, "the GPU was shared");
         return;
     }
-    Finding *finding = diagnosis_find(use->diagnosis, "launch-bound", SEVERITY_WARNING, use->index,
-                                      "%.0f%% of the time goes to gaps between tiny kernels",
-                                      use_percent(use, seconds * own_share));
+    Finding *finding =
+        diagnosis_find(use->diagnosis, CAUSE_LAUNCH_BOUND, SEVERITY_WARNING, use->index,
+                       "%.0f%% of the time goes to gaps between tiny kernels",
+                       use_percent(use, seconds * own_share));
     finding->gain_seconds = seconds * own_share;
     finding_evidence(finding,
                      "%s kernels ran for %s on average, with gaps of %s. Tracing widens the gaps "
@@ -119,11 +120,12 @@ void program_judge_utilization(const Use *use)
     double utilization = use_number(use, USE_UTILIZATION);
     if (!(utilization < PROGRAM_LOW_UTILIZATION) ||
         !(use_number(use, USE_READINGS) >= PROGRAM_LEAST_READINGS)) {
-        diagnosis_not_checked(use->diagnosis, "host-bound", use->index, "no trace");
+        diagnosis_not_checked(use->diagnosis, CAUSE_HOST_BOUND, use->index, "no trace");
         return;
     }
-    Finding *finding = diagnosis_find(use->diagnosis, "host-bound", SEVERITY_WARNING, use->index,
-                                      "the GPU runs kernels only %.0f%% of the time", utilization);
+    Finding *finding =
+        diagnosis_find(use->diagnosis, CAUSE_HOST_BOUND, SEVERITY_WARNING, use->index,
+                       "the GPU runs kernels only %.0f%% of the time", utilization);
     finding->gain_seconds = (1 - utilization / 100) * use->steady;
     finding_evidence(finding, "That is NVML's figure; without a trace the rest may also be copies "
                               "or gaps between tiny kernels.");

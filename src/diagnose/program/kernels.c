@@ -56,14 +56,14 @@ static double concurrency(const Use *use)
 
 static Shape shape_of(const Use *use, const Facts *kernel)
 {
-    int registers = fact_int(kernel, KERNEL_REGISTERS, -1);
-    int shared_bytes = fact_int(kernel, KERNEL_SHARED_BYTES, -1);
-    Shape shape = {.name = fact_text(kernel, KERNEL_NAME),
-                   .seconds = fact_number(kernel, KERNEL_SECONDS),
-                   .launches = fact_number(kernel, KERNEL_LAUNCHES),
-                   .blocks = fact_number(kernel, KERNEL_BLOCKS),
-                   .threads = fact_int(kernel, KERNEL_THREADS, 0),
-                   .communicates = fact_is_true(kernel, KERNEL_COMMUNICATES),
+    int registers = member_int(kernel, KERNEL_REGISTERS, -1);
+    int shared_bytes = member_int(kernel, KERNEL_SHARED_BYTES, -1);
+    Shape shape = {.name = member_text(kernel, KERNEL_NAME),
+                   .seconds = member_number(kernel, KERNEL_SECONDS),
+                   .launches = member_number(kernel, KERNEL_LAUNCHES),
+                   .blocks = member_number(kernel, KERNEL_BLOCKS),
+                   .threads = member_int(kernel, KERNEL_THREADS, 0),
+                   .communicates = member_is_true(kernel, KERNEL_COMMUNICATES),
                    .occupancy = NAN};
     shape.tiled = registers >= PROGRAM_TILED_REGISTERS ||
                   shared_bytes >= (double)PROGRAM_TILED_SHARED_BYTES * shape.threads;
@@ -97,7 +97,7 @@ static double steady_part(const Use *use, double seconds)
     return seconds * fmin(1, steady / all);
 }
 
-static Finding *conclude(const Use *use, const char *cause, const Faulty *faulty, const char *fault)
+static Finding *conclude(const Use *use, CauseId cause, const Faulty *faulty, const char *fault)
 {
     double percent = use_percent(use, steady_part(use, faulty->seconds));
     double gain = steady_part(use, faulty->gain);
@@ -115,7 +115,7 @@ static Finding *conclude(const Use *use, const char *cause, const Faulty *faulty
 
 static void conclude_small_grid(const Use *use, const Faulty *faulty)
 {
-    Finding *finding = conclude(use, "small-grid", faulty, "leave most SMs without work");
+    Finding *finding = conclude(use, CAUSE_SMALL_GRID, faulty, "leave most SMs without work");
     if (!finding)
         return;
     double sms = fact_number(use->device->facts, FACT_SM_COUNT);
@@ -130,7 +130,7 @@ static void conclude_small_grid(const Use *use, const Faulty *faulty)
 
 static void conclude_low_occupancy(const Use *use, const Faulty *faulty)
 {
-    Finding *finding = conclude(use, "low-occupancy", faulty, "keep few threads on each SM");
+    Finding *finding = conclude(use, CAUSE_LOW_OCCUPANCY, faulty, "keep few threads on each SM");
     if (!finding)
         return;
     const Shape *worst = &faulty->worst;
@@ -162,11 +162,11 @@ void program_judge_kernels(const Use *use)
     if (sms_known)
         conclude_small_grid(use, &small);
     else
-        diagnosis_not_checked(use->diagnosis, "small-grid", use->index, "SMs not known");
+        diagnosis_not_checked(use->diagnosis, CAUSE_SMALL_GRID, use->index, "SMs not known");
     if (slots_known)
         conclude_low_occupancy(use, &sparse);
     else
-        diagnosis_not_checked(use->diagnosis, "low-occupancy", use->index, "SMs not known");
+        diagnosis_not_checked(use->diagnosis, CAUSE_LOW_OCCUPANCY, use->index, "SMs not known");
 }
 
 void program_list_kernels(const Use *use)
@@ -179,13 +179,13 @@ void program_list_kernels(const Use *use)
         Shape shape = shape_of(use, json_array_get(kernels, i));
         json_t *row = json_object();
         AUTO_FREE char *label = program_kernel_label(shape.name, KERNEL_LABEL_WIDTH);
-        fact_set_text(row, "label", label);
-        fact_set_number(row, KERNEL_LAUNCHES, shape.launches);
-        fact_set_number(row, KERNEL_BLOCKS, shape.blocks);
-        fact_set_number(row, KERNEL_THREADS, shape.threads);
-        fact_set_number(row, "mean_seconds", shape.seconds / shape.launches);
-        fact_set_number(row, "share", shape.seconds / use_number(use, USE_ALL_KERNEL_SECONDS));
-        fact_set_number(row, "occupancy", shape.occupancy);
-        fact_append(insight->details, "kernels", row);
+        member_set_text(row, "label", label);
+        member_set_number(row, KERNEL_LAUNCHES, shape.launches);
+        member_set_number(row, KERNEL_BLOCKS, shape.blocks);
+        member_set_number(row, KERNEL_THREADS, shape.threads);
+        member_set_number(row, "mean_seconds", shape.seconds / shape.launches);
+        member_set_number(row, "share", shape.seconds / use_number(use, USE_ALL_KERNEL_SECONDS));
+        member_set_number(row, "occupancy", shape.occupancy);
+        member_append(insight->details, "kernels", row);
     }
 }

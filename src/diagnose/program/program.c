@@ -3,52 +3,21 @@
 
 #include "diagnose/causes.h"
 
-static const Cause causes[] = {
-    {"host-bound", "program", "waiting for the host", "warning; a note for one long pause",
-     "The GPU stands idle while the program's CPU side prepares its next work.",
-     "`gpuwhy run` adds up the idle spells longer than 100 us after start-up, and finds them to be "
-     "a quarter of the time or more. CPU use, the cgroup's throttling and disk waits say why.",
-     "Prepare input in other threads or processes, ahead of the GPU, and remove needless "
-     "synchronization."},
-    {"launch-bound", "program", "launch overhead", "warning",
-     "Kernels are so short that launching them takes longer than running them.",
-     "`gpuwhy run` finds a quarter of the time or more in idle spells of up to 100 us.",
-     "Launch fewer, larger kernels: bigger batches, fused operations or CUDA graphs."},
-    {"copy-bound", "program", "copies", "warning",
-     "Kernels wait for data on its way to or from the host or another GPU.",
-     "`gpuwhy run` finds 30% of the time or more in copies that no kernel overlaps, not counting "
-     "what pinning would save.",
-     "Keep data on the GPU, move less of it, or overlap copies with kernels on a second stream."},
-    {"communication-bound", "program", "communication", "warning",
-     "The GPU spends its time in NCCL: moving data, or waiting for a slower rank.",
-     "`gpuwhy run` finds 30% of the time or more in NCCL's kernels with no other kernel running.",
-     "Overlap communication with computing, do more work between collectives, and check the links "
-     "with `gpuwhy check` and the ranks for a straggler."},
-    {"low-occupancy", "program", "occupancy", "warning",
-     "A kernel keeps too few threads on each SM to hide the wait for memory.",
-     "`gpuwhy run` works out from the launch shape that kernels which hold much of the time fill "
-     "under a quarter of the thread slots. Kernels that fill an SM with registers or shared "
-     "memory instead are left alone.",
-     "Use blocks of 128 to 256 threads, and enough of them; `gpuwhy tune` finds the best size."},
-    {"small-grid", "program", "grid size", "warning",
-     "A kernel has too few blocks to give each SM one.",
-     "`gpuwhy run` finds much of the time in kernels whose blocks, with those of the kernels that "
-     "run beside them, cover half of the SMs or fewer.",
-     "Split the work into several blocks for each SM, or batch more of it into one launch."},
-    {0},
-};
+static const CauseId causes[] = {
+    CAUSE_HOST_BOUND,    CAUSE_LAUNCH_BOUND, CAUSE_COPY_BOUND, CAUSE_COMMUNICATION_BOUND,
+    CAUSE_LOW_OCCUPANCY, CAUSE_SMALL_GRID,   CAUSE_NONE};
 
-const Finding *use_warning(const Use *use, const char *cause)
+const Finding *use_warning(const Use *use, CauseId cause)
 {
     const Finding *finding = diagnosis_lookup(use->diagnosis, cause, use->index);
     return finding && finding->severity != SEVERITY_NOTE ? finding : NULL;
 }
 
-static void leave_unchecked(const Use *use, const Cause *first, const char *reason)
+static void leave_unchecked(const Use *use, const CauseId *first, const char *reason)
 {
-    for (const Cause *cause = first; cause->id; cause++)
-        diagnosis_not_checked(use->diagnosis, cause->id, use->index, "%s", reason);
-    diagnosis_not_checked(use->diagnosis, "pageable-memory", use->index, "%s", reason);
+    for (const CauseId *cause = first; *cause; cause++)
+        diagnosis_not_checked(use->diagnosis, *cause, use->index, "%s", reason);
+    diagnosis_not_checked(use->diagnosis, CAUSE_PAGEABLE_MEMORY, use->index, "%s", reason);
 }
 
 static void point_out_low_power(const Use *use)
@@ -80,15 +49,15 @@ static void judge_traced(const Use *use, const Facts *program)
         leave_unchecked(use, causes, "too little GPU work");
         return;
     }
-    if (fact_number(program, PROGRAM_LOST_RECORDS) >
-        PROGRAM_MOST_LOST_SHARE * fact_number(program, PROGRAM_RECORDS)) {
+    if (member_number(program, PROGRAM_LOST_RECORDS) >
+        PROGRAM_MOST_LOST_SHARE * member_number(program, PROGRAM_RECORDS)) {
         leave_unchecked(use, causes, "too many records were lost");
         return;
     }
     program_judge_idle(use);
     program_judge_transfers(use);
     program_judge_kernels(use);
-    if (!fact_known(program, PROGRAM_TRACE_GAP))
+    if (!member_known(program, PROGRAM_TRACE_GAP))
         indices_add_once(&use->diagnosis->judged, use->index);
 }
 
@@ -126,7 +95,7 @@ static void judge(const Report *report, Diagnosis *diagnosis)
     AUTO_INDICES Indices done = {0};
     for (size_t i = 0; i < json_array_size(gpus); i++) {
         Use use = {.report = report, .diagnosis = diagnosis, .facts = json_array_get(gpus, i)};
-        use.index = fact_int(use.facts, USE_DEVICE, NO_DEVICE);
+        use.index = member_int(use.facts, USE_DEVICE, NO_DEVICE);
         use.device = report_device(report, use.index);
         use.steady = use_number(&use, USE_STEADY_SECONDS);
         if (use.device && !indices_contain(&done, use.index)) {
@@ -137,4 +106,4 @@ static void judge(const Report *report, Diagnosis *diagnosis)
     program_answer(report, diagnosis);
 }
 
-const Family program_family = {causes, judge};
+const Family program_family = {judge};

@@ -17,7 +17,7 @@ typedef struct {
 
 static inline double use_number(const Use *use, const char *name)
 {
-    return fact_number(use->facts, name);
+    return member_number(use->facts, name);
 }
 
 static inline double use_percent(const Use *use, double seconds)
@@ -26,7 +26,7 @@ static inline double use_percent(const Use *use, double seconds)
 }
 
 /* The warning or fault of this cause that covers the GPU, or NULL. */
-const Finding *use_warning(const Use *use, const char *cause);
+const Finding *use_warning(const Use *use, CauseId cause);
 
 /* shared-gpu, for neighbours that began to compute only after the program had. */
 void program_judge_neighbours(const Use *use);

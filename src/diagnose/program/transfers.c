@@ -16,8 +16,8 @@ typedef struct {
 static Copies copies_of(const Use *use, const char *route)
 {
     const Facts *sum = json_object_get(json_object_get(use->facts, USE_COPIES), route);
-    return (Copies){fmax(0, fact_number(sum, "count")), fmax(0, fact_number(sum, "bytes")),
-                    fmax(0, fact_number(sum, "seconds"))};
+    return (Copies){fmax(0, member_number(sum, "count")), fmax(0, member_number(sum, "bytes")),
+                    fmax(0, member_number(sum, "seconds"))};
 }
 
 static Copies both(Copies a, Copies b)
@@ -30,8 +30,7 @@ static double rate_of(Copies copies)
     return copies.bytes / copies.seconds / 1e9;
 }
 
-static void add_direction(const Use *use, Pinning *pinning, const char *route,
-                          const char *measurement)
+static void add_direction(const Use *use, Pinning *pinning, const char *route, FigureId measurement)
 {
     Copies copies = copies_of(use, route);
     if (copies.bytes == 0)
@@ -51,19 +50,19 @@ static void add_direction(const Use *use, Pinning *pinning, const char *route,
 static double judge_pageable(const Use *use)
 {
     Pinning pinning = {.basis = "this machine does"};
-    add_direction(use, &pinning, COPY_TO_DEVICE_PAGEABLE, "host.to_device");
-    add_direction(use, &pinning, COPY_FROM_DEVICE_PAGEABLE, "host.from_device");
+    add_direction(use, &pinning, COPY_TO_DEVICE_PAGEABLE, FIGURE_HOST_TO_DEVICE);
+    add_direction(use, &pinning, COPY_FROM_DEVICE_PAGEABLE, FIGURE_HOST_FROM_DEVICE);
     /* A copy that a kernel hides costs nothing. */
     double exposed = fmax(0, use_number(use, USE_PAGEABLE_SECONDS));
     double gain = exposed * (1 - pinning.pinned_seconds / pinning.pageable.seconds);
     if ((known(gain) ? gain : exposed) < PROGRAM_PINNING_SHARE * use->steady) {
-        diagnosis_rule_out(use->diagnosis, "pageable-memory", use->index,
+        diagnosis_rule_out(use->diagnosis, CAUSE_PAGEABLE_MEMORY, use->index,
                            "Pinning would save GPU %d at most %.0f%% of its time.", use->index,
                            use_percent(use, known(gain) ? fmax(0, gain) : exposed));
         return 0;
     }
     Finding *finding =
-        diagnosis_find(use->diagnosis, "pageable-memory", SEVERITY_WARNING, use->index,
+        diagnosis_find(use->diagnosis, CAUSE_PAGEABLE_MEMORY, SEVERITY_WARNING, use->index,
                        "%.0f%% of the time goes to pageable copies at %s GB/s",
                        use_percent(use, exposed), text_figure(rate_of(pinning.pageable)).text);
     finding->gain_seconds = gain;
@@ -92,14 +91,14 @@ static void judge_copies(const Use *use, double saved_by_pinning)
     if (!known(seconds))
         return;
     if (seconds < PROGRAM_TRANSFER_SHARE * use->steady) {
-        diagnosis_rule_out(use->diagnosis, "copy-bound", use->index,
+        diagnosis_rule_out(use->diagnosis, CAUSE_COPY_BOUND, use->index,
                            "Copies %sheld GPU %d up %.0f%% of the time.",
                            saved_by_pinning > 0 ? "at the pinned rate would have " : "", use->index,
                            use_percent(use, seconds));
         return;
     }
     Finding *finding =
-        diagnosis_find(use->diagnosis, "copy-bound", SEVERITY_WARNING, use->index,
+        diagnosis_find(use->diagnosis, CAUSE_COPY_BOUND, SEVERITY_WARNING, use->index,
                        "%s%.0f%% of the time goes to copies that no kernel overlaps",
                        saved_by_pinning > 0 ? "pinned or not, " : "", use_percent(use, seconds));
     finding->gain_seconds = seconds;
@@ -124,13 +123,13 @@ static void judge_communication(const Use *use)
     if (!known(seconds))
         return;
     if (seconds < PROGRAM_TRANSFER_SHARE * use->steady) {
-        diagnosis_rule_out(use->diagnosis, "communication-bound", use->index,
+        diagnosis_rule_out(use->diagnosis, CAUSE_COMMUNICATION_BOUND, use->index,
                            "NCCL alone held GPU %d for %.0f%% of the time.", use->index,
                            use_percent(use, seconds));
         return;
     }
     Finding *finding =
-        diagnosis_find(use->diagnosis, "communication-bound", SEVERITY_WARNING, use->index,
+        diagnosis_find(use->diagnosis, CAUSE_COMMUNICATION_BOUND, SEVERITY_WARNING, use->index,
                        "%.0f%% of the time goes to NCCL", use_percent(use, seconds));
     finding->gain_seconds = seconds;
     finding_evidence(finding,

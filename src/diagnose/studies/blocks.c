@@ -1,6 +1,6 @@
 #include "diagnose/studies/insights.h"
 #include "hardware/occupancy.h"
-#include "model/variants.h"
+#include "model/report.h"
 
 #include <stdio.h>
 
@@ -17,11 +17,11 @@ static BlockSize size_at(const Device *device, const Measurement *curve, Point p
     const json_t *sizes = json_object_get(curve->details, "sizes");
     for (size_t i = 0; i < json_array_size(sizes) && i < CURVE_MAX_POINTS; i++) {
         const Facts *facts = json_array_get(sizes, i);
-        if (fact_number(facts, "threads") != point.x)
+        if (member_number(facts, "threads") != point.x)
             continue;
         size.occupancy =
-            occupancy_of(device->facts, fact_int(facts, "threads", 0),
-                         fact_int(facts, "registers", -1), fact_int(facts, "shared_bytes", -1));
+            occupancy_of(device->facts, member_int(facts, "threads", 0),
+                         member_int(facts, "registers", -1), member_int(facts, "shared_bytes", -1));
     }
     return size;
 }
@@ -32,15 +32,15 @@ static void list_sizes(Insight *insight, const Device *device, const Measurement
     FOR_EACH(point, with->points) {
         BlockSize size = size_at(device, with, point);
         Facts *row = json_object();
-        fact_set_number(row, "threads", point.x);
-        fact_set_number(row, "with_barrier", point.y);
-        fact_set_number(row, "without_barrier", curve_at(without, point.x));
+        member_set_number(row, "threads", point.x);
+        member_set_number(row, "with_barrier", point.y);
+        member_set_number(row, "without_barrier", curve_at(without, point.x));
         if (size.occupancy.limit != OCCUPANCY_UNKNOWN) {
-            fact_set_number(row, "resident_blocks", size.occupancy.blocks);
-            fact_set_number(row, "resident_warps", size.occupancy.warps);
-            fact_set_text(row, "limited_by", occupancy_limit_name(size.occupancy.limit));
+            member_set_number(row, "resident_blocks", size.occupancy.blocks);
+            member_set_number(row, "resident_warps", size.occupancy.warps);
+            member_set_text(row, "limited_by", occupancy_limit_name(size.occupancy.limit));
         }
-        fact_append(insight->details, "sizes", row);
+        member_append(insight->details, "sizes", row);
     }
 }
 
@@ -98,7 +98,7 @@ static ShortText change_text(double share)
 static void say_barrier(const Report *report, const Device *device, Insight *insight,
                         const Measurement *with, const Measurement *without)
 {
-    const Measurement *alone = report_find(report, "blocks.barrier", device->index);
+    const Measurement *alone = report_find(report, FIGURE_BLOCKS_BARRIER, device->index);
     Point few = curve_first(alone), many = curve_last(alone);
     if (known(few.x))
         insight_say(insight,
@@ -107,7 +107,7 @@ static void say_barrier(const Report *report, const Device *device, Insight *ins
     Point best = curve_highest(with), largest = curve_last(with);
     double at_best = curve_at(without, best.x) / best.y - 1;
     double at_largest = curve_at(without, largest.x) / largest.y - 1;
-    fact_set_number(insight->details, "barrier_cost_share", at_best);
+    member_set_number(insight->details, "barrier_cost_share", at_best);
     if (known(at_best) && known(at_largest))
         insight_say(insight,
                     "Without its barrier this kernel is %s at %.0f threads and %s at %.0f.",
@@ -118,17 +118,17 @@ static void say_barrier(const Report *report, const Device *device, Insight *ins
 
 void explain_blocks(const Report *report, const Device *device, Insight *insight)
 {
-    const Measurement *with = report_find(report, "blocks.curve", device->index);
+    const Measurement *with = report_find(report, FIGURE_BLOCKS_CURVE, device->index);
     const Measurement *without =
-        report_variant(report, "blocks.curve", device->index, "barrier=false");
+        report_variant(report, FIGURE_BLOCKS_CURVE, device->index, "barrier=false");
     if (with == without || !known(curve_highest(with).x))
         return;
     BlockSize best = size_at(device, with, curve_highest(with));
     BlockSize small = size_at(device, with, curve_first(with));
     BlockSize large = size_at(device, with, curve_last(with));
     list_sizes(insight, device, with, without);
-    fact_set_number(insight->details, "best_threads", best.threads);
-    insight_mark(insight, "blocks.curve", best.threads, "best");
+    member_set_number(insight->details, "best_threads", best.threads);
+    insight_mark(insight, FIGURE_BLOCKS_CURVE, best.threads, "best");
     if (curve_lowest(with).y >= (1 - STUDY_ALIKE_SHARE) * best.rate) {
         insight_headline(insight, "the block size hardly matters");
         insight_say(insight, "Every block size is within %.0f%% of %s GB/s.",

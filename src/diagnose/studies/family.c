@@ -7,16 +7,16 @@
 static const struct {
     const char *topic;
     Explain *explain;
-    const char *parts[2]; /* steps under which a part of the probe is reported as left out */
+    FigureId parts[2]; /* steps under which a part of the probe is reported as left out */
 } studies[] = {
-    {"latency", explain_latency, {"latency.host"}},
-    {"inflight", explain_inflight, {NULL}},
-    {"blocks", explain_blocks, {NULL}},
-    {"launch", explain_launch, {"launch.graph", "launch.timer"}},
-    {"memory", explain_memory, {NULL}},
-    {"host", explain_host, {"host.by_size"}},
-    {"indexing", explain_indexing, {NULL}},
-    {"linalg", explain_linalg, {"linalg.gemm", "linalg.spmm"}},
+    {"latency", explain_latency, {FIGURE_LATENCY_HOST}},
+    {"inflight", explain_inflight, {FIGURE_NONE}},
+    {"blocks", explain_blocks, {FIGURE_NONE}},
+    {"launch", explain_launch, {FIGURE_LAUNCH_GRAPH, FIGURE_LAUNCH_TIMER}},
+    {"memory", explain_memory, {FIGURE_NONE}},
+    {"host", explain_host, {FIGURE_HOST_BY_SIZE}},
+    {"indexing", explain_indexing, {FIGURE_NONE}},
+    {"linalg", explain_linalg, {FIGURE_LINALG_GEMM, FIGURE_LINALG_SPMM}},
 };
 
 /* A size that shrank is told with the report's other remarks on accuracy. */
@@ -33,8 +33,9 @@ static void say_incident(Insight *insight, const Incident *incident)
 
 static bool is_step_of(size_t study, const char *step)
 {
-    return text_equal(step, studies[study].topic) || text_equal(step, studies[study].parts[0]) ||
-           text_equal(step, studies[study].parts[1]);
+    return text_equal(step, studies[study].topic) ||
+           text_equal(step, figure_catalog[studies[study].parts[0]].id) ||
+           text_equal(step, figure_catalog[studies[study].parts[1]].id);
 }
 
 static bool is_step_of_any(const char *step)
@@ -95,10 +96,10 @@ static void explain_omissions(const Report *report, Diagnosis *diagnosis)
     const Facts *section = json_object_get(report->sections, "bench");
     FOR_EACH(incident, report->incidents) {
         if (!is_omission(incident) || is_step_of_any(incident->step) ||
-            !fact_lists(section, "probes", incident->step))
+            !member_lists(section, "probes", incident->step))
             continue;
         Insight *insight = diagnosis_insight(diagnosis, "omitted", incident->device);
-        fact_set_text(insight->details, "probe", incident->step);
+        member_set_text(insight->details, "probe", incident->step);
         say_incident(insight, incident);
     }
 }
@@ -109,7 +110,7 @@ static char *answer_of(const Report *report, const Diagnosis *diagnosis)
     AUTO_STRINGS Strings clauses = {0};
     const Device *device = NULL;
     FOR_EACH(insight, diagnosis->insights) {
-        const char *headline = fact_text(insight->details, "headline");
+        const char *headline = member_text(insight->details, "headline");
         const Device *own =
             insight->devices.count ? report_device(report, insight->devices.items[0]) : NULL;
         if (headline && own && (!device || own == device)) {
@@ -133,7 +134,7 @@ static char *answer_without_figures(const Report *report)
 {
     FOR_EACH(incident, report->incidents)
         if (is_omission(incident) &&
-            fact_lists(json_object_get(report->sections, "bench"), "probes", incident->step))
+            member_lists(json_object_get(report->sections, "bench"), "probes", incident->step))
             return text_format("Nothing could be measured. %s", incident->message);
     return text_copy("Nothing could be measured.");
 }
@@ -162,5 +163,4 @@ static void judge(const Report *report, Diagnosis *diagnosis)
         diagnosis->answer = answer_of(report, diagnosis);
 }
 
-static const Cause no_causes[] = {{0}};
-const Family study_family = {no_causes, judge};
+const Family study_family = {judge};

@@ -1,5 +1,5 @@
 #include "diagnose/studies/insights.h"
-#include "model/variants.h"
+#include "model/report.h"
 
 typedef struct {
     const char *memory, *engine, *subject;
@@ -10,22 +10,22 @@ static double read_curve(const Report *report, const Device *device, Insight *in
                          const Way *way, const char *direction, double *half)
 {
     const Measurement *curve =
-        report_variant(report, "host.by_size", device->index, "direction=%s memory=%s engine=%s",
-                       direction, way->memory, way->engine);
+        report_variant(report, FIGURE_HOST_BY_SIZE, device->index,
+                       "direction=%s memory=%s engine=%s", direction, way->memory, way->engine);
     double best = curve_highest(curve).y;
     *half = round(curve_reaches(curve, best / 2));
     if (!known(best))
         return NAN;
     Facts *row = json_deep_copy(curve->params);
-    fact_set_number(row, "best", best);
-    fact_set_number(row, "half_speed_bytes", *half);
-    fact_append(insight->details, "copies", row);
+    member_set_number(row, "best", best);
+    member_set_number(row, "half_speed_bytes", *half);
+    member_append(insight->details, "copies", row);
     return best;
 }
 
 static void say_small_copies(const Report *report, const Device *device, Insight *insight)
 {
-    Point smallest = curve_first(report_variant(report, "host.by_size", device->index,
+    Point smallest = curve_first(report_variant(report, FIGURE_HOST_BY_SIZE, device->index,
                                                 "direction=to_device memory=pinned engine=copy"));
     if (known(smallest.x))
         insight_say(insight,
@@ -51,7 +51,7 @@ void explain_host(const Report *report, const Device *device, Insight *insight)
         if (way == ways) {
             insight_headline(insight, "host copies need %s for half speed",
                              text_bytes(half_to).text);
-            insight_mark(insight, "host.by_size", half_to, "half speed");
+            insight_mark(insight, FIGURE_HOST_BY_SIZE, half_to, "half speed");
         }
     }
     say_small_copies(report, device, insight);

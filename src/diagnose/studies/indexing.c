@@ -1,10 +1,10 @@
 #include "diagnose/studies/insights.h"
-#include "model/variants.h"
+#include "model/report.h"
 
 static const Measurement *curve_of(const Report *report, const Device *device, const char *function,
                                    const char *addressing)
 {
-    return report_variant(report, "indexing.curve", device->index, "function=%s addressing=%s",
+    return report_variant(report, FIGURE_INDEXING_CURVE, device->index, "function=%s addressing=%s",
                           function, addressing);
 }
 
@@ -35,11 +35,11 @@ static void say_function(const Report *report, const Device *device, Insight *in
     double best_flat = fmax(flat, curve_at(narrow, 1));
     bool memory_bound = best_flat >= STUDY_MEMORY_BOUND_SHARE * copy;
     Facts *row = json_object();
-    fact_set_text(row, "function", function);
-    fact_set_text(row, "flat_bound", memory_bound ? "memory" : "arithmetic");
-    fact_set_number(row, "index_bound_from", from);
-    fact_set_number(row, "slowdown", flat / most.y);
-    fact_append(insight->details, "functions", row);
+    member_set_text(row, "function", function);
+    member_set_text(row, "flat_bound", memory_bound ? "memory" : "arithmetic");
+    member_set_number(row, "index_bound_from", from);
+    member_set_number(row, "slowdown", flat / most.y);
+    member_append(insight->details, "functions", row);
 
     AUTO_FREE char *verdict =
         known(from) ? text_format("from %.0f-D on, index arithmetic is the limit", from)
@@ -50,20 +50,20 @@ static void say_function(const Report *report, const Device *device, Insight *in
                 function, flat / most.y, most.x, flat / with_32, flat / undivided, verdict);
     insight_say(insight, "In 1-D it reaches %.0f%% of a plain copy, so %s.", 100 * best_flat / copy,
                 memory_bound ? "memory is the limit" : "its own arithmetic is the limit");
-    insight_mark(insight, "indexing.curve", from, function);
-    if (!fact_known(insight->details, "headline"))
+    insight_mark(insight, FIGURE_INDEXING_CURVE, from, function);
+    if (!member_known(insight->details, "headline"))
         insight_headline(insight, "%.0f-D indexing takes %.1f times as long as 1-D", most.x,
                          flat / most.y);
 }
 
 void explain_indexing(const Report *report, const Device *device, Insight *insight)
 {
-    double copy = report_value(report, "indexing.copy", device->index);
+    double copy = report_value(report, FIGURE_INDEXING_COPY, device->index);
     if (!(copy > 0))
         return;
     say_function(report, device, insight, "cube", copy);
     say_function(report, device, insight, "sin", copy);
-    if (fact_known(insight->details, "marks"))
+    if (member_known(insight->details, "marks"))
         insight_say(insight, "Each dimension costs a division for every element. Where the shape "
                              "does not matter, reshape the array to 1-D first.");
 }

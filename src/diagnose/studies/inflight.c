@@ -1,5 +1,5 @@
 #include "diagnose/studies/insights.h"
-#include "model/variants.h"
+#include "model/report.h"
 
 #define MOST_LOADS 16
 
@@ -19,9 +19,9 @@ static void say_saturation(Insight *insight, const Sweep *sweep)
         if (!known(warps))
             continue;
         Facts *knee = json_object();
-        fact_set_number(knee, "loads", loads);
-        fact_set_number(knee, "warps", warps);
-        fact_append(insight->details, "knees", knee);
+        member_set_number(knee, "loads", loads);
+        member_set_number(knee, "warps", warps);
+        member_append(insight->details, "knees", knee);
         text_add(&ways, "%s%.0f warp%s with %d load%s a thread", ways.length ? ", or " : "", warps,
                  warps == 1 ? "" : "s", loads, loads == 1 ? "" : "s");
         if (!(warps * loads >= fewest)) {
@@ -30,8 +30,8 @@ static void say_saturation(Insight *insight, const Sweep *sweep)
         }
     }
     double bytes = fewest * sweep->load_bytes;
-    fact_set_number(insight->details, "saturating_bytes_per_sm", bytes);
-    insight_mark(insight, "inflight.curve", fewest_warps, "saturates");
+    member_set_number(insight->details, "saturating_bytes_per_sm", bytes);
+    insight_mark(insight, FIGURE_INFLIGHT_CURVE, fewest_warps, "saturates");
     insight_headline(insight, "memory saturates with %s in flight per SM", text_bytes(bytes).text);
     insight_say(insight, "Reads reach %.0f%% of their best, %s GB/s, with %s in flight per SM: %s.",
                 100 * STUDY_SATURATED_SHARE, text_figure(sweep->best).text, text_bytes(bytes).text,
@@ -42,13 +42,13 @@ static void say_saturation(Insight *insight, const Sweep *sweep)
 static void say_demand(const Report *report, const Device *device, Insight *insight,
                        const Sweep *sweep)
 {
-    double ns = report_value(report, "latency.dram", device->index);
+    double ns = report_value(report, FIGURE_LATENCY_DRAM, device->index);
     if (!known(ns))
         ns = sweep->sms * sweep->load_bytes / curve_at(sweep->curves[1], 1);
     double bytes = sweep->best * ns;
     if (!known(bytes / sweep->sms))
         return;
-    fact_set_number(insight->details, "demanded_bytes", round(bytes));
+    member_set_number(insight->details, "demanded_bytes", round(bytes));
     insight_say(insight,
                 "Bandwidth x latency, %s GB/s x %s ns, demands at least %s in flight, or %s per "
                 "SM. More is needed in practice, because a busy memory answers more slowly.",
@@ -74,16 +74,16 @@ void explain_inflight(const Report *report, const Device *device, Insight *insig
         .best = NAN, .load_bytes = NAN, .sms = fact_number(device->facts, FACT_SM_COUNT)};
     for (int loads = 1; loads <= MOST_LOADS; loads *= 2) {
         const Measurement *curve =
-            report_variant(report, "inflight.curve", device->index, "loads=%d", loads);
+            report_variant(report, FIGURE_INFLIGHT_CURVE, device->index, "loads=%d", loads);
         if (!curve)
             continue;
         sweep.curves[loads] = curve;
         sweep.best = fmax(sweep.best, curve_highest(curve).y);
-        sweep.load_bytes = fact_number(curve->details, "bytes_per_warp_load");
+        sweep.load_bytes = member_number(curve->details, "bytes_per_warp_load");
     }
     if (!known(sweep.best) || !(sweep.load_bytes > 0))
         return;
-    fact_set_number(insight->details, "best", sweep.best);
+    member_set_number(insight->details, "best", sweep.best);
     if (fact_is_true(device->facts, FACT_IS_CPU)) {
         insight_headline(insight, "4-byte reads reach %s GB/s", text_figure(sweep.best).text);
         insight_say(insight,

@@ -14,6 +14,6 @@ Explain explain_latency, explain_inflight, explain_blocks, explain_launch, expla
 /* The clause that stands for the insight in the answer. */
 void insight_headline(Insight *insight, const char *clause, ...) PRINTF_LIKE(2);
 /* An x worth pointing out on the curves with this id. Does nothing if it is not known. */
-void insight_mark(Insight *insight, const char *id, double x, const char *label);
+void insight_mark(Insight *insight, FigureId id, double x, const char *label);
 /* Adds the levels to details.levels, and marks their steps. */
-void insight_levels(Insight *insight, const char *id, const CacheLevels *levels);
+void insight_levels(Insight *insight, FigureId id, const CacheLevels *levels);

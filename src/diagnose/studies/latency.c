@@ -17,8 +17,8 @@ static void say_levels(Insight *insight, const CacheLevels *levels, const Measur
     for (size_t i = 0; i < levels->count; i++) {
         const CacheLevel *level = &levels->items[i];
         double cycle_count = curve_height(cycles, &level->plateau);
-        fact_set_number(json_array_get(json_object_get(insight->details, "levels"), i), "cycles",
-                        cycle_count);
+        member_set_number(json_array_get(json_object_get(insight->details, "levels"), i), "cycles",
+                          cycle_count);
         text_add(&list, "%s%s",
                  i == 0                  ? ""
                  : i + 1 < levels->count ? ", "
@@ -36,7 +36,8 @@ static void say_levels(Insight *insight, const CacheLevels *levels, const Measur
 
 static void say_l2_size(Insight *insight, const Device *device, const CacheLevels *levels)
 {
-    const CacheLevel *near = cache_level(levels, "l2"), *far = cache_level(levels, "far_l2");
+    const CacheLevel *near = cache_level(levels, FIGURE_LATENCY_L2),
+                     *far = cache_level(levels, FIGURE_LATENCY_FAR_L2);
     double stated = fact_number(device->facts, FACT_L2_BYTES);
     if (!near || !fact_known(device->facts, FACT_CC_MAJOR))
         return;
@@ -60,20 +61,23 @@ static void say_l2_size(Insight *insight, const Device *device, const CacheLevel
 
 static void say_other_memories(const Report *report, const Device *device, Insight *insight)
 {
-    static const char *const places[][2] = {{"latency.shared", "Shared memory"},
-                                            {"latency.host", "Host memory mapped into the GPU"}};
+    static const struct {
+        FigureId id;
+        const char *name;
+    } places[] = {{FIGURE_LATENCY_SHARED, "Shared memory"},
+                  {FIGURE_LATENCY_HOST, "Host memory mapped into the GPU"}};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const Measurement *figure = report_find(report, places[i][0], device->index);
+        const Measurement *figure = report_find(report, places[i].id, device->index);
         if (figure && known(figure->value))
-            insight_say(insight, "%s answers in %s.", places[i][1],
-                        wait_text(figure->value, fact_number(figure->details, "cycles")).text);
+            insight_say(insight, "%s answers in %s.", places[i].name,
+                        wait_text(figure->value, member_number(figure->details, "cycles")).text);
     }
 }
 
 void explain_latency(const Report *report, const Device *device, Insight *insight)
 {
-    const Measurement *curve = report_find(report, "latency.curve", device->index);
-    const Measurement *cycles = report_find(report, "latency.cycles", device->index);
+    const Measurement *curve = report_find(report, FIGURE_LATENCY_CURVE, device->index);
+    const Measurement *cycles = report_find(report, FIGURE_LATENCY_CYCLES, device->index);
     Point first = curve_first(curve), last = curve_last(curve);
     if (!known(first.x))
         return;
@@ -86,8 +90,8 @@ void explain_latency(const Report *report, const Device *device, Insight *insigh
                     text_figure(first.y).text, text_bytes(first.x).text, text_figure(last.y).text,
                     text_bytes(last.x).text);
     }
-    insight_levels(insight, "latency.curve", &levels);
-    const CacheLevel *dram = cache_level(&levels, "dram");
+    insight_levels(insight, FIGURE_LATENCY_CURVE, &levels);
+    const CacheLevel *dram = cache_level(&levels, FIGURE_LATENCY_DRAM);
     if (dram)
         insight_headline(insight, "a load from DRAM takes %s ns",
                          text_figure(dram->plateau.y).text);
@@ -97,7 +101,7 @@ void explain_latency(const Report *report, const Device *device, Insight *insigh
     if (levels.count > 0)
         say_levels(insight, &levels, cycles);
 
-    const CacheLevel *l1 = cache_level(&levels, "l1");
+    const CacheLevel *l1 = cache_level(&levels, FIGURE_LATENCY_L1);
     if (l1 && fact_int(device->facts, FACT_CC_MAJOR, 0) >= 7)
         insight_say(insight, "L1 and shared memory are one store, so a kernel that uses shared "
                              "memory has that much less L1.");

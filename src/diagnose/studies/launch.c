@@ -1,5 +1,5 @@
 #include "diagnose/studies/insights.h"
-#include "model/variants.h"
+#include "model/report.h"
 
 static ShortText microseconds(double us)
 {
@@ -8,17 +8,20 @@ static ShortText microseconds(double us)
 
 static void say_costs(const Report *report, const Device *device, Insight *insight)
 {
-    static const char *const ways[][2] = {{"launch.queued", "when queued behind others"},
-                                          {"launch.round_trip", "when the host waits for it"},
-                                          {"launch.graph", "as part of a graph"}};
+    static const struct {
+        FigureId id;
+        const char *words;
+    } ways[] = {{FIGURE_LAUNCH_QUEUED, "when queued behind others"},
+                {FIGURE_LAUNCH_ROUND_TRIP, "when the host waits for it"},
+                {FIGURE_LAUNCH_GRAPH, "as part of a graph"}};
     AUTO_STRINGS Strings costs = {0};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        double us = report_value(report, ways[i][0], device->index);
+        double us = report_value(report, ways[i].id, device->index);
         if (!known(us))
             continue;
         if (costs.count == 0)
             insight_headline(insight, "a launch costs %s", microseconds(us).text);
-        LIST_ADD(costs, text_format("%s %s", microseconds(us).text, ways[i][1]));
+        LIST_ADD(costs, text_format("%s %s", microseconds(us).text, ways[i].words));
     }
     AUTO_FREE char *list = strings_join(&costs, ", ");
     if (costs.count)
@@ -33,8 +36,8 @@ static void say_blocks(Insight *insight, const Measurement *curve, double launch
         return;
     double us = (most.y - one.y) / (most.x - one.x);
     double as_much = round((launch_us > 0 ? launch_us : one.y) / us);
-    fact_set_number(insight->details, "ns_per_block", us * 1e3);
-    insight_mark(insight, "launch.blocks", as_much, "blocks cost as much as the launch");
+    member_set_number(insight->details, "ns_per_block", us * 1e3);
+    insight_mark(insight, FIGURE_LAUNCH_BLOCKS, as_much, "blocks cost as much as the launch");
     insight_say(insight, "Each block adds %s, so %.0f empty blocks cost as much as the launch.",
                 microseconds(us).text, as_much);
 }
@@ -44,12 +47,12 @@ static void say_timer(Insight *insight, const Measurement *curve, const char *su
     Point shortest = curve_first(curve), longest = curve_last(curve);
     if (!known(shortest.x))
         return;
-    const char *timer = fact_text(curve->params, "timer");
+    const char *timer = member_text(curve->params, "timer");
     double from = curve_agrees_from(curve, STUDY_TIMER_ERROR);
     Facts *row = json_object();
-    fact_set_text(row, "timer", timer);
-    fact_set_number(row, "good_from_us", from);
-    fact_append(insight->details, "timers", row);
+    member_set_text(row, "timer", timer);
+    member_set_number(row, "good_from_us", from);
+    member_append(insight->details, "timers", row);
     if (!known(from))
         insight_say(insight, "%s is off by more than %.0f%% even for a kernel of %s.", subject,
                     100 * STUDY_TIMER_ERROR, microseconds(longest.x).text);
@@ -61,22 +64,22 @@ static void say_timer(Insight *insight, const Measurement *curve, const char *su
                     100 * STUDY_TIMER_ERROR, microseconds(from).text, microseconds(shortest.y).text,
                     microseconds(shortest.x).text);
     if (from > shortest.x)
-        insight_mark(insight, "launch.timer", from, timer);
+        insight_mark(insight, FIGURE_LAUNCH_TIMER, from, timer);
 }
 
 static const Measurement *timer_curve(const Report *report, const Device *device, const char *timer)
 {
-    return report_variant(report, "launch.timer", device->index, "timer=%s", timer);
+    return report_variant(report, FIGURE_LAUNCH_TIMER, device->index, "timer=%s", timer);
 }
 
 void explain_launch(const Report *report, const Device *device, Insight *insight)
 {
     /* A plain check has the first two costs too, and shows them among its figures. */
-    const Measurement *blocks = report_find(report, "launch.blocks", device->index);
+    const Measurement *blocks = report_find(report, FIGURE_LAUNCH_BLOCKS, device->index);
     if (!blocks)
         return;
     say_costs(report, device, insight);
-    say_blocks(insight, blocks, report_value(report, "launch.queued", device->index));
+    say_blocks(insight, blocks, report_value(report, FIGURE_LAUNCH_QUEUED, device->index));
     say_timer(insight, timer_curve(report, device, "host"), "The host's clock");
     say_timer(insight, timer_curve(report, device, "events"), "A pair of events");
     say_timer(insight, timer_curve(report, device, "inside"), "The clock inside the kernel");

@@ -1,7 +1,7 @@
 /* Each product on the roofline. */
 #include "diagnose/studies/insights.h"
 #include "hardware/limits.h"
-#include "model/variants.h"
+#include "model/report.h"
 
 typedef struct {
     double memory, arithmetic, launch; /* GB/s, TFLOP/s and us */
@@ -18,23 +18,23 @@ typedef struct {
 static Roofs roofs_of(const Report *report, const Device *device)
 {
     Roofs roofs = {limit_memory(device), limit_fp32(device),
-                   report_value(report, "linalg.launch", device->index)};
+                   report_value(report, FIGURE_LINALG_LAUNCH, device->index)};
     if (!known(roofs.memory))
-        roofs.memory = report_value(report, "linalg.read", device->index);
+        roofs.memory = report_value(report, FIGURE_LINALG_READ, device->index);
     if (!known(roofs.arithmetic))
-        roofs.arithmetic = report_value(report, "compute.fp32", device->index);
+        roofs.arithmetic = report_value(report, FIGURE_COMPUTE_FP32, device->index);
     return roofs;
 }
 
 static Placing place(const Report *report, const Measurement *cold, const char *name, Roofs roofs)
 {
     Placing placing = {name,
-                       fact_number(cold->params, "rows"),
+                       member_number(cold->params, "rows"),
                        cold->value,
-                       fact_number(cold->details, "bytes"),
-                       fact_number(cold->details, "flops"),
+                       member_number(cold->details, "bytes"),
+                       member_number(cold->details, "flops"),
                        .share = NAN};
-    const Measurement *warm = report_variant(report, cold->id, cold->devices.items[0],
+    const Measurement *warm = report_variant(report, cold->figure, cold->devices.items[0],
                                              "rows=%.0f cache=warm", placing.rows);
     placing.warm_us = warm ? warm->value : NAN;
     double memory = placing.bytes / roofs.memory / 1e3;
@@ -59,30 +59,30 @@ static char *describe_bound(const Placing *placing)
 static void list_placing(Insight *insight, const Placing *placing)
 {
     Facts *row = json_object();
-    fact_set_text(row, "name", placing->name);
-    fact_set_number(row, "rows", placing->rows);
-    fact_set_number(row, "cold_us", placing->us);
-    fact_set_number(row, "warm_us", placing->warm_us);
-    fact_set_number(row, "flops_per_byte", placing->flops / placing->bytes);
-    fact_set_number(row, "tflops", placing->flops / placing->us / 1e6);
-    fact_set_text(row, "bound", placing->bound);
-    fact_set_number(row, "share", placing->share);
-    fact_append(insight->details, "products", row);
+    member_set_text(row, "name", placing->name);
+    member_set_number(row, "rows", placing->rows);
+    member_set_number(row, "cold_us", placing->us);
+    member_set_number(row, "warm_us", placing->warm_us);
+    member_set_number(row, "flops_per_byte", placing->flops / placing->bytes);
+    member_set_number(row, "tflops", placing->flops / placing->us / 1e6);
+    member_set_text(row, "bound", placing->bound);
+    member_set_number(row, "share", placing->share);
+    member_append(insight->details, "products", row);
 }
 
 /* The smallest and the largest size that were measured cold; false if there is none. */
-static bool find_sizes(const Report *report, const Device *device, const char *id,
+static bool find_sizes(const Report *report, const Device *device, FigureId id,
                        const Measurement **small, const Measurement **large)
 {
     *small = *large = NULL;
     FOR_EACH(figure, report->measurements) {
-        double rows = fact_number(figure->params, "rows");
+        double rows = member_number(figure->params, "rows");
         if (!measurement_is_of(figure, id, device->index) || !(figure->value > 0) || !(rows > 0) ||
             !measurement_has_param(figure, "cache", "cold"))
             continue;
-        if (!*small || rows < fact_number((*small)->params, "rows"))
+        if (!*small || rows < member_number((*small)->params, "rows"))
             *small = figure;
-        if (!*large || rows > fact_number((*large)->params, "rows"))
+        if (!*large || rows > member_number((*large)->params, "rows"))
             *large = figure;
     }
     return *small != NULL;
@@ -108,20 +108,18 @@ static void add_remarks(Strings *remarks, const Device *device, const Placing *s
 
 void explain_linalg(const Report *report, const Device *device, Insight *insight)
 {
-    static const char *const products[][2] = {{"linalg.gemv", "GEMV"},
-                                              {"linalg.gemm", "GEMM"},
-                                              {"linalg.spmv", "SpMV"},
-                                              {"linalg.spmm", "SpMM"}};
+    static const FigureId products[] = {FIGURE_LINALG_GEMV, FIGURE_LINALG_GEMM, FIGURE_LINALG_SPMV,
+                                        FIGURE_LINALG_SPMM};
     Roofs roofs = roofs_of(report, device);
     AUTO_STRINGS Strings bounds = {0};
     AUTO_STRINGS Strings remarks = {0};
     double rows = NAN;
     for (size_t i = 0; i < COUNT_OF(products); i++) {
         const Measurement *smallest, *largest;
-        if (!find_sizes(report, device, products[i][0], &smallest, &largest))
+        if (!find_sizes(report, device, products[i], &smallest, &largest))
             continue;
-        Placing small = place(report, smallest, products[i][1], roofs);
-        Placing large = place(report, largest, products[i][1], roofs);
+        Placing small = place(report, smallest, figure_catalog[products[i]].label, roofs);
+        Placing large = place(report, largest, figure_catalog[products[i]].label, roofs);
         list_placing(insight, &small);
         if (largest != smallest)
             list_placing(insight, &large);
@@ -133,8 +131,8 @@ void explain_linalg(const Report *report, const Device *device, Insight *insight
     if (!known(rows))
         return;
 
-    fact_set_number(insight->details, "memory_roof", roofs.memory);
-    fact_set_number(insight->details, "arithmetic_roof", roofs.arithmetic);
+    member_set_number(insight->details, "memory_roof", roofs.memory);
+    member_set_number(insight->details, "arithmetic_roof", roofs.arithmetic);
     AUTO_FREE char *list = strings_join(&bounds, ", ");
     if (bounds.count) {
         insight_headline(insight, "%s", bounds.items[0]);

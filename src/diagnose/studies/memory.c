@@ -1,5 +1,5 @@
 #include "diagnose/studies/insights.h"
-#include "model/variants.h"
+#include "model/report.h"
 
 static void say_sizes(Insight *insight, const Device *device, const Measurement *curve)
 {
@@ -9,7 +9,7 @@ static void say_sizes(Insight *insight, const Device *device, const Measurement 
     CacheLevels levels = cache_levels(curve, device->facts, CURVE_FALLS);
     if (levels.count < 2)
         levels.count = 0;
-    insight_levels(insight, "memory.by_size", &levels);
+    insight_levels(insight, FIGURE_MEMORY_BY_SIZE, &levels);
     insight_headline(insight, "a set of %s is read at %s GB/s", text_bytes(last.x).text,
                      text_figure(last.y).text);
     if (levels.count == 0) {
@@ -23,7 +23,8 @@ static void say_sizes(Insight *insight, const Device *device, const Measurement 
     FOR_EACH(level, levels) {
         text_add(&list, "%s%s GB/s", list.length ? ", " : "", text_figure(level.plateau.y).text);
         if (level.key)
-            text_add(&list, " %sfrom %s", text_equal(level.key, "l1") ? "mostly " : "", level.name);
+            text_add(&list, " %sfrom %s", level.key == FIGURE_LATENCY_L1 ? "mostly " : "",
+                     level.name);
         if (known(level.plateau.step))
             text_add(&list, " up to %s", text_bytes(level.plateau.step).text);
         else if (!level.key)
@@ -34,7 +35,7 @@ static void say_sizes(Insight *insight, const Device *device, const Measurement 
     if (best.x < levels.items[0].plateau.from && best.y > 2 * levels.items[0].plateau.y)
         insight_say(insight, "A set of %s, which every SM can keep for itself, is read at %s GB/s.",
                     text_bytes(best.x).text, text_figure(best.y).text);
-    if (cache_level(&levels, "dram") == &levels.items[levels.count - 1])
+    if (cache_level(&levels, FIGURE_LATENCY_DRAM) == &levels.items[levels.count - 1])
         insight_say(insight, "A benchmark that repeats on less than %s measures a cache, not DRAM.",
                     text_bytes(levels.items[levels.count - 1].plateau.from).text);
 }
@@ -67,8 +68,8 @@ static void say_fetch_size(Insight *insight, const Measurement *curve)
         stride *= 2;
     if (!(stride >= 4 * word && stride < curve_last(curve).x))
         return;
-    fact_set_number(insight->details, "fetch_bytes", stride);
-    insight_mark(insight, "memory.by_stride", stride, "fetch size");
+    member_set_number(insight->details, "fetch_bytes", stride);
+    insight_mark(insight, FIGURE_MEMORY_BY_STRIDE, stride, "fetch size");
     insight_say(insight,
                 "Each doubling of the stride halves reads up to %s, so memory is fetched in pieces "
                 "of that size. Let neighbouring threads use neighbouring words.",
@@ -109,13 +110,15 @@ static void say_offset(Insight *insight, const Measurement *curve, const char *a
 void explain_memory(const Report *report, const Device *device, Insight *insight)
 {
     int index = device->index;
-    const Measurement *strided = report_variant(report, "memory.by_stride", index, "access=read");
-    say_sizes(insight, device, report_find(report, "memory.by_size", index));
+    const Measurement *strided =
+        report_variant(report, FIGURE_MEMORY_BY_STRIDE, index, "access=read");
+    say_sizes(insight, device, report_find(report, FIGURE_MEMORY_BY_SIZE, index));
     say_stride(insight, strided, "Reading");
-    say_stride(insight, report_variant(report, "memory.by_stride", index, "access=write"),
+    say_stride(insight, report_variant(report, FIGURE_MEMORY_BY_STRIDE, index, "access=write"),
                "Writing");
     say_fetch_size(insight, strided);
-    say_offset(insight, report_variant(report, "memory.by_offset", index, "access=read"), "reads");
-    say_offset(insight, report_variant(report, "memory.by_offset", index, "access=write"),
+    say_offset(insight, report_variant(report, FIGURE_MEMORY_BY_OFFSET, index, "access=read"),
+               "reads");
+    say_offset(insight, report_variant(report, FIGURE_MEMORY_BY_OFFSET, index, "access=write"),
                "writes");
 }

@@ -5,7 +5,7 @@
 #include "hardware/cards.h"
 #include "hardware/limits.h"
 
-#define SYMPTOM "slow-host-copy"
+#define SYMPTOM CAUSE_SLOW_HOST_COPY
 
 /* Two processes that copy share the link evenly. */
 #define OTHER_COPIER_LEAVES 0.5
@@ -17,7 +17,7 @@ static double floor_for(int gen)
 
 static bool is_by_kernel(const Measurement *copy)
 {
-    return fact_known(copy->params, "source") && copy->value > 0 &&
+    return member_known(copy->params, "source") && copy->value > 0 &&
            measurement_has_param(copy, "engine", "kernel");
 }
 
@@ -31,7 +31,7 @@ static const Measurement *slowest_copy(const Subject *gpu, bool (*counts)(const 
     const Measurement *slowest = NULL;
     FOR_EACH(copy, gpu->measurements) {
         bool pinned =
-            text_equal(copy->id, "host.to_device") || text_equal(copy->id, "host.from_device");
+            copy->figure == FIGURE_HOST_TO_DEVICE || copy->figure == FIGURE_HOST_FROM_DEVICE;
         if (pinned && counts(copy) && size_leaves(copy) >= SIZE_LEAVES_FLOOR &&
             (!slowest || copy->value / size_leaves(copy) < slowest->value / size_leaves(slowest)))
             slowest = copy;
@@ -49,7 +49,7 @@ static double best_run(const Subject *gpu, const Measurement *copy)
     return best;
 }
 
-static bool is_note(const Subject *gpu, const char *cause)
+static bool is_note(const Subject *gpu, CauseId cause)
 {
     const Finding *finding = subject_finding(gpu, cause);
     return finding && finding->severity == SEVERITY_NOTE;
@@ -67,12 +67,12 @@ static void suspect_link(const Subject *gpu, Shortfall *shortfall)
     if (gen < 5 && rated.gen >= 5)
         speed *= COPY_USUAL / COPY_USUAL_GEN5;
     shortfall_suspect(shortfall,
-                      (Suspect){.cause = "pcie-width",
+                      (Suspect){.cause = CAUSE_PCIE_WIDTH,
                                 .leaves = rated.width ? (double)width / rated.width : NAN});
-    shortfall_suspect(shortfall, (Suspect){.cause = "pcie-speed", .leaves = speed});
-    shortfall_suspect(
-        shortfall,
-        (Suspect){.cause = "pcie-errors", .leaves = NAN, .cleared = is_note(gpu, "pcie-errors")});
+    shortfall_suspect(shortfall, (Suspect){.cause = CAUSE_PCIE_SPEED, .leaves = speed});
+    shortfall_suspect(shortfall, (Suspect){.cause = CAUSE_PCIE_ERRORS,
+                                           .leaves = NAN,
+                                           .cleared = is_note(gpu, CAUSE_PCIE_ERRORS)});
 }
 
 /* Whether the suspects so far account for the figure. */
@@ -88,23 +88,25 @@ static bool is_accounted_for(const Subject *gpu, const Shortfall *shortfall)
 static void suspect_host(const Subject *gpu, const Measurement *copy, Shortfall *shortfall)
 {
     int node = fact_int(gpu->facts, FACT_NUMA_NODE, -1);
-    int used = fact_int(copy->details, "numa_node", -1);
+    int used = member_int(copy->details, "numa_node", -1);
     double best = best_run(gpu, copy);
     bool from_far = used >= 0 && (node >= 0 ? used != node : best > copy->value);
     shortfall_suspect(shortfall,
-                      (Suspect){.cause = "remote-numa",
+                      (Suspect){.cause = CAUSE_REMOTE_NUMA,
                                 .cleared = !from_far || is_accounted_for(gpu, shortfall),
                                 .leaves = best > copy->value ? copy->value / best : NAN});
     shortfall_suspect(shortfall,
-                      (Suspect){.cause = "shared-gpu",
+                      (Suspect){.cause = CAUSE_SHARED_GPU,
                                 .leaves = OTHER_COPIER_LEAVES,
                                 .assumed = true,
                                 .cleared = gpu->pasted || is_accounted_for(gpu, shortfall)});
-    shortfall_suspect(shortfall, (Suspect){.cause = "virtual-gpu", .leaves = NAN, .excuses = true});
     shortfall_suspect(shortfall,
-                      (Suspect){.cause = "battery-power", .leaves = NAN, .excuses = true});
+                      (Suspect){.cause = CAUSE_VIRTUAL_GPU, .leaves = NAN, .excuses = true});
     shortfall_suspect(shortfall,
-                      (Suspect){.cause = "confidential-computing", .leaves = NAN, .excuses = true});
+                      (Suspect){.cause = CAUSE_BATTERY_POWER, .leaves = NAN, .excuses = true});
+    shortfall_suspect(
+        shortfall,
+        (Suspect){.cause = CAUSE_CONFIDENTIAL_COMPUTING, .leaves = NAN, .excuses = true});
 }
 
 static const char *advice_for(const Subject *gpu)
@@ -162,7 +164,7 @@ static void report_slow(Subject *gpu, const Measurement *copy, Shortfall *shortf
 {
     Finding *finding = subject_find(
         gpu, SYMPTOM, SEVERITY_WARNING, "copies %s it reach %.0f%% of the link's rate",
-        text_equal(copy->id, "host.to_device") ? "to" : "from", 100 * copy->value / copy->limit);
+        copy->figure == FIGURE_HOST_TO_DEVICE ? "to" : "from", 100 * copy->value / copy->limit);
     finding_evidence(finding, "Pinned copies measured %s GB/s, where a good host gives about %s.",
                      text_figure(copy->value).text, text_figure(shortfall->usual).text);
     suspect_link(gpu, shortfall);
@@ -178,19 +180,20 @@ static void report_slow(Subject *gpu, const Measurement *copy, Shortfall *shortf
     shortfall_explain(gpu, finding, shortfall);
     suggest_lesser_link(gpu, finding, shortfall);
     /* Far memory was only a note while nothing showed that it costs anything. */
-    if (strings_contain(&finding->caused_by, "remote-numa"))
-        subject_finding(gpu, "remote-numa")->severity = finding->severity;
-    if (strings_contain(&finding->caused_by, "shared-gpu"))
+    if (causes_contain(&finding->caused_by, CAUSE_REMOTE_NUMA))
+        subject_finding(gpu, CAUSE_REMOTE_NUMA)->severity = finding->severity;
+    if (causes_contain(&finding->caused_by, CAUSE_SHARED_GPU))
         name_other_copier(gpu, finding);
 }
 
 /* The best that the same tool and engine reached in the other direction. */
 static double opposite_rate(const Subject *gpu, const Measurement *copy)
 {
-    const char *id = text_equal(copy->id, "host.to_device") ? "host.from_device" : "host.to_device";
+    FigureId id =
+        copy->figure == FIGURE_HOST_TO_DEVICE ? FIGURE_HOST_FROM_DEVICE : FIGURE_HOST_TO_DEVICE;
     double best = NAN;
     FOR_EACH(other, gpu->measurements)
-        if (text_equal(other->id, id) && json_equal(other->params, copy->params))
+        if (other->figure == id && json_equal(other->params, copy->params))
             best = fmax(best, other->value);
     return best;
 }
@@ -201,7 +204,7 @@ static void judge_without_limit(Subject *gpu, const Measurement *copy)
     double opposite = opposite_rate(gpu, copy);
     bool comparable = gpu->pasted && pcie_carries_copies(gpu->device) &&
                       !card_is_laptop(gpu->device) && !card_is_vgpu(gpu->device) &&
-                      !(fact_number(copy->details, "buffer_bytes") < COPY_LEAST_BYTES);
+                      !(member_number(copy->details, "buffer_bytes") < COPY_LEAST_BYTES);
     bool crawls = copy->value < COPY_FLOOR_ANY_CARD;
     bool lopsided = opposite <= limit_pcie(5, 16) && copy->value < COPY_DIRECTION_FLOOR * opposite;
     if (!comparable || !(crawls || lopsided)) {
@@ -210,7 +213,7 @@ static void judge_without_limit(Subject *gpu, const Measurement *copy)
     }
     Finding *finding = subject_find(
         gpu, SYMPTOM, SEVERITY_WARNING, "pinned copies %s it reach only %s GB/s",
-        text_equal(copy->id, "host.to_device") ? "to" : "from", text_figure(copy->value).text);
+        copy->figure == FIGURE_HOST_TO_DEVICE ? "to" : "from", text_figure(copy->value).text);
     if (lopsided)
         finding_evidence(
             finding, "The other direction reaches %s GB/s, and a PCIe link is as fast both ways.",

@@ -3,12 +3,12 @@
 #include "diagnose/symptom/rules.h"
 #include "diagnose/thresholds.h"
 
-#define SYMPTOM "slow-launch"
+#define SYMPTOM CAUSE_SLOW_LAUNCH
 
 static bool launches_block(const Subject *gpu)
 {
     FOR_EACH(finding, gpu->findings)
-        if (text_equal(finding->cause, "debug-setting") &&
+        if (finding->cause == CAUSE_DEBUG_SETTING &&
             text_starts_with(finding->summary, "CUDA_LAUNCH_BLOCKING="))
             return text_equal(gpu->device->backend, "cuda");
     return false;
@@ -17,20 +17,20 @@ static bool launches_block(const Subject *gpu)
 static void gather_suspects(const Subject *gpu, Shortfall *shortfall, double usual_us)
 {
     /* A launch that blocks costs a whole round trip. */
-    double round_trip = subject_value(gpu, "launch.round_trip");
-    double running = 1 - subject_value(gpu, "cpu.wait");
+    double round_trip = subject_value(gpu, FIGURE_LAUNCH_ROUND_TRIP);
+    double running = 1 - subject_value(gpu, FIGURE_CPU_WAIT);
     const Suspect suspects[] = {
-        {.cause = "debug-setting",
+        {.cause = CAUSE_DEBUG_SETTING,
          .leaves = usual_us / round_trip,
          .cleared = !launches_block(gpu)},
-        {.cause = "busy-host", .leaves = running < LEAVES_NEGLIGIBLE ? running : NAN},
-        {.cause = "cpu-quota", .leaves = NAN},
-        {.cause = "shared-gpu",
+        {.cause = CAUSE_BUSY_HOST, .leaves = running < LEAVES_NEGLIGIBLE ? running : NAN},
+        {.cause = CAUSE_CPU_QUOTA, .leaves = NAN},
+        {.cause = CAUSE_SHARED_GPU,
          .leaves = NAN,
-         .cleared = subject_value(gpu, "time.lost") < TIME_LOST_LIMIT},
-        {.cause = "virtual-gpu", .leaves = NAN, .excuses = true},
-        {.cause = "confidential-computing", .leaves = NAN, .excuses = true},
-        {.cause = "battery-power", .leaves = NAN, .excuses = true},
+         .cleared = subject_value(gpu, FIGURE_TIME_LOST) < TIME_LOST_LIMIT},
+        {.cause = CAUSE_VIRTUAL_GPU, .leaves = NAN, .excuses = true},
+        {.cause = CAUSE_CONFIDENTIAL_COMPUTING, .leaves = NAN, .excuses = true},
+        {.cause = CAUSE_BATTERY_POWER, .leaves = NAN, .excuses = true},
     };
     for (size_t i = 0; i < COUNT_OF(suspects); i++)
         shortfall_suspect(shortfall, suspects[i]);
@@ -48,7 +48,7 @@ static bool has_grave_suspect(const Subject *gpu, const Shortfall *shortfall)
 
 void judge_launch(Subject *gpu)
 {
-    double us = subject_value(gpu, "launch.queued");
+    double us = subject_value(gpu, FIGURE_LAUNCH_QUEUED);
     if (!known(us)) {
         subject_lacks_figure(gpu, SYMPTOM, "queue");
         return;

@@ -12,7 +12,7 @@ void judge_siblings(Machine *machine);
 
 /* A cause that bears on a figure. It counts only if the GPU has a finding of it. */
 typedef struct {
-    const char *cause;
+    CauseId cause;
     double leaves; /* the share of the speed that it leaves, or NAN if that cannot be worked out */
     bool excuses;  /* it is intended, so the symptom is only a note */
     bool assumed;  /* `leaves` is what it would cost, and nothing shows that it does */

@@ -30,14 +30,14 @@ static void add_arithmetic(Finding *symptom, const Shortfall *shortfall, const S
         symptom,
         suspect->assumed ? "If %s is the cause, expect about %s %s: it could explain %s of the %s."
                          : "With %s, expect %s %s: it explains %s of the %s.",
-        suspect->cause, text_figure(shortfall->unit ? rate : 1 / rate).text,
+        cause_catalog[suspect->cause].id, text_figure(shortfall->unit ? rate : 1 / rate).text,
         shortfall->unit ? shortfall->unit : "us", part, shortfall->unit ? "shortfall" : "excess");
 }
 
-static bool was_ruled_out(const Subject *gpu, const char *cause)
+static bool was_ruled_out(const Subject *gpu, CauseId cause)
 {
     FOR_EACH(entry, gpu->diagnosis->ruled_out)
-        if (text_equal(entry->cause, cause))
+        if (entry->cause == cause)
             return entry->devices.count == 0 || indices_contain(&entry->devices, gpu->index);
     return false;
 }
@@ -47,7 +47,7 @@ static void admit_unexplained(const Subject *gpu, Finding *symptom, const Shortf
     AUTO_STRINGS Strings titles = {0};
     for (const Suspect *suspect = shortfall->suspects; suspect->cause; suspect++)
         if (was_ruled_out(gpu, suspect->cause))
-            strings_add_once(&titles, cause_named(suspect->cause)->title);
+            strings_add_once(&titles, cause_catalog[suspect->cause].title);
     AUTO_FREE char *list = strings_join(&titles, ", ");
     finding_evidence(symptom, "%s is unexplained%s%s.",
                      symptom->caused_by.count ? "The rest" : "This",
@@ -64,7 +64,7 @@ void shortfall_explain(const Subject *gpu, Finding *symptom, const Shortfall *sh
         if (!cause || suspect->cleared ||
             (suspect->leaves > LEAVES_NEGLIGIBLE && !suspect->excuses))
             continue;
-        strings_add_once(&symptom->caused_by, suspect->cause);
+        causes_add_once(&symptom->caused_by, suspect->cause);
         if (!symptom->fix)
             text_assign(&symptom->fix, cause->fix);
         if (suspect->excuses)

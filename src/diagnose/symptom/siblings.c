@@ -8,32 +8,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SYMPTOM "slow-sibling"
+#define SYMPTOM CAUSE_SLOW_SIBLING
 
-typedef struct {
-    const char *id, *what, *symptom;
-    double floor;
-    bool over_link;
-} Figure;
-
-static const Figure figures[] = {
-    {"memory.read", "memory reads", "slow-memory", SIBLING_MEMORY_FLOOR, false},
-    {"memory.copy", "memory copies", "slow-memory", SIBLING_MEMORY_FLOOR, false},
-    {"compute.fp32", "single-precision operations", "slow-compute", SIBLING_COMPUTE_FLOOR, false},
-    {"host.to_device", "copies to it", "slow-host-copy", SIBLING_COPY_FLOOR, true},
-    {"host.from_device", "copies from it", "slow-host-copy", SIBLING_COPY_FLOOR, true},
-    {"host.to_device.pageable", "pageable copies to it", "slow-host-copy", SIBLING_PAGEABLE_FLOOR,
-     true},
-    {"host.from_device.pageable", "pageable copies from it", "slow-host-copy",
-     SIBLING_PAGEABLE_FLOOR, true},
+static const double floors[RESOURCE_COUNT] = {
+    [RESOURCE_MEMORY] = SIBLING_MEMORY_FLOOR,
+    [RESOURCE_LANES] = SIBLING_COMPUTE_FLOOR,
+    [RESOURCE_HOST_LINK] = SIBLING_COPY_FLOOR,
+    [RESOURCE_CPU] = SIBLING_PAGEABLE_FLOOR,
 };
 
+static bool is_over_link(const Figure *figure)
+{
+    return figure->resource == RESOURCE_HOST_LINK || figure->resource == RESOURCE_CPU;
+}
+
 /* Causes that can slow one card of several by too little for a symptom of its own. */
-static const char *const card_causes[] = {"shared-gpu",  "power-brake", "thermal-slowdown",
-                                          "hw-slowdown", "clock-limit", "power-limit",
-                                          NULL};
-static const char *const link_causes[] = {"pcie-width", "pcie-speed", "pcie-errors", "remote-numa",
-                                          NULL};
+static const CauseId card_causes[] = {CAUSE_SHARED_GPU,  CAUSE_POWER_BRAKE, CAUSE_THERMAL_SLOWDOWN,
+                                      CAUSE_HW_SLOWDOWN, CAUSE_CLOCK_LIMIT, CAUSE_POWER_LIMIT,
+                                      CAUSE_NONE};
+static const CauseId link_causes[] = {CAUSE_PCIE_WIDTH, CAUSE_PCIE_SPEED, CAUSE_PCIE_ERRORS,
+                                      CAUSE_REMOTE_NUMA, CAUSE_NONE};
 
 typedef struct {
     Subject *gpu;
@@ -56,11 +50,11 @@ static int compare_members(const void *a, const void *b)
     return by_kind ? by_kind : (left->gpu > right->gpu) - (left->gpu < right->gpu);
 }
 
-static const Measurement *best_of(const Subject *gpu, const char *id)
+static const Measurement *best_of(const Subject *gpu, FigureId id)
 {
     const Measurement *best = NULL;
     FOR_EACH(figure, gpu->measurements)
-        if (text_equal(figure->id, id) && measurement_is_plain(figure) &&
+        if (figure->figure == id && measurement_is_plain(figure) &&
             (!best || figure->value > best->value))
             best = figure;
     return best;
@@ -71,7 +65,7 @@ static double score_of(const Subject *gpu, const Figure *figure, const Measureme
                        bool by_limit)
 {
     double score = measurement->value / size_leaves(measurement);
-    if (text_starts_with(figure->id, "memory.") && state_ecc_costs(gpu))
+    if (figure->resource == RESOURCE_MEMORY && state_ecc_costs(gpu))
         score /= ECC_LEAVES;
     return by_limit ? score / measurement->limit : score;
 }
@@ -82,15 +76,15 @@ static void tie_to_causes(const Subject *gpu, const Figure *figure, Finding *fin
     if (symptom) {
         finding->explains = fmin(finding->explains, symptom->explains);
         FOR_EACH(cause, symptom->caused_by)
-            strings_add_once(&finding->caused_by, cause);
+            causes_add_once(&finding->caused_by, cause);
         if (symptom->caused_by.count == 0)
-            strings_add_once(&finding->caused_by, symptom->cause);
+            causes_add_once(&finding->caused_by, symptom->cause);
         return;
     }
-    for (const char *const *id = figure->over_link ? link_causes : card_causes; *id; id++) {
+    for (const CauseId *id = is_over_link(figure) ? link_causes : card_causes; *id; id++) {
         const Finding *cause = subject_finding(gpu, *id);
         if (cause && cause->severity > SEVERITY_NOTE)
-            strings_add_once(&finding->caused_by, *id);
+            causes_add_once(&finding->caused_by, *id);
     }
 }
 
@@ -98,24 +92,26 @@ static void report_odd(Member *member, const Figure *figure, const Measurement *
 {
     Subject *gpu = member->gpu;
     if (!member->finding)
-        member->finding =
-            subject_find(gpu, SYMPTOM, *member->name ? SEVERITY_WARNING : SEVERITY_NOTE,
-                         "%s run at %.0f%% of its siblings' speed", figure->what, 100 * share);
+        member->finding = subject_find(
+            gpu, SYMPTOM, *member->name ? SEVERITY_WARNING : SEVERITY_NOTE,
+            "%s run at %.0f%% of its siblings' speed", figure->among_siblings, 100 * share);
     finding_evidence(member->finding, "%c%s: %s %s, against %s %s on its like.",
-                     toupper((unsigned char)figure->what[0]), figure->what + 1,
+                     toupper((unsigned char)figure->among_siblings[0]), figure->among_siblings + 1,
                      text_figure(own->value).text, own->unit, text_figure(own->value / share).text,
                      own->unit);
     tie_to_causes(gpu, figure, member->finding);
 }
 
-static void judge_figure(Member *members, size_t count, const Figure *figure)
+static void judge_figure(Member *members, size_t count, FigureId id)
 {
+    const Figure *figure = &figure_catalog[id];
+    double floor_share = floors[figure->resource];
     AUTO_FREE const Measurement **own = alloc_zeroed(count, sizeof *own);
     AUTO_FREE double *scores = alloc_zeroed(count, sizeof *scores);
     /* The CPU, not the link, sets the speed of pageable copies. */
-    bool by_limit = !text_contains(figure->id, "pageable");
+    bool by_limit = figure->resource != RESOURCE_CPU;
     for (size_t i = 0; i < count; i++) {
-        own[i] = best_of(members[i].gpu, figure->id);
+        own[i] = best_of(members[i].gpu, id);
         if (own[i] && size_leaves(own[i]) < SIZE_LEAVES_FLOOR)
             own[i] = NULL;
         by_limit &= !own[i] || known(own[i]->limit);
@@ -137,10 +133,9 @@ static void judge_figure(Member *members, size_t count, const Figure *figure)
         Subject *gpu = members[i].gpu;
         double score = score_of(gpu, figure, own[i], by_limit);
         members[i].compared = true;
-        if (*members[i].name && (gpu->pasted || !figure->over_link))
+        if (*members[i].name && (gpu->pasted || !is_over_link(figure)))
             subject_judged(gpu);
-        if (score <
-            typical * (gpu->pasted ? fmin(figure->floor, SIBLING_PASTED_FLOOR) : figure->floor))
+        if (score < typical * (gpu->pasted ? fmin(floor_share, SIBLING_PASTED_FLOOR) : floor_share))
             report_odd(&members[i], figure, own[i], score / scores[scored / 2]);
     }
 }
@@ -149,7 +144,7 @@ static void advise(const Subject *gpu, Finding *finding)
 {
     const Finding *cause =
         finding->caused_by.count ? subject_finding(gpu, finding->caused_by.items[0]) : NULL;
-    if (cause && !text_starts_with(cause->cause, "slow-")) {
+    if (cause && !cause_catalog[cause->cause].symptom) {
         text_assign(&finding->fix, cause->fix);
         return;
     }
@@ -158,8 +153,8 @@ static void advise(const Subject *gpu, Finding *finding)
     finding_fix(finding, "Swap it with a sibling to see whether the card or the slot is slow. If "
                          "every such server shows it, try another driver.");
     FOR_EACH(relay, gpu->measurements)
-        if (text_equal(relay->id, "host.to_device.relay") && relay->devices.count == 2 &&
-            relay->value * SIBLING_COPY_FLOOR > subject_value(gpu, "host.to_device"))
+        if (relay->figure == FIGURE_HOST_TO_DEVICE_RELAY && relay->devices.count == 2 &&
+            relay->value * SIBLING_COPY_FLOOR > subject_value(gpu, FIGURE_HOST_TO_DEVICE))
             finding_evidence(finding, "Copies relayed through GPU %d reach %s GB/s.",
                              relay->devices.items[1], text_figure(relay->value).text);
 }
@@ -197,8 +192,9 @@ void judge_siblings(Machine *machine)
         while (end < members.count &&
                compare_kinds(&members.items[start], &members.items[end]) == 0)
             end++;
-        for (size_t i = 0; i < COUNT_OF(figures) && end - start > 1; i++)
-            judge_figure(members.items + start, end - start, &figures[i]);
+        FOR_EACH_FIGURE(id)
+            if (figure_catalog[id].among_siblings && end - start > 1)
+                judge_figure(members.items + start, end - start, id);
         for (size_t i = start; i < end; i++)
             conclude(&members.items[i], end - start);
     }

@@ -16,7 +16,7 @@ typedef struct {
     double usual, floor;
 } Bar;
 
-static bool is_alarm(const Subject *gpu, const char *cause)
+static bool is_alarm(const Subject *gpu, CauseId cause)
 {
     const Finding *finding = subject_finding(gpu, cause);
     return finding && finding->severity > SEVERITY_NOTE;
@@ -24,27 +24,27 @@ static bool is_alarm(const Subject *gpu, const char *cause)
 
 static void suspect_sharing(const Subject *gpu, Shortfall *shortfall)
 {
-    double time = 1 - subject_value(gpu, "time.lost");
-    double sms = subject_value(gpu, "sm.usable") / fact_number(gpu->facts, FACT_SM_COUNT);
+    double time = 1 - subject_value(gpu, FIGURE_TIME_LOST);
+    double sms = subject_value(gpu, FIGURE_SM_USABLE) / fact_number(gpu->facts, FACT_SM_COUNT);
     double leaves = sms < SMS_USABLE_FLOOR ? sms * time : time;
     /* Under MPS others slow a kernel without stopping it. */
     if (leaves > LEAVES_NEGLIGIBLE && fact_is_true(gpu->facts, FACT_MPS))
         leaves = NAN;
-    shortfall_suspect(shortfall, (Suspect){.cause = "shared-gpu", .leaves = leaves});
+    shortfall_suspect(shortfall, (Suspect){.cause = CAUSE_SHARED_GPU, .leaves = leaves});
     shortfall_suspect(shortfall,
-                      (Suspect){.cause = "virtual-gpu", .leaves = time, .excuses = true});
+                      (Suspect){.cause = CAUSE_VIRTUAL_GPU, .leaves = time, .excuses = true});
     shortfall_suspect(shortfall,
-                      (Suspect){.cause = "battery-power", .leaves = NAN, .excuses = true});
+                      (Suspect){.cause = CAUSE_BATTERY_POWER, .leaves = NAN, .excuses = true});
 }
 
 /* All of these act through the one clock, so the first that is there gets its cost. */
 static void suspect_clock(const Subject *gpu, Shortfall *shortfall, double clock_share)
 {
-    static const char *const causes[] = {"power-brake", "thermal-slowdown", "hw-slowdown",
-                                         "clock-limit", "power-limit"};
+    static const CauseId causes[] = {CAUSE_POWER_BRAKE, CAUSE_THERMAL_SLOWDOWN, CAUSE_HW_SLOWDOWN,
+                                     CAUSE_CLOCK_LIMIT, CAUSE_POWER_LIMIT};
     bool charged = false;
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
-        bool idle_limit = text_equal(causes[i], "power-limit") && !state_at_power_cap(gpu) &&
+        bool idle_limit = causes[i] == CAUSE_POWER_LIMIT && !state_at_power_cap(gpu) &&
                           known(state_throttle(gpu, THROTTLE_POWER_CAP));
         bool acts = is_alarm(gpu, causes[i]) && !idle_limit && !(clock_share > LEAVES_NEGLIGIBLE);
         shortfall_suspect(
@@ -57,9 +57,9 @@ static void suspect_clock(const Subject *gpu, Shortfall *shortfall, double clock
 /* The share of the rated clock that a healthy card of this kind may have settled at. */
 static double normal_clock_share(const Subject *gpu, double share)
 {
-    bool held = is_alarm(gpu, "power-limit") || is_alarm(gpu, "thermal-slowdown") ||
-                is_alarm(gpu, "power-brake") || is_alarm(gpu, "hw-slowdown") ||
-                is_alarm(gpu, "clock-limit");
+    bool held = is_alarm(gpu, CAUSE_POWER_LIMIT) || is_alarm(gpu, CAUSE_THERMAL_SLOWDOWN) ||
+                is_alarm(gpu, CAUSE_POWER_BRAKE) || is_alarm(gpu, CAUSE_HW_SLOWDOWN) ||
+                is_alarm(gpu, CAUSE_CLOCK_LIMIT);
     int capability = limit_compute_capability(gpu->device);
     bool stays_at_default =
         capability && capability < 70 && known(state_throttle(gpu, THROTTLE_POWER_CAP));
@@ -72,11 +72,12 @@ static double normal_clock_share(const Subject *gpu, double share)
 
 static const Measurement *best_memory_figure(const Subject *gpu)
 {
-    static const char *const ids[] = {"memory.read", "memory.write", "memory.copy", "memory.triad"};
+    static const FigureId ids[] = {FIGURE_MEMORY_READ, FIGURE_MEMORY_WRITE, FIGURE_MEMORY_COPY,
+                                   FIGURE_MEMORY_TRIAD};
     const Measurement *best = NULL;
     FOR_EACH(figure, gpu->measurements)
-        for (size_t i = 0; i < COUNT_OF(ids) && figure->id[0] == 'm'; i++)
-            if (text_equal(figure->id, ids[i]) && measurement_is_plain(figure) &&
+        for (size_t i = 0; i < COUNT_OF(ids); i++)
+            if (figure->figure == ids[i] && measurement_is_plain(figure) &&
                 (!best || figure->value > best->value))
                 best = figure;
     return best;
@@ -84,14 +85,14 @@ static const Measurement *best_memory_figure(const Subject *gpu)
 
 static Bar memory_bar(const Subject *gpu, const Measurement *figure)
 {
-    if (fact_known(figure->params, "source"))
+    if (member_known(figure->params, "source"))
         return (Bar){MEMORY_USUAL_PASTED, MEMORY_FLOOR_PASTED};
     return limit_compute_capability(gpu->device) >= 70
                ? (Bar){MEMORY_USUAL, MEMORY_FLOOR}
                : (Bar){MEMORY_USUAL_OTHER, MEMORY_FLOOR_OTHER};
 }
 
-static Finding *find_slow(Subject *gpu, const char *symptom, const char *what,
+static Finding *find_slow(Subject *gpu, CauseId symptom, const char *what,
                           const Measurement *figure, double usual)
 {
     Finding *finding =
@@ -108,11 +109,11 @@ void judge_memory(Subject *gpu)
 {
     const Measurement *figure = best_memory_figure(gpu);
     if (!figure) {
-        subject_lacks_figure(gpu, "slow-memory", "bandwidth");
+        subject_lacks_figure(gpu, CAUSE_SLOW_MEMORY, "bandwidth");
         return;
     }
     if (!known(figure->limit) || size_leaves(figure) < SIZE_LEAVES_FLOOR) {
-        subject_skip(gpu, "slow-memory",
+        subject_skip(gpu, CAUSE_SLOW_MEMORY,
                      known(figure->limit) ? "too little memory was free"
                                           : "no limit is known for this card");
         return;
@@ -126,7 +127,7 @@ void judge_memory(Subject *gpu)
                            {{0}}};
     subject_judged(gpu);
     if (figure->value >= shortfall.floor) {
-        subject_rule_out(gpu, "slow-memory", "Memory reaches %.0f%% of its limit.",
+        subject_rule_out(gpu, CAUSE_SLOW_MEMORY, "Memory reaches %.0f%% of its limit.",
                          100 * figure->value / figure->limit);
         return;
     }
@@ -137,7 +138,7 @@ void judge_memory(Subject *gpu)
     suspect_clock(gpu, &shortfall,
                   sm_clock < CLOCK_FLOOR ? fmin(sm_clock, memory_clock) : memory_clock);
     AUTO_FREE char *what = text_format("memory %s", figure->id + strlen("memory."));
-    shortfall_explain(gpu, find_slow(gpu, "slow-memory", what, figure, shortfall.usual),
+    shortfall_explain(gpu, find_slow(gpu, CAUSE_SLOW_MEMORY, what, figure, shortfall.usual),
                       &shortfall);
 }
 
@@ -147,8 +148,8 @@ static bool judge_throughput(Subject *gpu, const Measurement *figure, Bar bar, c
     if (!figure || !known(figure->limit))
         return false;
     double share = state_clock_share(gpu);
-    double own_share = fact_number(figure->details, "clock_mhz") / limit_sm_mhz(gpu->device);
-    if (own_share > 0 && !(subject_value(gpu, "time.lost") >= TIME_LOST_LIMIT))
+    double own_share = member_number(figure->details, "clock_mhz") / limit_sm_mhz(gpu->device);
+    if (own_share > 0 && !(subject_value(gpu, FIGURE_TIME_LOST) >= TIME_LOST_LIMIT))
         share = own_share;
     double reach = figure->limit * normal_clock_share(gpu, share);
     Shortfall shortfall = {figure->value, bar.usual * reach, bar.floor * reach, "TFLOP/s", ADVICE,
@@ -158,7 +159,7 @@ static bool judge_throughput(Subject *gpu, const Measurement *figure, Bar bar, c
 
     suspect_sharing(gpu, &shortfall);
     suspect_clock(gpu, &shortfall, share);
-    Finding *finding = find_slow(gpu, "slow-compute", what, figure, shortfall.usual);
+    Finding *finding = find_slow(gpu, CAUSE_SLOW_COMPUTE, what, figure, shortfall.usual);
     if (share < CLOCK_FLOOR)
         finding_evidence(finding, "The clock was %.0f%% of the rated one.", 100 * share);
     shortfall_explain(gpu, finding, &shortfall);
@@ -167,12 +168,13 @@ static bool judge_throughput(Subject *gpu, const Measurement *figure, Bar bar, c
 
 static bool judge_sustained(Subject *gpu)
 {
-    Trend speed = state_trend(gpu, "sustained.throughput");
+    Trend speed = state_trend(gpu, FIGURE_SUSTAINED_THROUGHPUT);
     bool at_default_cap = state_throttled(gpu, THROTTLE_POWER_CAP) &&
-                          !is_alarm(gpu, "power-limit") && !is_alarm(gpu, "thermal-slowdown");
+                          !is_alarm(gpu, CAUSE_POWER_LIMIT) &&
+                          !is_alarm(gpu, CAUSE_THERMAL_SLOWDOWN);
     if (!(speed.end > 0 && speed.end < SUSTAINED_FLOOR * speed.start) || at_default_cap)
         return false;
-    Trend clock = state_trend(gpu, "sustained.clock");
+    Trend clock = state_trend(gpu, FIGURE_SUSTAINED_CLOCK);
     Shortfall shortfall = {speed.end,
                            speed.start,
                            SUSTAINED_FLOOR * speed.start,
@@ -181,7 +183,7 @@ static bool judge_sustained(Subject *gpu)
                            {{0}}};
     suspect_sharing(gpu, &shortfall);
     suspect_clock(gpu, &shortfall, clock.end / clock.start);
-    Finding *finding = subject_find(gpu, "slow-compute", SEVERITY_WARNING,
+    Finding *finding = subject_find(gpu, CAUSE_SLOW_COMPUTE, SEVERITY_WARNING,
                                     "under sustained load it loses %.0f%% of its speed",
                                     100 * (1 - speed.end / speed.start));
     finding_evidence(finding, "It fell from %s TFLOP/s to %s TFLOP/s.",
@@ -192,16 +194,16 @@ static bool judge_sustained(Subject *gpu)
 
 void judge_compute(Subject *gpu)
 {
-    const Measurement *fp32 = subject_measurement(gpu, "compute.fp32");
+    const Measurement *fp32 = subject_measurement(gpu, FIGURE_COMPUTE_FP32);
     Bar bar = limit_compute_capability(gpu->device) >= 50
                   ? (Bar){FP32_USUAL, FP32_FLOOR}
                   : (Bar){FP32_USUAL_OTHER, FP32_FLOOR_OTHER};
     bool slow = judge_throughput(gpu, fp32, bar, "fp32");
     /* Makers cut these rates from model to model, so only a listed card is held to them. */
     if (!slow && card_named(gpu->device->name))
-        slow = judge_throughput(gpu, subject_measurement(gpu, "compute.fp64"),
+        slow = judge_throughput(gpu, subject_measurement(gpu, FIGURE_COMPUTE_FP64),
                                 (Bar){FP64_USUAL, FP64_FLOOR}, "fp64") ||
-               judge_throughput(gpu, subject_measurement(gpu, "compute.tensor"),
+               judge_throughput(gpu, subject_measurement(gpu, FIGURE_COMPUTE_TENSOR),
                                 (Bar){TENSOR_USUAL, TENSOR_FLOOR}, "tensor arithmetic");
     slow = slow || judge_sustained(gpu);
 
@@ -210,12 +212,12 @@ void judge_compute(Subject *gpu)
     if (slow)
         return;
     if (!fp32)
-        subject_lacks_figure(gpu, "slow-compute", "compute");
+        subject_lacks_figure(gpu, CAUSE_SLOW_COMPUTE, "compute");
     else if (!known(fp32->limit))
-        subject_skip(gpu, "slow-compute", "no limit is known for this card");
+        subject_skip(gpu, CAUSE_SLOW_COMPUTE, "no limit is known for this card");
     else
         subject_rule_out(
-            gpu, "slow-compute", "fp32 reaches %.0f%% of its limit%s.",
+            gpu, CAUSE_SLOW_COMPUTE, "fp32 reaches %.0f%% of its limit%s.",
             100 * fp32->value / fp32->limit,
             fp32->value < bar.floor * fp32->limit ? ", at the clock that its power allows" : "");
 }

@@ -42,8 +42,8 @@ static bool indices_follow_bus(const Report *report)
 {
     size_t position;
     const json_t *card;
-    json_array_foreach(json_object_get(report->host, HOST_PCI_CARDS), position, card)
-        if (text_equal(fact_text(card, "state"), CARD_UNUSABLE))
+    json_array_foreach(fact_get(report->host, HOST_PCI_CARDS), position, card)
+        if (text_equal(member_text(card, "state"), CARD_UNUSABLE))
             return false;
     const Device *previous = NULL;
     FOR_EACH(device, report->devices) {

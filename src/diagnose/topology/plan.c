@@ -34,8 +34,8 @@ static json_t *plan_uplinks(const Graph *graph)
     FOR_EACH(uplink, uplinks) {
         const Link *link = &graph->links.items[uplink.link];
         json_t *entry = json_pack("{so}", "devices", indices_to_json(&uplink.gpus));
-        fact_set_text(entry, "bus_id", graph->nodes.items[link->from].bus_id);
-        fact_set_number(entry, "rate", link->assumed ? NAN : link->rate);
+        member_set_text(entry, "bus_id", graph->nodes.items[link->from].bus_id);
+        member_set_number(entry, "rate", link->assumed ? NAN : link->rate);
         json_array_append_new(list, entry);
     }
     return list;
@@ -51,8 +51,8 @@ static json_t *plan_affinity(const Graph *graph, const Report *report, const Ind
         int numa = fact_int(facts, FACT_NUMA_NODE, -1);
         numa = numa < 0 && cpu->kind == NODE_NUMA ? cpu->number : numa;
         json_t *entry = json_pack("{si}", "device", gpu);
-        fact_set_text(entry, "cpus", stated ? stated : cpu->cpus);
-        fact_set_number(entry, "numa_node", numa >= 0 ? (double)numa : NAN);
+        member_set_text(entry, "cpus", stated ? stated : cpu->cpus);
+        member_set_number(entry, "numa_node", numa >= 0 ? (double)numa : NAN);
         json_array_append_new(list, entry);
     }
     return list;
@@ -73,10 +73,10 @@ static json_t *describe_ring(const Graph *graph, const Ring *ring)
 {
     json_t *entry = json_pack("{so si si}", "order", indices_to_json(&ring->order), "cpu_hops",
                               ring->cpu_hops, "socket_crossings", ring->socket_crossings);
-    fact_set_number(entry, "bus_bandwidth", ring->bandwidth);
-    fact_set_flag(entry, "assumed", ring->assumed);
+    member_set_number(entry, "bus_bandwidth", ring->bandwidth);
+    member_set_flag(entry, "assumed", ring->assumed);
     if (ring->limiting_link != NO_LINK)
-        fact_set(entry, "limiting_hop", describe_limit(graph, ring));
+        member_set(entry, "limiting_hop", describe_limit(graph, ring));
     return entry;
 }
 
@@ -84,8 +84,8 @@ static bool is_in_use(const Device *device)
 {
     size_t position;
     const json_t *process;
-    json_array_foreach(json_object_get(device->facts, FACT_PROCESSES), position, process)
-        if (text_equal(fact_text(process, "kind"), "compute"))
+    json_array_foreach(fact_get(device->facts, FACT_PROCESSES), position, process)
+        if (text_equal(member_text(process, "kind"), "compute"))
             return true;
     return false;
 }
@@ -100,20 +100,20 @@ static json_t *plan_ring(const Graph *graph, const Report *report, const Indices
     AUTO_RING Ring ring = ring_pick(graph, spares_busy ? &idle : gpus, wanted);
 
     json_t *entry = describe_ring(graph, &ring);
-    fact_set_flag(entry, "exact", ring.exact);
-    fact_set_number(entry, "mesh_bandwidth", ring_mesh_bandwidth(graph, &ring));
+    member_set_flag(entry, "exact", ring.exact);
+    member_set_number(entry, "mesh_bandwidth", ring_mesh_bandwidth(graph, &ring));
     if (spares_busy)
-        fact_set(entry, "in_use", indices_to_json(&busy));
+        member_set(entry, "in_use", indices_to_json(&busy));
     AUTO_FREE char *environment = plan_environment(report, &ring.order);
     AUTO_FREE char *by_uuid = plan_environment_by_uuid(report, &ring.order);
-    fact_set_text(entry, "environment", environment);
-    fact_set_text(entry, "environment_by_uuid", by_uuid);
+    member_set_text(entry, "environment", environment);
+    member_set_text(entry, "environment_by_uuid", by_uuid);
 
     AUTO_INDICES Indices by_index = indices_copy(&ring.order);
     indices_sort(&by_index);
     AUTO_RING Ring plain = ring_predict(graph, &by_index);
     if (ring_is_better(&ring, &plain))
-        fact_set(entry, "index_order", describe_ring(graph, &plain));
+        member_set(entry, "index_order", describe_ring(graph, &plain));
     return entry;
 }
 
@@ -132,13 +132,13 @@ void topology_plan(Report *report)
 
     AUTO_GRAPH Graph *graph = graph_of(report);
     AUTO_INDICES Indices gpus = topology_chosen(graph, report);
-    fact_set(section, "tree", plan_tree(graph, report));
+    member_set(section, "tree", plan_tree(graph, report));
     if (gpus.count == 0)
         return;
     if (gpus.count <= MAX_GPUS_WITH_PATHS)
-        fact_set(section, "paths", plan_paths(graph, &gpus));
-    fact_set(section, "uplinks", plan_uplinks(graph));
-    fact_set(section, "affinity", plan_affinity(graph, report, &gpus));
-    fact_set(section, "assumptions", plan_assumptions(graph, report));
-    fact_set(section, "ring", plan_ring(graph, report, &gpus, fact_int(section, "pick", 0)));
+        member_set(section, "paths", plan_paths(graph, &gpus));
+    member_set(section, "uplinks", plan_uplinks(graph));
+    member_set(section, "affinity", plan_affinity(graph, report, &gpus));
+    member_set(section, "assumptions", plan_assumptions(graph, report));
+    member_set(section, "ring", plan_ring(graph, report, &gpus, member_int(section, "pick", 0)));
 }

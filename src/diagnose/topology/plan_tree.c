@@ -11,8 +11,8 @@ typedef struct {
 static json_t *describe_link(const Link *link, const char *to)
 {
     json_t *entry = json_pack("{ss ss}", "kind", link_kind_name(link->kind), "to", to);
-    fact_set_number(entry, "count", link->count > 0 ? (double)link->count : NAN);
-    fact_set_number(entry, "rate", link->assumed ? NAN : link->rate);
+    member_set_number(entry, "count", link->count > 0 ? (double)link->count : NAN);
+    member_set_number(entry, "rate", link->assumed ? NAN : link->rate);
     return entry;
 }
 
@@ -39,7 +39,7 @@ static void add_direct_links(json_t *list, const Graph *graph, int node)
             }
         indices_sort(&peers);
         json_t *entry = describe_link(link, "gpu");
-        fact_set(entry, "devices", indices_to_json(&peers));
+        member_set(entry, "devices", indices_to_json(&peers));
         json_array_append_new(list, entry);
     }
 }
@@ -47,8 +47,8 @@ static void add_direct_links(json_t *list, const Graph *graph, int node)
 static void describe_gpu(json_t *entry, const Graph *graph, const Report *report, int position)
 {
     const Node *node = &graph->nodes.items[position];
-    fact_set_number(entry, "device", node->number);
-    fact_set_text(entry, "name", report_device(report, node->number)->name);
+    member_set_number(entry, "device", node->number);
+    member_set_text(entry, "name", report_device(report, node->number)->name);
     json_t *links = json_array();
     if (graph->direct)
         add_direct_links(links, graph, position);
@@ -57,7 +57,7 @@ static void describe_gpu(json_t *entry, const Graph *graph, const Report *report
                               describe_link(&graph->links.items[node->fabric_link], "nvswitch"));
     if (node->cpu_link != NO_LINK)
         json_array_append_new(links, describe_link(&graph->links.items[node->cpu_link], "cpu"));
-    fact_set(entry, "links", links);
+    member_set(entry, "links", links);
 }
 
 static void add_nodes(json_t *list, const Graph *graph, const Report *report, const Kin *kin,
@@ -68,18 +68,18 @@ static void add_nodes(json_t *list, const Graph *graph, const Report *report, co
         const Link *uplink = &graph->links.items[node->uplink];
         json_t *entry =
             json_pack("{ss si}", "kind", node_kind_name(node->kind), "depth", node->depth - 1);
-        fact_set_text(entry, "bus_id", node->bus_id);
-        fact_set_text(entry, "name", node->name);
-        fact_set_text(entry, "cpus", node->cpus);
+        member_set_text(entry, "bus_id", node->bus_id);
+        member_set_text(entry, "name", node->name);
+        member_set_text(entry, "cpus", node->cpus);
         /* An NVSwitch's PCIe link serves only to manage it. */
         if (!uplink->assumed && node->kind != NODE_NVSWITCH)
-            fact_set_number(entry, "rate", uplink->rate);
+            member_set_number(entry, "rate", uplink->rate);
         if (node->unplaced)
-            fact_set_flag(entry, "unplaced", true);
+            member_set_flag(entry, "unplaced", true);
         if (node->number >= 0 && node->kind == NODE_GPU)
             describe_gpu(entry, graph, report, position);
         else if (node->number >= 0)
-            fact_set_number(entry, "number", node->number);
+            member_set_number(entry, "number", node->number);
         json_array_append_new(list, entry);
         add_nodes(list, graph, report, kin, position);
     }
@@ -165,7 +165,8 @@ json_t *plan_assumptions(const Graph *graph, const Report *report)
 {
     json_t *list = json_array();
     Guesses guesses = find_guesses(graph, report);
-    const char *trouble = fact_reason(json_object_get(report->sections, TOPOLOGY_SECTION), "graph");
+    const json_t *section = json_object_get(report->sections, TOPOLOGY_SECTION);
+    const char *trouble = member_text(json_object_get(section, FACT_REASONS), "graph");
     if (trouble)
         json_array_append_new(list, value_of_text(trouble));
     AUTO_FREE char *pcie =

@@ -24,9 +24,9 @@ static Finalist finalist_of(const Sweep *sweep, const Report *report, const Entr
 {
     Finalist finalist = {entrant, NULL, entrant->best->seconds};
     FOR_EACH(curve, report->measurements)
-        if (measurement_is_of(curve, TUNE_REMATCH, sweep->device->index) && curve->points.count &&
-            measurement_has_param(curve, "kernel", entrant->name) &&
-            fact_int(curve->details, "threads", 0) == entrant->best->threads)
+        if (measurement_is_of(curve, FIGURE_TUNE_REMATCH, sweep->device->index) &&
+            curve->points.count && measurement_has_param(curve, "kernel", entrant->name) &&
+            member_int(curve->details, "threads", 0) == entrant->best->threads)
             finalist.rounds = curve;
     if (finalist.rounds) {
         AUTO_FREE double *times = alloc_zeroed(finalist.rounds->points.count, sizeof *times);
@@ -81,13 +81,13 @@ static void record_margin(Insight *insight, const Finalist *winner, const Finali
                 margin.rounds < TUNE_LEAST_ROUNDS ? "too few to tell"
                 : margin.beyond_noise             ? "more than noise"
                                                   : "within noise");
-    if (fact_known(insight->details, "runner_up"))
+    if (member_known(insight->details, "runner_up"))
         return;
-    fact_set_text(insight->details, "runner_up", other->entrant->name);
-    fact_set_number(insight->details, "ratio", margin.ratio);
-    fact_set_number(insight->details, "rounds", margin.rounds);
+    member_set_text(insight->details, "runner_up", other->entrant->name);
+    member_set_number(insight->details, "ratio", margin.ratio);
+    member_set_number(insight->details, "rounds", margin.rounds);
     if (margin.rounds >= TUNE_LEAST_ROUNDS)
-        fact_set_flag(insight->details, "beyond_noise", margin.beyond_noise);
+        member_set_flag(insight->details, "beyond_noise", margin.beyond_noise);
 }
 
 static void say_agreement(const Sweep *sweep, Insight *insight)
@@ -108,7 +108,7 @@ static void add_figures(Text *answer, const Sweep *sweep, const Entrant *entrant
     double rate = tune_bandwidth(sweep, entrant, entrant->best->seconds);
     double share = rate / limit_memory(sweep->device);
     bool overstated =
-        fact_number(entrant->curve->details, "written_share") < TUNE_MOSTLY_WRITTEN || share > 1;
+        member_number(entrant->curve->details, "written_share") < TUNE_MOSTLY_WRITTEN || share > 1;
     text_add(answer, "%s is fastest at %d threads per block: %s", entrant->name,
              entrant->best->threads, text_seconds(entrant->best->seconds).text);
     if (known(rate) && !overstated)
@@ -192,7 +192,7 @@ char *tune_conclude(const Sweep *sweep, const Report *report)
     const Finalist *winner = &finalists.items[0];
     Insight *insight =
         diagnosis_insight(sweep->diagnosis, TUNE_TOPIC_CONTEST, sweep->device->index);
-    fact_set_text(insight->details, "winner", winner->entrant->name);
+    member_set_text(insight->details, "winner", winner->entrant->name);
     for (size_t i = 1; i < finalists.count; i++)
         record_margin(insight, winner, &finalists.items[i]);
     say_agreement(sweep, insight);

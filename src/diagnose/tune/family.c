@@ -4,27 +4,6 @@
 #include "diagnose/causes.h"
 #include "model/sections/tune.h"
 
-static const Cause causes[] = {
-    {"kernel-no-output", "program", "a kernel that writes nothing", "warning",
-     "A kernel given to tune leaves every buffer as it was. The compiler may then drop its loads, "
-     "and the times are those of an empty kernel.",
-     "The buffers are examined after a launch, and again after one from other starting values.",
-     "Make the kernel store its result, and give that buffer as out or inout."},
-    {"kernel-output-differs", "program", "outputs that differ", "warning",
-     "A kernel's output depends on the block size, changes from launch to launch, or is not that "
-     "of the first kernel. Such a size is never recommended.",
-     "Integers must be equal, and floating-point numbers equal within --tolerance. The reference "
-     "is the first kernel's output that most kernels, then most sizes, give.",
-     "Look for a missing barrier or an assumption about the block size; or keep to the sizes that "
-     "the kernel was written for with --block-sizes."},
-    {"kernel-failure", "program", "a kernel that fails", "warning",
-     "At some block size a kernel given to tune faults, never ends, or writes outside its outputs. "
-     "This says nothing about the GPU.",
-     "Each launch runs in a worker under a deadline, and guard bytes follow each buffer.",
-     "Check the kernel's bounds test and the counts in --arg."},
-    {0},
-};
-
 char *tune_list_sizes(const Entrant *entrant, const Indices *chosen)
 {
     Text list = {0};
@@ -47,16 +26,16 @@ char *tune_list_sizes(const Entrant *entrant, const Indices *chosen)
 
 bool tune_writes_nothing(const Entrant *entrant)
 {
-    bool wrote = !fact_is_false(entrant->curve->details, "wrote");
+    bool wrote = !member_is_false(entrant->curve->details, "wrote");
     FOR_EACH(shape, entrant->shapes)
-        wrote |= fact_is_true(shape.record, "wrote");
+        wrote |= member_is_true(shape.record, "wrote");
     return !wrote;
 }
 
 double tune_bandwidth(const Sweep *sweep, const Entrant *entrant, double seconds)
 {
-    double bytes =
-        fact_number(sweep->section, "bytes_read") + fact_number(sweep->section, "bytes_written");
+    double bytes = member_number(sweep->section, "bytes_read") +
+                   member_number(sweep->section, "bytes_written");
     return bytes > 0 && !tune_writes_nothing(entrant) ? bytes / seconds / 1e9 : NAN;
 }
 
@@ -102,4 +81,4 @@ static void judge(const Report *report, Diagnosis *diagnosis)
     text_clear(&answer);
 }
 
-const Family tune_family = {causes, judge};
+const Family tune_family = {judge};

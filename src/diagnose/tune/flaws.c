@@ -7,7 +7,7 @@ static void find_no_output(const Sweep *sweep, const Entrant *entrant)
     if (!tune_writes_nothing(entrant))
         return;
     Finding *finding = diagnosis_find(
-        sweep->diagnosis, "kernel-no-output", SEVERITY_WARNING, sweep->device->index,
+        sweep->diagnosis, CAUSE_KERNEL_NO_OUTPUT, SEVERITY_WARNING, sweep->device->index,
         "%s writes nothing, so its times may be those of an empty kernel", entrant->name);
     finding_evidence(finding, "It left every buffer as it was. A compiler is free to drop loads "
                               "whose values never reach global memory.");
@@ -17,7 +17,7 @@ static void find_no_output(const Sweep *sweep, const Entrant *entrant)
 static void describe_mismatch(Finding *finding, const Shape *shape, const Standings *standings)
 {
     const Facts *mismatch = json_object_get(shape->record, "mismatch");
-    double count = fact_number(mismatch, "count"), largest = fact_number(mismatch, "largest");
+    double count = member_number(mismatch, "count"), largest = member_number(mismatch, "largest");
     if (!(count > 0) || !standings->example)
         return;
     AUTO_FREE char *by = known(largest)
@@ -27,9 +27,9 @@ static void describe_mismatch(Finding *finding, const Shape *shape, const Standi
                      "At %d threads, %.0f element%s of argument %d differ%s from %s's at %d%s; the "
                      "first is at index %.0f.",
                      shape->threads, count, count == 1 ? "" : "s",
-                     fact_int(mismatch, "argument", 0), count == 1 ? "s" : "",
+                     member_int(mismatch, "argument", 0), count == 1 ? "s" : "",
                      standings->example_kernel, standings->example->threads, by,
-                     fact_number(mismatch, "first"));
+                     member_number(mismatch, "first"));
 }
 
 static void find_differences(const Sweep *sweep, const Entrant *entrant)
@@ -41,7 +41,7 @@ static void find_differences(const Sweep *sweep, const Entrant *entrant)
             LIST_ADD(differing, shape.threads);
         else if (shape.output != NO_OUTPUT)
             LIST_ADD(agreeing, shape.threads);
-        if (shape.differs && fact_is_true(shape.record, "varies"))
+        if (shape.differs && member_is_true(shape.record, "varies"))
             LIST_ADD(varying, shape.threads);
     }
     if (differing.count == 0 || tune_writes_nothing(entrant))
@@ -56,8 +56,8 @@ static void find_differences(const Sweep *sweep, const Entrant *entrant)
             ? text_format("%s gives another output at %s threads per block", entrant->name, sizes)
             : text_format("%s does not give the output of %s", entrant->name,
                           standings->example_kernel ? standings->example_kernel : "?");
-    Finding *finding = diagnosis_find(sweep->diagnosis, "kernel-output-differs", SEVERITY_WARNING,
-                                      sweep->device->index, "%s", summary);
+    Finding *finding = diagnosis_find(sweep->diagnosis, CAUSE_KERNEL_OUTPUT_DIFFERS,
+                                      SEVERITY_WARNING, sweep->device->index, "%s", summary);
     AUTO_FREE char *unsteady = tune_list_sizes(entrant, &varying);
     AUTO_FREE char *steady = tune_list_sizes(entrant, &agreeing);
     if (varying.count)
@@ -99,8 +99,8 @@ static void find_failures(const Sweep *sweep, const Entrant *entrant)
         FOR_EACH(shape, entrant->shapes)
             if (text_equal(shape.outcome, failures[i].outcome)) {
                 LIST_ADD(failing, shape.threads);
-                if (fact_text(shape.record, "message") && messages.count < 3)
-                    strings_add_once(&messages, fact_text(shape.record, "message"));
+                if (member_text(shape.record, "message") && messages.count < 3)
+                    strings_add_once(&messages, member_text(shape.record, "message"));
             }
         /* Most kernels have sizes that are too large for them. */
         bool ordinary = text_equal(failures[i].outcome, OUTCOME_REFUSED) &&
@@ -108,7 +108,7 @@ static void find_failures(const Sweep *sweep, const Entrant *entrant)
         if (failing.count == 0 || ordinary)
             continue;
         AUTO_FREE char *sizes = tune_list_sizes(entrant, &failing);
-        Finding *finding = diagnosis_find(sweep->diagnosis, "kernel-failure", SEVERITY_WARNING,
+        Finding *finding = diagnosis_find(sweep->diagnosis, CAUSE_KERNEL_FAILURE, SEVERITY_WARNING,
                                           sweep->device->index, "%s %s at %s threads per block",
                                           entrant->name, failures[i].verb, sizes);
         FOR_EACH(message, messages)

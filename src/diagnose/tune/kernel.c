@@ -10,13 +10,13 @@
 static Occupancy occupancy_at(const Sweep *sweep, const Entrant *entrant, const Shape *shape)
 {
     const Facts *traits = entrant->curve->details;
-    double shared = (double)fact_int(traits, "shared_bytes", 0) +
-                    fact_int(shape->record, "dynamic_shared_bytes", 0);
+    double shared = (double)member_int(traits, "shared_bytes", 0) +
+                    member_int(shape->record, "dynamic_shared_bytes", 0);
     Occupancy occupancy =
-        occupancy_of(sweep->device->facts, shape->threads, fact_int(traits, "registers", -1),
+        occupancy_of(sweep->device->facts, shape->threads, member_int(traits, "registers", -1),
                      (int)fmax(0, fmin(shared, INT_MAX / 2)));
     /* The driver's own count settles it, if the arithmetic does not hold for this GPU. */
-    int resident = fact_int(shape->record, "resident_blocks", 0);
+    int resident = member_int(shape->record, "resident_blocks", 0);
     if (occupancy.blocks > 0 && resident > 0 && resident != occupancy.blocks) {
         occupancy.share *= (double)resident / occupancy.blocks;
         occupancy.blocks = resident;
@@ -30,12 +30,12 @@ static void set_figures(Facts *into, const Sweep *sweep, const Entrant *entrant,
     if (!known(shape->seconds))
         return;
     Occupancy occupancy = occupancy_at(sweep, entrant, shape);
-    fact_set_number(into, "seconds", shape->seconds);
+    member_set_number(into, "seconds", shape->seconds);
     if (!shape->differs)
-        fact_set_number(into, "bandwidth", tune_bandwidth(sweep, entrant, shape->seconds));
-    fact_set_number(into, "occupancy", occupancy.share);
+        member_set_number(into, "bandwidth", tune_bandwidth(sweep, entrant, shape->seconds));
+    member_set_number(into, "occupancy", occupancy.share);
     if (occupancy.limit != OCCUPANCY_UNKNOWN)
-        fact_set_text(into, "occupancy_limit", occupancy_limit_name(occupancy.limit));
+        member_set_text(into, "occupancy_limit", occupancy_limit_name(occupancy.limit));
 }
 
 static const char *status_of(const Entrant *entrant, const Shape *shape)
@@ -52,10 +52,10 @@ static void list_sizes(const Sweep *sweep, const Entrant *entrant, Insight *insi
     for (size_t i = 0; i < entrant->shapes.count; i++) {
         const Shape *shape = &entrant->shapes.items[i];
         json_t *row = json_object();
-        fact_set_number(row, "threads", shape->threads);
-        fact_set_text(row, "status", status_of(entrant, shape));
+        member_set_number(row, "threads", shape->threads);
+        member_set_text(row, "status", status_of(entrant, shape));
         set_figures(row, sweep, entrant, shape);
-        fact_append(insight->details, "sizes", row);
+        member_append(insight->details, "sizes", row);
     }
 }
 
@@ -66,7 +66,7 @@ static bool is_eligible(const Shape *shape)
 
 static bool within_noise(const Shape *best, const Shape *shape)
 {
-    double spreads = fact_number(best->record, "spread") + fact_number(shape->record, "spread");
+    double spreads = member_number(best->record, "spread") + member_number(shape->record, "spread");
     double noise = best->seconds * fmax(spreads, TUNE_LEAST_DIFFERENCE);
     return shape->seconds - best->seconds <= fmax(noise, TUNE_TIMER_STEP_SECONDS);
 }
@@ -78,7 +78,7 @@ static void say_best(const Entrant *entrant, Insight *insight)
         if (is_eligible(&shape) && shape.threads != entrant->best->threads &&
             within_noise(entrant->best, &shape)) {
             LIST_ADD(as_fast, shape.threads);
-            fact_append(insight->details, "as_fast", json_integer(shape.threads));
+            member_append(insight->details, "as_fast", json_integer(shape.threads));
         }
     AUTO_FREE char *sizes = tune_list_sizes(entrant, &as_fast);
     insight_say(insight, "Best at %d threads per block: %s%s%s%s.", entrant->best->threads,
@@ -92,10 +92,10 @@ static void say_bandwidth(const Sweep *sweep, const Entrant *entrant, Insight *i
 {
     double rate = tune_bandwidth(sweep, entrant, entrant->best->seconds);
     double limit = limit_memory(sweep->device), share = rate / limit;
-    double written = fact_number(entrant->curve->details, "written_share");
+    double written = member_number(entrant->curve->details, "written_share");
     if (!known(rate))
         return;
-    fact_set_number(insight->details, "limit", limit);
+    member_set_number(insight->details, "limit", limit);
     AUTO_TEXT Text text = {0};
     text_add(&text, "Passing over each buffer once, that is %s GB/s", text_figure(rate).text);
     if (known(limit))
@@ -117,15 +117,15 @@ static void say_resources(const Sweep *sweep, const Entrant *entrant, Insight *i
 {
     const Facts *traits = entrant->curve->details;
     const Shape *shape = entrant->best ? entrant->best : entrant->fastest;
-    double shared =
-        fact_number(traits, "shared_bytes") + fact_int(shape->record, "dynamic_shared_bytes", 0);
+    double shared = member_number(traits, "shared_bytes") +
+                    member_int(shape->record, "dynamic_shared_bytes", 0);
     Occupancy occupancy = occupancy_at(sweep, entrant, shape);
     if (!known(shared))
         return;
     AUTO_TEXT Text text = {0};
     text_add(&text, "It uses ");
-    if (fact_number(traits, "registers") > 0)
-        text_add(&text, "%.0f registers a thread and ", fact_number(traits, "registers"));
+    if (member_number(traits, "registers") > 0)
+        text_add(&text, "%.0f registers a thread and ", member_number(traits, "registers"));
     if (shared > 0)
         text_add(&text, "%s of shared memory a block.", text_bytes(shared).text);
     else
@@ -137,9 +137,9 @@ static void say_resources(const Sweep *sweep, const Entrant *entrant, Insight *i
             text_add(&text, ", limited by %s", occupancy_limit_name(occupancy.limit));
         text_add(&text, ".");
     }
-    if (text_equal(sweep->device->backend, "cuda") && fact_number(traits, "local_bytes") > 0)
+    if (text_equal(sweep->device->backend, "cuda") && member_number(traits, "local_bytes") > 0)
         text_add(&text, " Each thread keeps %s in local memory, which is as slow as global memory.",
-                 text_bytes(fact_number(traits, "local_bytes")).text);
+                 text_bytes(member_number(traits, "local_bytes")).text);
     insight_say(insight, "%s", text_view(&text));
 }
 
@@ -152,15 +152,15 @@ static void say_slower(const Sweep *sweep, const Entrant *entrant, const Shape *
         return;
     Occupancy here = occupancy_at(sweep, entrant, shape);
     Occupancy best = occupancy_at(sweep, entrant, entrant->best);
-    double blocks = fact_number(shape->record, "blocks");
+    double blocks = member_number(shape->record, "blocks");
     double sms = fact_number(sweep->device->facts, FACT_SM_COUNT);
     AUTO_TEXT Text text = {0};
     text_add(&text, "At %d threads it takes %.1f times as long", shape->threads, factor);
-    if (blocks < sms && blocks < fact_number(entrant->best->record, "blocks"))
+    if (blocks < sms && blocks < member_number(entrant->best->record, "blocks"))
         text_add(&text, "; its %.0f blocks cannot occupy all %.0f SMs", blocks, sms);
-    else if (blocks >= fact_number(entrant->best->record, "blocks") * TUNE_CLEARLY_SLOWER)
+    else if (blocks >= member_number(entrant->best->record, "blocks") * TUNE_CLEARLY_SLOWER)
         text_add(&text, "; there are %s blocks to start, against %s", text_figure(blocks).text,
-                 text_figure(fact_number(entrant->best->record, "blocks")).text);
+                 text_figure(member_number(entrant->best->record, "blocks")).text);
     else if (here.blocks > 0 && here.blocks < best.blocks)
         text_add(&text, "; an SM holds %d block%s, not %d, so less can run while one waits",
                  here.blocks, here.blocks == 1 ? "" : "s", best.blocks);
@@ -191,7 +191,7 @@ static void say_left_out(const Entrant *entrant, const char *outcome, const char
     FOR_EACH(shape, entrant->shapes)
         if (text_equal(shape.outcome, outcome)) {
             LIST_ADD(left_out, shape.threads);
-            why = why ? why : fact_text(shape.record, "message");
+            why = why ? why : member_text(shape.record, "message");
         }
     AUTO_FREE char *sizes = tune_list_sizes(entrant, &left_out);
     if (left_out.count)
@@ -201,10 +201,10 @@ static void say_left_out(const Entrant *entrant, const char *outcome, const char
 void tune_explain_kernel(const Sweep *sweep, const Entrant *entrant)
 {
     Insight *insight = diagnosis_insight(sweep->diagnosis, TUNE_TOPIC_KERNEL, sweep->device->index);
-    fact_set_text(insight->details, "kernel", entrant->name);
+    member_set_text(insight->details, "kernel", entrant->name);
     bool recommended = entrant->best && !tune_writes_nothing(entrant);
     if (recommended) {
-        fact_set_number(insight->details, "best_threads", entrant->best->threads);
+        member_set_number(insight->details, "best_threads", entrant->best->threads);
         set_figures(insight->details, sweep, entrant, entrant->best);
         say_best(entrant, insight);
         say_bandwidth(sweep, entrant, insight);

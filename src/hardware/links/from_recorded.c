@@ -6,10 +6,14 @@
 /* GB/s. No link comes near it, and sums of such rates stay finite. */
 #define MAX_RATE 1e6
 
+static double if_possible(double rate)
+{
+    return rate > 1 / MAX_RATE && rate < MAX_RATE ? rate : NAN;
+}
+
 double graph_rate_in(const json_t *entry, const char *name)
 {
-    double rate = fact_number(entry, name);
-    return rate > 1 / MAX_RATE && rate < MAX_RATE ? rate : NAN;
+    return if_possible(member_number(entry, name));
 }
 
 static size_t recorded_count(const json_t *recorded)
@@ -21,7 +25,7 @@ static size_t recorded_count(const json_t *recorded)
 /* Every entry becomes a node, right after the machine, so positions differ by one. */
 static int node_at(const json_t *entry, const char *name, size_t count)
 {
-    int position = fact_int(entry, name, -1);
+    int position = member_int(entry, name, -1);
     return position >= 0 && (size_t)position < count ? position + 1 : MACHINE_NODE;
 }
 
@@ -50,18 +54,18 @@ void recorded_add_tree(Graph *graph, const Report *report, const json_t *recorde
 {
     for (size_t i = 0, count = recorded_count(recorded); i < count; i++) {
         const json_t *entry = json_array_get(json_object_get(recorded, "nodes"), i);
-        NodeKind kind = kind_named(fact_text(entry, "kind"));
+        NodeKind kind = kind_named(member_text(entry, "kind"));
         int added =
             graph_add_node(graph, kind, node_at(entry, "parent", i), graph_rate_in(entry, "rate"));
         Node *node = &graph->nodes.items[added];
-        node->number = kind <= NODE_NUMA ? fact_int(entry, "number", -1) : -1;
-        node->bus_id = fact_text(entry, "bus_id");
-        node->name = fact_text(entry, "name");
-        node->cpus = fact_text(entry, "cpus");
+        node->number = kind <= NODE_NUMA ? member_int(entry, "number", -1) : -1;
+        node->bus_id = member_text(entry, "bus_id");
+        node->name = member_text(entry, "name");
+        node->cpus = member_text(entry, "cpus");
     }
     json_auto_t *nodes = nodes_by_bus_id(graph);
     FOR_EACH(device, report->devices) {
-        int node = device->bus_id ? fact_int(nodes, device->bus_id, NO_NODE) : NO_NODE;
+        int node = device->bus_id ? member_int(nodes, device->bus_id, NO_NODE) : NO_NODE;
         if (node != NO_NODE && graph->nodes.items[node].kind == NODE_GPU &&
             !fact_known(device->facts, FACT_SAME_AS))
             graph_place(graph, device->index, node);
@@ -73,7 +77,7 @@ static bool lists_own_nvlinks(const Graph *graph, const Report *report, int node
     if (graph_slot_of(graph, node) < 0)
         return false;
     const Device *device = report_device(report, graph->nodes.items[node].number);
-    return json_array_size(json_object_get(device->facts, FACT_NVLINKS)) > 0;
+    return json_array_size(fact_get(device->facts, FACT_NVLINKS)) > 0;
 }
 
 void recorded_add_links(Graph *graph, const Report *report, const json_t *recorded)
@@ -89,7 +93,7 @@ void recorded_add_links(Graph *graph, const Report *report, const json_t *record
         int from = node_at(entry, "from", count), to = node_at(entry, "to", count);
         if (from == MACHINE_NODE || to == MACHINE_NODE || described[from] || described[to])
             continue;
-        LinkKind kind = text_equal(fact_text(entry, "kind"), "xgmi") ? LINK_XGMI : LINK_NVLINK;
+        LinkKind kind = text_equal(member_text(entry, "kind"), "xgmi") ? LINK_XGMI : LINK_NVLINK;
         if (graph_slot_of(graph, from) >= 0)
             graph_join(graph, kind, from, to, 0, graph_rate_in(entry, "rate"));
         else if (graph_slot_of(graph, to) >= 0)
@@ -99,12 +103,12 @@ void recorded_add_links(Graph *graph, const Report *report, const json_t *record
 
 static int remote_node(Graph *graph, const json_t *nodes, int node, const json_t *link)
 {
-    const char *remote = fact_text(link, "remote"), *bus_id = fact_text(link, "remote_bus_id");
+    const char *remote = member_text(link, "remote"), *bus_id = member_text(link, "remote_bus_id");
     if (text_equal(remote, "switch"))
         return graph_fabric(graph);
     if (text_equal(remote, "cpu"))
         return graph_cpu_of(graph, node);
-    return bus_id ? fact_int(nodes, bus_id, NO_NODE) : NO_NODE;
+    return bus_id ? member_int(nodes, bus_id, NO_NODE) : NO_NODE;
 }
 
 /* Both ends list a link between two GPUs; the first to be read speaks for both. */
@@ -126,13 +130,13 @@ void facts_add_links(Graph *graph, const Report *report)
             continue;
         size_t position;
         const json_t *link;
-        json_array_foreach(json_object_get(device->facts, FACT_NVLINKS), position, link) {
+        json_array_foreach(fact_get(device->facts, FACT_NVLINKS), position, link) {
             int remote =
-                fact_is_true(link, "active") ? remote_node(graph, nodes, node, link) : NO_NODE;
+                member_is_true(link, "active") ? remote_node(graph, nodes, node, link) : NO_NODE;
             if (remote != NO_NODE && !listed_by_other_end(graph, node, remote))
                 graph_join(graph, LINK_NVLINK, node, remote, 1, graph_rate_in(link, "rate"));
         }
-        double to_cpu = graph_rate_in(device->facts, FACT_C2C_RATE);
+        double to_cpu = if_possible(fact_number(device->facts, FACT_C2C_RATE));
         if (known(to_cpu))
             graph_join(graph, LINK_C2C, node, graph_cpu_of(graph, node), 0, to_cpu);
     }

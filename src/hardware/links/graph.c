@@ -191,7 +191,7 @@ GraphSource graph_source(const Report *report)
     const json_t *section = json_object_get(report->sections, TOPOLOGY_SECTION);
     const json_t *recorded = json_object_get(section, "graph");
     if (json_array_size(json_object_get(recorded, "nodes")) > 0)
-        return text_equal(fact_text(recorded, "source"), "hwloc-xml") ? GRAPH_EXPORT : GRAPH_LIVE;
+        return text_equal(member_text(recorded, "source"), "hwloc-xml") ? GRAPH_EXPORT : GRAPH_LIVE;
     const json_t *matrix = json_object_get(section, "matrix");
     return json_array_size(json_object_get(matrix, "devices")) > 0 ? GRAPH_MATRIX : GRAPH_NONE;
 }

@@ -87,7 +87,7 @@ Matrix matrix_read(const Report *report, const json_t *recorded)
     const json_t *classes = json_object_get(recorded, "classes");
     const json_t *nics = json_object_get(recorded, "nics");
     for (size_t i = 0; i < json_array_size(nics) && i < MAX_NICS; i++)
-        LIST_ADD(matrix.nics, fact_text(json_array_get(nics, i), "name"));
+        LIST_ADD(matrix.nics, member_text(json_array_get(nics, i), "name"));
 
     matrix.cells = alloc_zeroed(at.count * column_count(&matrix) + 1, sizeof *matrix.cells);
     MatrixCell *cell = matrix.cells;

@@ -19,20 +19,20 @@
 
 static bool is_intel(const json_t *cpu)
 {
-    return text_equal(fact_text(cpu, "vendor"), "GenuineIntel");
+    return text_equal(member_text(cpu, "vendor"), "GenuineIntel");
 }
 
 /* GB/s between devices on different sockets: the figures that NCCL plans with. */
 static double between_sockets(const json_t *cpu)
 {
     enum { SKYLAKE = 0x55, SAPPHIRE_RAPIDS = 0x8f, EMERALD_RAPIDS = 0xcf };
-    int model = fact_int(cpu, "model", SKYLAKE);
+    int model = member_int(cpu, "model", SKYLAKE);
     if (is_intel(cpu))
-        return fact_int(cpu, "family", 6) > 6 || model >= EMERALD_RAPIDS ? 40
-               : model >= SAPPHIRE_RAPIDS                                ? 22
-               : model >= SKYLAKE                                        ? 10
-                                                                         : 6;
-    return text_equal(fact_text(cpu, "vendor"), "IBM") ? 32 : 16;
+        return member_int(cpu, "family", 6) > 6 || model >= EMERALD_RAPIDS ? 40
+               : model >= SAPPHIRE_RAPIDS                                  ? 22
+               : model >= SKYLAKE                                          ? 10
+                                                                           : 6;
+    return text_equal(member_text(cpu, "vendor"), "IBM") ? 32 : 16;
 }
 
 /* Gen1 and Gen2, to which an idle card falls, give multiples of 0.25 GB/s; later ones never do. */
@@ -69,7 +69,7 @@ static void settle_nvlink(Link *link, const Device *device)
     }
     size_t position;
     const json_t *stated;
-    json_array_foreach(json_object_get(device->facts, FACT_NVLINKS), position, stated)
+    json_array_foreach(fact_get(device->facts, FACT_NVLINKS), position, stated)
         if (known(graph_rate_in(stated, "rate")))
             each = graph_rate_in(stated, "rate");
     link->assumed = !known(each) || link->count == 0;

@@ -77,10 +77,6 @@
 #define PROCESS_SM_PERCENT "sm_percent"
 
 /* Curves over x_unit "s", from the program's start. */
-#define CURVE_RUN_CLOCK "run.clock"
-#define CURVE_RUN_POWER "run.power"
-#define CURVE_RUN_TEMPERATURE "run.temperature"
-#define CURVE_RUN_UTILIZATION "run.utilization"
 
 /* The topics of the insights drawn from it. The second has no sentences; its details are
  * {kernels: [{label, launches, blocks, threads_per_block, mean_seconds, share, occupancy}]}. */

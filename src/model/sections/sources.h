@@ -21,15 +21,6 @@
 #define SOURCE_LSPCI "lspci -vv"
 #define SOURCE_KERNEL_LOG "kernel log"
 
-/* lspci called the link narrower than the card's own; the card's width may be unknown. */
-#define FACT_PCIE_WIDTH_DOWNGRADED "pcie_width_downgraded"
-/* nvidia-smi's table gave an error for the fan's speed. */
-#define FACT_FAN_UNREADABLE "fan_unreadable"
-/* [{memory_bytes, sm_count}] of a card that is divided. */
-#define FACT_MIG_INSTANCES "mig_instances"
-/* The card has NVLinks and none is up; the driver then does not list them. */
-#define FACT_NVLINKS_ALL_INACTIVE "nvlinks_all_inactive"
-
 /* An entry's "shows" lists the topics on which its outputs held something. */
 #define TOPIC_CARD "card"
 #define TOPIC_RATINGS "ratings"

@@ -6,25 +6,25 @@
 
 static Shape read_shape(const Facts *record)
 {
-    const char *outcome = fact_text(record, "outcome");
-    double seconds = fact_number(record, "seconds");
+    const char *outcome = member_text(record, "outcome");
+    double seconds = member_number(record, "seconds");
     bool timed = text_equal(outcome, OUTCOME_TIMED) && seconds > 0;
     return (Shape){
         .record = record,
-        .threads = fact_int(record, "threads", 0),
+        .threads = member_int(record, "threads", 0),
         .outcome = outcome ? outcome : OUTCOME_NOT_RUN,
         .seconds = timed ? seconds : NAN,
-        .output = timed ? fact_int(record, "output", NO_OUTPUT) : NO_OUTPUT,
-        .differs = timed && fact_is_true(record, "varies"),
+        .output = timed ? member_int(record, "output", NO_OUTPUT) : NO_OUTPUT,
+        .differs = timed && member_is_true(record, "varies"),
     };
 }
 
 static Entrant read_entrant(const Measurement *curve)
 {
-    Entrant entrant = {.curve = curve, .name = fact_text(curve->params, "kernel")};
+    Entrant entrant = {.curve = curve, .name = member_text(curve->params, "kernel")};
     const json_t *sizes = json_object_get(curve->details, "sizes");
     for (size_t i = 0; i < json_array_size(sizes) && i < TUNE_MAX_SIZES; i++)
-        if (fact_int(json_array_get(sizes, i), "threads", 0) > 0)
+        if (member_int(json_array_get(sizes, i), "threads", 0) > 0)
             LIST_ADD(entrant.shapes, read_shape(json_array_get(sizes, i)));
     return entrant;
 }
@@ -56,7 +56,7 @@ static void elect_among(Standings *standings, const Entrant *entrant, bool must_
     for (size_t i = 0; i < entrant->shapes.count; i++) {
         const Shape *shape = &entrant->shapes.items[i];
         if (shape->output == NO_OUTPUT || shape->differs ||
-            (must_write && !fact_is_true(shape->record, "wrote")))
+            (must_write && !member_is_true(shape->record, "wrote")))
             continue;
         size_t support = support_for(standings, shape->output);
         if (!standings->example || support > most) {
@@ -93,8 +93,9 @@ Standings standings_of(const Report *report, int device)
 {
     Standings standings = {0};
     FOR_EACH(curve, report->measurements)
-        if (measurement_is_of(curve, TUNE_CURVE, device) && fact_text(curve->params, "kernel") &&
-            fact_known(curve->details, "sizes") && standings.entrants.count < TUNE_MAX_KERNELS)
+        if (measurement_is_of(curve, FIGURE_TUNE_CURVE, device) &&
+            member_text(curve->params, "kernel") && member_known(curve->details, "sizes") &&
+            standings.entrants.count < TUNE_MAX_KERNELS)
             LIST_ADD(standings.entrants, read_entrant(curve));
     for (int must_write = 1; must_write >= 0; must_write--)
         for (size_t i = 0; i < standings.entrants.count && !standings.example; i++)

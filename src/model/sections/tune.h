@@ -11,10 +11,8 @@
  *   {threads, blocks, outcome, message, seconds, spread, dynamic_shared_bytes, resident_blocks,
  *    output, wrote, written_share, varies, mismatch: {argument, first, count, largest}}.
  * Sizes of one GPU whose outputs agree have the same number in `output`, whatever their kernel. */
-#define TUNE_CURVE "blocks.curve"
 /* The kernels at their best sizes, taking turns: microseconds by round, with params {kernel} and
  * details {threads}. */
-#define TUNE_REMATCH "blocks.rematch"
 
 #define OUTCOME_TIMED "timed"
 #define OUTCOME_REFUSED "refused" /* the kernel cannot be launched in this shape */

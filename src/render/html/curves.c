@@ -41,14 +41,14 @@ static bool marks_another_part(const Report *report, const CurveKind *kind, cons
 {
     if (part && !text_equal(label, part))
         FOR_EACH(curve, report->measurements)
-            if (text_equal(curve->id, kind->id) && measurement_has_param(curve, kind->split, label))
+            if (curve->figure == kind->id && measurement_has_param(curve, kind->split, label))
                 return true;
     return false;
 }
 
 static const char *part_of(const CurveKind *kind, const Measurement *curve)
 {
-    return kind->split ? fact_text(curve->params, kind->split) : NULL;
+    return kind->split ? member_text(curve->params, kind->split) : NULL;
 }
 
 static void add_chart(Text *html, const Report *report, const CurveKind *kind,
@@ -75,17 +75,17 @@ static void add_chart(Text *html, const Report *report, const CurveKind *kind,
         plot.log_y |= text_starts_with(curve->id, "latency.") &&
                       curve_highest(curve).y > WIDEST_LINEAR_RATIO * curve_lowest(curve).y;
     }
-    AUTO_FREE char *limit =
-        text_format("%s limit: %s", text_starts_with(kind->id, "memory.") ? "DRAM" : "link",
-                    text_figure(curves[0]->limit).text);
+    AUTO_FREE char *limit = text_format(
+        "%s limit: %s", figure_catalog[kind->id].limit == LIMIT_MEMORY ? "DRAM" : "link",
+        text_figure(curves[0]->limit).text);
     if (known(curves[0]->limit))
         plot.level = (Mark){curves[0]->limit, limit};
     const json_t *marks = insight ? json_object_get(insight->details, "marks") : NULL;
     for (size_t i = 0; i < json_array_size(marks); i++) {
         const json_t *mark = json_array_get(marks, i);
-        if (text_equal(fact_text(mark, "measurement"), kind->id) &&
-            !marks_another_part(report, kind, fact_text(mark, "label"), part))
-            plot_add_mark(&plot, fact_number(mark, "x"), fact_text(mark, "label"));
+        if (text_equal(member_text(mark, "measurement"), figure_catalog[kind->id].id) &&
+            !marks_another_part(report, kind, member_text(mark, "label"), part))
+            plot_add_mark(&plot, member_number(mark, "x"), member_text(mark, "label"));
     }
     plot.note = plot.mark_count > 0 ? kind->marks : NULL;
     html_plot(html, &plot);
@@ -103,7 +103,7 @@ void html_curves(Text *html, const Report *report, const CurveKind *kind, int de
     Curves curves = {0};
     FOR_EACH(curve, report->measurements)
         if (curve->points.count > 0 && curves.count < REPORT_MAX_DEVICES &&
-            text_equal(curve->id, kind->id) &&
+            curve->figure == kind->id &&
             (device == NO_DEVICE || measurement_is_of(curve, kind->id, device)))
             LIST_ADD(curves, curve);
     for (size_t first = 0; first < curves.count; first++) {

@@ -4,7 +4,8 @@
 #include "render/html/plot.h"
 
 typedef struct {
-    const char *id, *caption, *x_name;
+    FigureId id;
+    const char *caption, *x_name;
     bool log_x, log_y;
     const char *split; /* a param for each value of which there is a chart, or NULL */
     const char *plain; /* what to call the variant without params, or NULL */

@@ -8,27 +8,28 @@
 #define MOST_VARIANTS 16
 
 static const struct {
-    const char *id, *label;
+    FigureId id;
+    const char *label;
 } figures[] = {
-    {"memory.read", "Memory read"},
-    {"memory.write", "Memory write"},
-    {"memory.copy", "Memory copy"},
-    {"memory.triad", "Memory triad"},
-    {"compute.fp32", "fp32"},
-    {"compute.fp64", "fp64"},
-    {"compute.tensor", "Tensor"},
-    {"clock.sm", "SM clock"},
-    {"host.to_device", "Host to GPU"},
-    {"host.from_device", "GPU to host"},
-    {"host.both", "Both ways at once"},
-    {"host.to_device.together", "Host to all GPUs at once"},
-    {"host.to_device.pageable", "Host to GPU, pageable"},
-    {"host.from_device.pageable", "GPU to host, pageable"},
-    {"latency.l1", "L1 latency"},
-    {"latency.l2", "L2 latency"},
-    {"latency.dram", "DRAM latency"},
-    {"launch.queued", "Queued launch"},
-    {"launch.round_trip", "Launch and wait"},
+    {FIGURE_MEMORY_READ, "Memory read"},
+    {FIGURE_MEMORY_WRITE, "Memory write"},
+    {FIGURE_MEMORY_COPY, "Memory copy"},
+    {FIGURE_MEMORY_TRIAD, "Memory triad"},
+    {FIGURE_COMPUTE_FP32, "fp32"},
+    {FIGURE_COMPUTE_FP64, "fp64"},
+    {FIGURE_COMPUTE_TENSOR, "Tensor"},
+    {FIGURE_CLOCK_SM, "SM clock"},
+    {FIGURE_HOST_TO_DEVICE, "Host to GPU"},
+    {FIGURE_HOST_FROM_DEVICE, "GPU to host"},
+    {FIGURE_HOST_BOTH, "Both ways at once"},
+    {FIGURE_HOST_TO_DEVICE_TOGETHER, "Host to all GPUs at once"},
+    {FIGURE_HOST_TO_DEVICE_PAGEABLE, "Host to GPU, pageable"},
+    {FIGURE_HOST_FROM_DEVICE_PAGEABLE, "GPU to host, pageable"},
+    {FIGURE_LATENCY_L1, "L1 latency"},
+    {FIGURE_LATENCY_L2, "L2 latency"},
+    {FIGURE_LATENCY_DRAM, "DRAM latency"},
+    {FIGURE_LAUNCH_QUEUED, "Queued launch"},
+    {FIGURE_LAUNCH_ROUND_TRIP, "Launch and wait"},
 };
 
 typedef struct {
@@ -59,14 +60,13 @@ static void add_cell(Text *html, const Gauged *gpu, const Measurement *row)
     html_add(html, "</td>");
 }
 
-static void add_rows(Text *html, const Gauged *gpus, size_t count, const char *id,
-                     const char *label)
+static void add_rows(Text *html, const Gauged *gpus, size_t count, FigureId id, const char *label)
 {
     const Measurement *rows[MOST_VARIANTS];
     size_t row_count = 0;
     for (size_t i = 0; i < count; i++)
         FOR_EACH(figure, gpus[i].figures) {
-            bool wanted = text_equal(figure->id, id) && row_count < MOST_VARIANTS;
+            bool wanted = figure->figure == id && row_count < MOST_VARIANTS;
             for (size_t row = 0; wanted && row < row_count; row++)
                 wanted = !same_row(rows[row], figure);
             if (wanted)
@@ -146,7 +146,7 @@ static Gauged gauge(const Report *report, const Device *device)
         if (figure->devices.count != 1 || figure->devices.items[0] != device->index)
             continue;
         for (size_t i = 0; i < COUNT_OF(figures) && known(figure->value); i++)
-            if (text_equal(figure->id, figures[i].id))
+            if (figure->figure == figures[i].id)
                 LIST_ADD(gpu.figures, figure);
     }
     return gpu;

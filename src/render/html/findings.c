@@ -27,7 +27,7 @@ static void add_subject(Text *html, const Finding *finding)
 {
     AUTO_FREE char *gpus = indices_describe(&finding->devices);
     AUTO_FREE char *hosts = hostlist_abridge(&finding->hosts, HOSTS_IN_VIEW);
-    html_add(html, "<code>%s</code>", finding->cause);
+    html_add(html, "<code>%s</code>", finding_cause_id(finding));
     if (*hosts)
         html_add(html, " · %s", hosts);
     if (*gpus && finding->hosts.count <= 1)
@@ -41,7 +41,8 @@ static void add_summary(Text *html, const Finding *finding)
     AUTO_FREE char *summary = text_format("%s.", finding->summary);
     AUTO_FREE char *word = text_format("%.*s", (int)strcspn(summary, " ,:'"), summary);
     /* Names keep their case. */
-    if (!text_starts_with(finding->cause, "kernel-") && !strings_contain(&finding->hosts, word) &&
+    if (!text_starts_with(finding_cause_id(finding), "kernel-") &&
+        !strings_contain(&finding->hosts, word) &&
         !word[strspn(word, "abcdefghijklmnopqrstuvwxyz")])
         summary[0] = (char)toupper((unsigned char)summary[0]);
     html_prose(html, summary);
@@ -62,7 +63,7 @@ static void add_problem(Text *html, const Problem *problem)
     Text why = {0};
     add_evidence(&why, &lead->evidence);
     html_wrap(html, "<dt>Why</dt><dd>", &why, "</dd>");
-    AUTO_FREE char *causes = strings_join(&lead->caused_by, ", ");
+    AUTO_FREE char *causes = causes_join(&lead->caused_by, ", ");
     html_term(html, "Caused by", *causes ? causes : NULL);
     AUTO_STRINGS Strings fixes = {0};
     if (lead->fix && *lead->fix && !lead->ignored)
@@ -105,7 +106,7 @@ static void add_fleet_finding(Problems *problems, const Finding *finding)
     for (size_t i = 0; i < problems->count && finding->caused_by.count > 0; i++) {
         const Finding *lead = problems->items[i].lead;
         if (lead->severity >= finding->severity && same_hosts(lead, finding) &&
-            strings_contain(&finding->caused_by, lead->cause)) {
+            causes_contain(&finding->caused_by, lead->cause)) {
             LIST_ADD(problems->items[i].effects, finding);
             return;
         }
@@ -125,11 +126,10 @@ void html_findings(Text *html, const Report *report)
                 add_problem(html, &problem);
 }
 
-static void add_suspect(Text *html, const Report *report, const char *id, const Indices *devices)
+static void add_suspect(Text *html, const Report *report, CauseId cause, const Indices *devices)
 {
-    const Cause *cause = cause_named(id);
     AUTO_FREE char *gpus = indices_describe(devices);
-    html_add(html, "<dt>%s", cause ? cause->title : id);
+    html_add(html, "<dt>%s", cause_catalog[cause].title);
     if (*gpus && devices->count < report->devices.count)
         html_add(html, " (%s)", gpus);
     html_add(html, "</dt>");

@@ -12,36 +12,36 @@
 
 static char *name_of_outlier(const Facts *outlier)
 {
-    const char *host = fact_text(outlier, "host");
-    return fact_known(outlier, "device")
-               ? text_format("%s GPU %d", host ? host : "", fact_int(outlier, "device", 0))
+    const char *host = member_text(outlier, "host");
+    return member_known(outlier, "device")
+               ? text_format("%s GPU %d", host ? host : "", member_int(outlier, "device", 0))
                : text_copy(host ? host : "?");
 }
 
 static void add_distribution(Text *html, const Facts *figure)
 {
     const json_t *outliers = json_object_get(figure, "outliers");
-    int slow = fact_int(figure, "slow_count", 0), listed = (int)json_array_size(outliers);
+    int slow = member_int(figure, "slow_count", 0), listed = (int)json_array_size(outliers);
     Plot plot = {
-        .caption = fact_text(figure, "title"),
-        .x_unit = fact_text(figure, "unit"),
-        .y_unit = text_starts_with(fact_text(figure, "figure"), "network.") ? "pairs" : "GPUs",
-        .histogram = {json_object_get(figure, "histogram"), fact_number(figure, "lowest"),
-                      fact_number(figure, "highest")},
+        .caption = member_text(figure, "title"),
+        .x_unit = member_text(figure, "unit"),
+        .y_unit = text_starts_with(member_text(figure, "figure"), "network.") ? "pairs" : "GPUs",
+        .histogram = {json_object_get(figure, "histogram"), member_number(figure, "lowest"),
+                      member_number(figure, "highest")},
     };
-    plot_add_mark(&plot, fact_number(figure, "threshold"),
-                  fact_is_true(figure, "lower_is_better") ? "slow above" : "slow below");
+    plot_add_mark(&plot, member_number(figure, "threshold"),
+                  member_is_true(figure, "lower_is_better") ? "slow above" : "slow below");
     AUTO_STRINGS Strings names = {0};
     AUTO_TEXT Text note = {0};
-    text_add(&note, "Median %s. Slow: %d of %d", text_figure(fact_number(figure, "median")).text,
-             slow, fact_int(figure, "count", 0));
+    text_add(&note, "Median %s. Slow: %d of %d", text_figure(member_number(figure, "median")).text,
+             slow, member_int(figure, "count", 0));
     for (int i = 0; i < listed; i++) {
         const Facts *outlier = json_array_get(outliers, i);
         LIST_ADD(names, name_of_outlier(outlier));
         if (i < OUTLIERS_MARKED)
-            plot_add_mark(&plot, fact_number(outlier, "value"), names.items[i]);
+            plot_add_mark(&plot, member_number(outlier, "value"), names.items[i]);
         text_add(&note, "%s%s (%s)", i ? ", " : ": ", names.items[i],
-                 text_figure(fact_number(outlier, "value")).text);
+                 text_figure(member_number(outlier, "value")).text);
     }
     if (slow > listed && listed > 0)
         text_add(&note, " and %d more", slow - listed);
@@ -67,13 +67,13 @@ static void add_group(Text *html, const Diagnosis *diagnosis, const char *group)
     Text slow_charts = {0}, charts = {0}, body = {0};
     FOR_EACH(insight, diagnosis->insights) {
         if (!text_equal(insight->topic, INSIGHT_DISTRIBUTION) ||
-            !text_equal(fact_text(insight->details, "group"), group))
+            !text_equal(member_text(insight->details, "group"), group))
             continue;
-        bool slow = fact_int(insight->details, "slow_count", 0) > 0;
+        bool slow = member_int(insight->details, "slow_count", 0) > 0;
         json_t *row = json_copy(insight->details);
-        fact_set_flag(row, "stressed", slow);
+        member_set_flag(row, "stressed", slow);
         json_array_append_new(rows, row);
-        if (slow || fact_is_true(row, "headline"))
+        if (slow || member_is_true(row, "headline"))
             add_distribution(slow ? &slow_charts : &charts, row);
     }
     html_table(&body, columns, rows);
@@ -86,16 +86,17 @@ static void add_model_row(Text *html, const Facts *row, size_t models)
 {
     double highest = NAN;
     for (size_t i = 0; i < models; i++)
-        highest = fmax(highest, fact_number_at(row, "values", i));
-    html_add(html, "<tr><th scope=row>%s <small>%s</small></th>", fact_text(row, "title"),
-             fact_text(row, "unit"));
+        highest = fmax(highest, member_number_at(row, "values", i));
+    html_add(html, "<tr><th scope=row>%s <small>%s</small></th>", member_text(row, "title"),
+             member_text(row, "unit"));
     for (size_t i = 0; i < models; i++) {
-        double value = fact_number_at(row, "values", i), ratio = fact_number_at(row, "ratios", i);
+        double value = member_number_at(row, "values", i),
+               ratio = member_number_at(row, "ratios", i);
         html_add(html, "<td><b>%s</b> <small>", known(value) ? text_figure(value).text : "–");
         if (i > 0 && known(ratio))
             html_add(html, "%.2f×", ratio);
-        if (i > 0 && known(ratio) && known(fact_number_at(row, "predicted", i)))
-            html_add(html, " (%.2f×)", fact_number_at(row, "predicted", i));
+        if (i > 0 && known(ratio) && known(member_number_at(row, "predicted", i)))
+            html_add(html, " (%.2f×)", member_number_at(row, "predicted", i));
         html_add(html, "</small>");
         html_bar(html, value / highest);
         html_add(html, "</td>");
@@ -118,7 +119,7 @@ static void add_models(Text *html, const Facts *details)
     html_add(html,
              "</tbody></table></div>\n<p class=aside>Ratios are to the first card; in brackets, "
              "what the hardware predicts.%s</p>\n",
-             fact_is_false(details, "measured_alike")
+             member_is_false(details, "measured_alike")
                  ? " Different tools took these figures, which may account for a part."
                  : "");
 }
@@ -135,14 +136,14 @@ static void add_network_map(Text *html, const Facts *network)
         values[i] = NAN;
     for (size_t i = 0; i < json_array_size(pairs); i++) {
         const Facts *pair = json_array_get(pairs, i);
-        double a = fact_number_at(pair, "ranks", 0), b = fact_number_at(pair, "ranks", 1);
-        if (a >= 0 && a < count && b >= 0 && b < count && !fact_is_true(pair, "on_gpu"))
+        double a = member_number_at(pair, "ranks", 0), b = member_number_at(pair, "ranks", 1);
+        if (a >= 0 && a < count && b >= 0 && b < count && !member_is_true(pair, "on_gpu"))
             values[(size_t)a * count + (size_t)b] = values[(size_t)b * count + (size_t)a] =
-                fact_number(pair, "bandwidth");
+                member_number(pair, "bandwidth");
     }
     HeatMap map = {"Between the pairs that were tested, GB/s", "Rank", {0}, values, NULL};
     for (size_t i = 0; i < count; i++) {
-        const char *host = fact_text(json_array_get(ranks, i), "host_name");
+        const char *host = member_text(json_array_get(ranks, i), "host_name");
         LIST_ADD(map.labels, text_format("%zu%s%s", i, host ? ": " : "", host ? host : ""));
     }
     html_heat_map(html, &map);
@@ -177,8 +178,8 @@ void html_fleet(Text *html, const Report *report)
     AUTO_STRINGS Strings groups = {0};
     FOR_EACH(insight, report->diagnosis.insights)
         if (text_equal(insight->topic, INSIGHT_DISTRIBUTION) &&
-            fact_text(insight->details, "group"))
-            strings_add_once(&groups, fact_text(insight->details, "group"));
+            member_text(insight->details, "group"))
+            strings_add_once(&groups, member_text(insight->details, "group"));
     FOR_EACH(group, groups)
         add_group(html, &report->diagnosis, group);
     FOR_EACH(insight, report->diagnosis.insights)
@@ -208,7 +209,7 @@ void html_changes(Text *html, const Report *report)
         json_auto_t *rows = json_deep_copy(json_object_get(insight->details, "rows"));
         for (size_t i = 0; i < json_array_size(rows); i++) {
             json_t *row = json_array_get(rows, i);
-            fact_set_flag(row, "stressed", !text_equal(fact_text(row, "outcome"), "same"));
+            member_set_flag(row, "stressed", !text_equal(member_text(row, "outcome"), "same"));
         }
         html_table(html, columns, rows);
     }

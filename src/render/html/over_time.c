@@ -3,15 +3,18 @@
 #include "render/html/curves.h"
 #include "render/html/sections.h"
 
-static const char *const readings[][2] = {
-    {"sustained.throughput", "Arithmetic rate"},
-    {"sustained.clock", "SM clock"},
-    {"sustained.power", "Power"},
-    {"sustained.temperature", "Temperature"},
-    {CURVE_RUN_UTILIZATION, "Use of the GPU, by anyone"},
-    {CURVE_RUN_CLOCK, "SM clock"},
-    {CURVE_RUN_POWER, "Power"},
-    {CURVE_RUN_TEMPERATURE, "Temperature"},
+static const struct {
+    FigureId id;
+    const char *caption;
+} readings[] = {
+    {FIGURE_SUSTAINED_THROUGHPUT, "Arithmetic rate"},
+    {FIGURE_SUSTAINED_CLOCK, "SM clock"},
+    {FIGURE_SUSTAINED_POWER, "Power"},
+    {FIGURE_SUSTAINED_TEMPERATURE, "Temperature"},
+    {FIGURE_RUN_UTILIZATION, "Use of the GPU, by anyone"},
+    {FIGURE_RUN_CLOCK, "SM clock"},
+    {FIGURE_RUN_POWER, "Power"},
+    {FIGURE_RUN_TEMPERATURE, "Temperature"},
 };
 
 void html_over_time(Text *html, const Report *report)
@@ -27,7 +30,7 @@ void html_over_time(Text *html, const Report *report)
     for (size_t i = 0; i < COUNT_OF(readings); i++)
         html_curves(
             &charts, report,
-            &(CurveKind){.id = readings[i][0], .caption = readings[i][1], .x_name = "time, s"},
+            &(CurveKind){.id = readings[i].id, .caption = readings[i].caption, .x_name = "time, s"},
             NO_DEVICE, NULL);
     html_wrap(html, "<div class=charts>", &charts, "</div>");
 }

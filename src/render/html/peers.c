@@ -6,17 +6,20 @@
 
 static void add_matrix(Text *html, const Measurement *matrix)
 {
-    static const char *const titles[][2] = {
-        {PEER_READ, "Reading"},
-        {PEER_WRITE, "Writing"},
-        {PEER_COPY, "Copying"},
-        {PEER_LATENCY, "Latency"},
-        {PEER_ACCESS, "Direct access (1 is yes)"},
+    static const struct {
+        FigureId id;
+        const char *title;
+    } titles[] = {
+        {FIGURE_PEER_READ, "Reading"},
+        {FIGURE_PEER_WRITE, "Writing"},
+        {FIGURE_PEER_COPY, "Copying"},
+        {FIGURE_PEER_LATENCY, "Latency"},
+        {FIGURE_PEER_ACCESS, "Direct access (1 is yes)"},
     };
     const char *title = matrix->id;
     for (size_t i = 0; i < COUNT_OF(titles); i++)
-        if (text_equal(matrix->id, titles[i][0]))
-            title = titles[i][1];
+        if (matrix->figure == titles[i].id)
+            title = titles[i].title;
     AUTO_FREE char *variant = params_in_words(matrix->params, NULL);
     AUTO_TEXT Text caption = {0};
     text_add(&caption, "%s", title);
@@ -34,7 +37,7 @@ static void add_matrix(Text *html, const Measurement *matrix)
 /* Where every pair has direct access, the other maps say as much. */
 static bool is_worth_a_map(const Measurement *matrix)
 {
-    bool worth = matrix->matrix && !text_equal(matrix->id, PEER_ACCESS);
+    bool worth = matrix->matrix && matrix->figure != FIGURE_PEER_ACCESS;
     for (size_t i = 0; matrix->matrix && i < matrix->devices.count * matrix->devices.count; i++)
         worth |= matrix->matrix[i] == 0;
     return worth;
@@ -53,23 +56,23 @@ static void add_contention(Text *html, const Report *report)
     };
     json_auto_t *by_buffer = json_object(), *rows = json_array();
     FOR_EACH(time, report->measurements) {
-        const char *schedule = fact_text(time->params, "schedule");
-        const char *loads = fact_text(time->params, "loads");
-        if (!text_equal(time->id, CONTENTION_TIME) || !schedule)
+        const char *schedule = member_text(time->params, "schedule");
+        const char *loads = member_text(time->params, "loads");
+        if (time->figure != FIGURE_CONTENTION_TIME || !schedule)
             continue;
         AUTO_FREE char *buffer =
-            text_format("%s%s, %s", text_bytes(fact_number(time->details, "buffer_bytes")).text,
+            text_format("%s%s, %s", text_bytes(member_number(time->details, "buffer_bytes")).text,
                         measurement_has_param(time, "buffer", "fits-l2") ? " (fits L2)" : "",
                         loads ? loads : "cached");
-        if (!fact_known(by_buffer, buffer)) {
-            fact_set(by_buffer, buffer, json_object());
+        if (!member_known(by_buffer, buffer)) {
+            member_set(by_buffer, buffer, json_object());
             json_array_append(rows, json_object_get(by_buffer, buffer));
         }
         json_t *row = json_object_get(by_buffer, buffer);
         AUTO_FREE char *total = text_format("%s total", schedule);
-        fact_set_text(row, "buffer", buffer);
-        fact_set_number(row, schedule, fact_number(time->details, "each_ms"));
-        fact_set_number(row, total, time->value);
+        member_set_text(row, "buffer", buffer);
+        member_set_number(row, schedule, member_number(time->details, "each_ms"));
+        member_set_number(row, total, time->value);
     }
     if (json_array_size(rows) > 0)
         html_add(html, "<p class=aside>Milliseconds for one GPU to read the others, and until all "
@@ -79,15 +82,15 @@ static void add_contention(Text *html, const Report *report)
 
 static void add_all_reduce(Text *html, const Report *report)
 {
-    static const CurveKind kind = {BUS_BANDWIDTH, "Bus bandwidth, by message size", "message size",
-                                   .log_x = true};
+    static const CurveKind kind = {FIGURE_COLLECTIVE_BUS_BANDWIDTH,
+                                   "Bus bandwidth, by message size", "message size", .log_x = true};
     FOR_EACH(bus, report->measurements) {
-        if (!text_equal(bus->id, BUS_BANDWIDTH) || !known(bus->value))
+        if (bus->figure != FIGURE_COLLECTIVE_BUS_BANDWIDTH || !known(bus->value))
             continue;
         AUTO_FREE char *variant = params_in_words(bus->params, NULL);
         html_add(html, "<p><b>%s GB/s</b> of bus bandwidth%s <small>%s</small></p>\n",
                  text_figure(bus->value).text,
-                 fact_number(bus->details, "wrong") > 0 ? ", with a wrong sum" : "", variant);
+                 member_number(bus->details, "wrong") > 0 ? ", with a wrong sum" : "", variant);
     }
     Text charts = {0};
     html_curves(&charts, report, &kind, NO_DEVICE, NULL);

@@ -35,7 +35,7 @@ static void add_split(Text *html, const char *caption, const Portion *portions, 
 {
     Text bar = {0}, legend = {0};
     for (const Portion *portion = portions; portion->key; portion++) {
-        double seconds = fact_number(use, portion->key), share = seconds / total;
+        double seconds = member_number(use, portion->key), share = seconds / total;
         if (!(share > 0) || !known(share))
             continue;
         html_add(&bar, "<i class=p%d style='flex:%.1f' title='%s'></i>", portion->pattern,
@@ -52,18 +52,21 @@ static void add_split(Text *html, const char *caption, const Portion *portions, 
 
 static void add_state(Text *html, const Device *device, const Facts *use)
 {
-    static const char *const readings[][2] = {
-        {FACT_SM_MHZ, " MHz"}, {FACT_POWER_W, " W"}, {FACT_TEMPERATURE_C, " °C"}};
-    if (!(fact_number(use, USE_READINGS) > 0) || !fact_known(use, USE_UTILIZATION))
+    static const struct {
+        FactId fact;
+        const char *unit;
+    } readings[] = {{FACT_SM_MHZ, " MHz"}, {FACT_POWER_W, " W"}, {FACT_TEMPERATURE_C, " °C"}};
+    if (!(member_number(use, USE_READINGS) > 0) || !member_known(use, USE_UTILIZATION))
         return;
     html_add(html, "<p>The card, in the steady part: %.0f%% use",
-             fact_number(use, USE_UTILIZATION));
+             member_number(use, USE_UTILIZATION));
     for (size_t i = 0; i < COUNT_OF(readings); i++)
-        if (known(fact_number(device->facts, readings[i][0])))
-            html_add(html, ", %.0f%s", fact_number(device->facts, readings[i][0]), readings[i][1]);
+        if (known(fact_number(device->facts, readings[i].fact)))
+            html_add(html, ", %.0f%s", fact_number(device->facts, readings[i].fact),
+                     readings[i].unit);
     const char *reason;
     const json_t *share;
-    json_object_foreach(json_object_get(device->facts, FACT_THROTTLE), reason, share)
+    json_object_foreach(fact_get(device->facts, FACT_THROTTLE), reason, share)
         if (value_to_number(share) > 0 && !text_equal(reason, THROTTLE_IDLE))
             html_add(html, "; held back by <code>%s</code> %.0f%% of the time", reason,
                      100 * value_to_number(share));
@@ -72,12 +75,12 @@ static void add_state(Text *html, const Device *device, const Facts *use)
 
 static void add_gpu(Text *html, const Report *report, const Facts *program, const Facts *use)
 {
-    const Device *device = report_device(report, fact_int(use, USE_DEVICE, NO_DEVICE));
+    const Device *device = report_device(report, member_int(use, USE_DEVICE, NO_DEVICE));
     if (!device)
         return;
     Text body = {0};
-    add_split(&body, "The whole run", whole_run, use, fact_number(program, PROGRAM_SECONDS));
-    add_split(&body, "The steady part", steady_part, use, fact_number(use, USE_STEADY_SECONDS));
+    add_split(&body, "The whole run", whole_run, use, member_number(program, PROGRAM_SECONDS));
+    add_split(&body, "The steady part", steady_part, use, member_number(use, USE_STEADY_SECONDS));
     add_state(&body, device, use);
     html_insights(&body, report, TOPIC_PROGRAM, device->index);
     FOR_EACH(insight, report->diagnosis.insights)
@@ -90,24 +93,24 @@ static void add_gpu(Text *html, const Report *report, const Facts *program, cons
 
 static void add_outcome(Text *html, const Facts *program)
 {
-    const char *key = fact_known(program, "command_line") ? "command_line" : "process_name";
+    const char *key = member_known(program, "command_line") ? "command_line" : "process_name";
     AUTO_FREE char *command = value_in_words(json_object_get(program, key));
     const Facts *gap = json_object_get(program, PROGRAM_TRACE_GAP);
     html_add(html, "<dl><dt>Program</dt><dd><code>%s</code></dd>\n<dt>Ran for</dt><dd>%s", command,
-             text_seconds(fact_number(program, PROGRAM_SECONDS)).text);
-    if (fact_is_true(program, PROGRAM_RUNNING))
+             text_seconds(member_number(program, PROGRAM_SECONDS)).text);
+    if (member_is_true(program, PROGRAM_RUNNING))
         html_add(html, ", and runs on");
-    else if (fact_int(program, PROGRAM_SIGNAL, 0))
-        html_add(html, ", until signal %d ended it", fact_int(program, PROGRAM_SIGNAL, 0));
-    else if (fact_int(program, PROGRAM_EXIT_STATUS, 0))
-        html_add(html, ", and failed with status %d", fact_int(program, PROGRAM_EXIT_STATUS, 0));
+    else if (member_int(program, PROGRAM_SIGNAL, 0))
+        html_add(html, ", until signal %d ended it", member_int(program, PROGRAM_SIGNAL, 0));
+    else if (member_int(program, PROGRAM_EXIT_STATUS, 0))
+        html_add(html, ", and failed with status %d", member_int(program, PROGRAM_EXIT_STATUS, 0));
     html_add(html, "</dd>\n");
-    if (fact_number(program, PROGRAM_LOST_RECORDS) > 0)
+    if (member_number(program, PROGRAM_LOST_RECORDS) > 0)
         html_add(html, "<dt>Not counted in full</dt><dd>%.0f kernels and copies</dd>\n",
-                 fact_number(program, PROGRAM_LOST_RECORDS));
-    if (fact_text(gap, "message"))
-        html_add(html, "<dt>Missing from the trace</dt><dd>%s %s</dd>\n", fact_text(gap, "message"),
-                 fact_text(gap, "advice"));
+                 member_number(program, PROGRAM_LOST_RECORDS));
+    if (member_text(gap, "message"))
+        html_add(html, "<dt>Missing from the trace</dt><dd>%s %s</dd>\n",
+                 member_text(gap, "message"), member_text(gap, "advice"));
     html_add(html, "</dl>\n");
 }
 

@@ -36,12 +36,12 @@ static void add_incidents(Text *html, const Report *report)
     json_auto_t *rows = json_array();
     FOR_EACH(incident, report->incidents) {
         json_t *row = json_object();
-        fact_set_number(row, "device",
-                        incident->device == NO_DEVICE ? NAN : (double)incident->device);
-        fact_set_text(row, "step", incident->step);
-        fact_set_text(row, "kind", incident_kind_names[incident->kind]);
-        fact_set_text(row, "message", incident->message);
-        fact_set_text(row, "advice", incident->advice);
+        member_set_number(row, "device",
+                          incident->device == NO_DEVICE ? NAN : (double)incident->device);
+        member_set_text(row, "step", incident->step);
+        member_set_text(row, "kind", incident_kind_names[incident->kind]);
+        member_set_text(row, "message", incident->message);
+        member_set_text(row, "advice", incident->advice);
         json_array_append_new(rows, row);
     }
     html_table(html, columns, rows);
@@ -62,13 +62,13 @@ static void add_measurements(Text *html, const Report *report)
         AUTO_FREE char *gpus = indices_describe(&figure->devices);
         AUTO_FREE char *variant = params_in_words(figure->params, NULL);
         json_t *row = json_object();
-        fact_set_text(row, "id", figure->id);
-        fact_set_text(row, "gpus", gpus);
-        fact_set_text(row, "variant", *variant ? variant : NULL);
-        fact_set_number(row, "value", figure->value);
-        fact_set_text(row, "unit", figure->unit);
-        fact_set_number(row, "limit", figure->limit);
-        fact_set_number(row, "spread", 100 * figure->spread);
+        member_set_text(row, "id", figure->id);
+        member_set_text(row, "gpus", gpus);
+        member_set_text(row, "variant", *variant ? variant : NULL);
+        member_set_number(row, "value", figure->value);
+        member_set_text(row, "unit", figure->unit);
+        member_set_number(row, "limit", figure->limit);
+        member_set_number(row, "spread", 100 * figure->spread);
         json_array_append_new(rows, row);
     }
     html_table(html, columns, rows);
@@ -84,10 +84,10 @@ static void add_devices(Text *html, const Report *report)
     json_auto_t *rows = json_array();
     FOR_EACH(device, report->devices) {
         json_t *row = json_pack("{si}", "index", device->index);
-        fact_set_text(row, "name", device->name);
-        fact_set_text(row, "bus_id", device->bus_id);
-        fact_set_text(row, "backend", device->backend);
-        fact_set_text(row, "uuid", device->uuid);
+        member_set_text(row, "name", device->name);
+        member_set_text(row, "bus_id", device->bus_id);
+        member_set_text(row, "backend", device->backend);
+        member_set_text(row, "uuid", device->uuid);
         json_array_append_new(rows, row);
     }
     html_table(html, columns, rows);
@@ -100,9 +100,9 @@ void html_sources(Text *html, const Report *report)
         if (!text_equal(insight->topic, SECTION_SOURCES))
             continue;
         AUTO_FREE char *gpus = indices_describe(&insight->devices);
-        html_add(&list, "<dt><code>%s</code></dt><dd>", fact_text(insight->details, "format"));
+        html_add(&list, "<dt><code>%s</code></dt><dd>", member_text(insight->details, "format"));
         html_paragraphs(&list, &insight->sentences);
-        html_add(&list, "<p class=aside>%s%s%s</p></dd>\n", fact_text(insight->details, "file"),
+        html_add(&list, "<p class=aside>%s%s%s</p></dd>\n", member_text(insight->details, "file"),
                  *gpus ? " · " : "", gpus);
     }
     html_wrap(html, "<dl>", &list, "</dl>");

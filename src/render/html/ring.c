@@ -29,7 +29,7 @@ static size_t position_in(const json_t *list, double number)
 
 static bool is_limiting(const json_t *ring, double from)
 {
-    return fact_number(json_object_get(ring, "limiting_hop"), "from") == from;
+    return member_number(json_object_get(ring, "limiting_hop"), "from") == from;
 }
 
 static void add_tip(Text *html, double x, double y, double radians)
@@ -41,7 +41,7 @@ static void add_tip(Text *html, double x, double y, double radians)
 
 static int depth_of(const json_t *node)
 {
-    int depth = fact_int(node, "depth", 0);
+    int depth = member_int(node, "depth", 0);
     return depth < 0 ? 0 : depth > DEEPEST ? DEEPEST : depth;
 }
 
@@ -57,23 +57,24 @@ static void add_node(Text *html, const json_t *node, size_t row)
         {"switch", "PCIe switch"}, {"gpu", "GPU"},        {"nic", "NIC"},
         {"nvswitch", "NVSwitch"},
     };
-    const char *title = fact_text(node, "kind");
+    const char *title = member_text(node, "kind");
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         if (text_equal(title, titles[i][0]))
             title = titles[i][1];
-    bool is_gpu = fact_known(node, "device");
+    bool is_gpu = member_known(node, "device");
     double x = 4 + depth_of(node) * INDENT, y = row_y(row);
     html_add(html, "<text x=%.0f y=%.1f><title>%s %s</title><tspan class=%s>%s", x, y + 4,
-             fact_text(node, "name"), fact_text(node, "bus_id"), is_gpu ? "strong" : "ink", title);
-    if (is_gpu || fact_known(node, "number"))
-        html_add(html, " %d", fact_int(node, is_gpu ? "device" : "number", 0));
+             member_text(node, "name"), member_text(node, "bus_id"), is_gpu ? "strong" : "ink",
+             title);
+    if (is_gpu || member_known(node, "number"))
+        html_add(html, " %d", member_int(node, is_gpu ? "device" : "number", 0));
     html_add(html, "</tspan>");
-    const char *place =
-        fact_text(node, text_equal(title, "NIC") && fact_text(node, "name") ? "name" : "bus_id");
+    const char *place = member_text(
+        node, text_equal(title, "NIC") && member_text(node, "name") ? "name" : "bus_id");
     AUTO_FREE char *brief = text_format("%.14s", place ? place : "");
-    html_add(html, " %s", fact_is_true(node, "unplaced") && is_gpu ? "(place not known)" : brief);
-    if (fact_known(node, "rate"))
-        html_add(html, " · %s GB/s", text_figure(fact_number(node, "rate")).text);
+    html_add(html, " %s", member_is_true(node, "unplaced") && is_gpu ? "(place not known)" : brief);
+    if (member_known(node, "rate"))
+        html_add(html, " · %s GB/s", text_figure(member_number(node, "rate")).text);
     html_add(html, "</text>\n");
 }
 
@@ -96,7 +97,8 @@ static void add_arcs(Text *html, const json_t *tree, const json_t *ring)
     size_t count = json_array_size(order), rows = json_array_size(tree);
     AUTO_FREE double *heights = alloc_zeroed(count + 1, sizeof *heights);
     for (size_t row = 0; row < rows; row++)
-        heights[position_in(order, fact_number(json_array_get(tree, row), "device"))] = row_y(row);
+        heights[position_in(order, member_number(json_array_get(tree, row), "device"))] =
+            row_y(row);
     for (size_t hop = 0; hop < count; hop++) {
         double from = heights[hop], to = heights[(hop + 1) % count], edge = STOP_X + STOP_RADIUS;
         /* Longer hops swing wider, and upward ones wider still, so that no two coincide. */
@@ -118,7 +120,8 @@ static void add_arcs(Text *html, const json_t *tree, const json_t *ring)
 static bool has_ring(const json_t *topology)
 {
     const json_t *ring = json_object_get(topology, "ring");
-    return fact_known(ring, "bus_bandwidth") && json_array_size(json_object_get(ring, "order")) > 1;
+    return member_known(ring, "bus_bandwidth") &&
+           json_array_size(json_object_get(ring, "order")) > 1;
 }
 
 void html_tree(Text *html, const json_t *topology)
@@ -194,6 +197,6 @@ void html_ring(Text *html, const json_t *topology)
     html_add(html,
              "<text class='mid strong' x=%d y=%.0f>%s GB/s</text>"
              "<text class=mid x=%d y=%.0f>predicted for all-reduce</text></svg></figure>\n",
-             WIDTH / 2, RING_CENTRE_Y - 2, text_figure(fact_number(ring, "bus_bandwidth")).text,
+             WIDTH / 2, RING_CENTRE_Y - 2, text_figure(member_number(ring, "bus_bandwidth")).text,
              WIDTH / 2, RING_CENTRE_Y + 12);
 }

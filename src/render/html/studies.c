@@ -14,28 +14,28 @@ static const struct {
     CurveKind curves[MOST_CURVES];
 } studies[] = {
     {"latency", "Latency",
-     {{"latency.curve", "One dependent load, by working set", "working set", .log_x = true,
+     {{FIGURE_LATENCY_CURVE, "One dependent load, by working set", "working set", .log_x = true,
        .marks = "Each mark is the step at which that cache runs out."},
-      {"latency.cycles", "The same in clock cycles", "working set", .log_x = true}}},
+      {FIGURE_LATENCY_CYCLES, "The same in clock cycles", "working set", .log_x = true}}},
     {"inflight", "Loads in flight",
-     {{"inflight.curve", "Reads, by the loads that each thread has under way", .log_x = true}}},
+     {{FIGURE_INFLIGHT_CURVE, "Reads, by the loads that each thread has under way", .log_x = true}}},
     {"blocks", "Block size",
-     {{"blocks.curve", "A copy through shared memory", "threads per block", .plain = "barrier"},
-      {"blocks.barrier", "What one barrier costs", .x_name = "threads per block"}}},
+     {{FIGURE_BLOCKS_CURVE, "A copy through shared memory", "threads per block", .plain = "barrier"},
+      {FIGURE_BLOCKS_BARRIER, "What one barrier costs", .x_name = "threads per block"}}},
     {"launch", "Launches and timers",
-     {{"launch.blocks", "An empty kernel, by the size of its grid", .log_x = true, .log_y = true},
-      {"launch.timer", "What each timer reads", "the kernel's true length, us",
+     {{FIGURE_LAUNCH_BLOCKS, "An empty kernel, by the size of its grid", .log_x = true, .log_y = true},
+      {FIGURE_LAUNCH_TIMER, "What each timer reads", "the kernel's true length, us",
        .log_x = true, .log_y = true, .marks = "From its mark on, a timer can be trusted."}}},
     {"memory", "Memory access",
-     {{"memory.by_size", "Reads, by working set", "working set", .log_x = true,
+     {{FIGURE_MEMORY_BY_SIZE, "Reads, by working set", "working set", .log_x = true,
        .marks = "Each mark is the step at which that cache runs out."},
-      {"memory.by_stride", "Useful bytes, by stride", "stride", .log_x = true, .log_y = true},
-      {"memory.by_offset", "By offset from a 128-byte boundary", .x_name = "offset"}}},
+      {FIGURE_MEMORY_BY_STRIDE, "Useful bytes, by stride", "stride", .log_x = true, .log_y = true},
+      {FIGURE_MEMORY_BY_OFFSET, "By offset from a 128-byte boundary", .x_name = "offset"}}},
     {"host", "Host copies",
-     {{"host.by_size", "Copies by size", "size of one copy", .log_x = true, .split = "direction",
+     {{FIGURE_HOST_BY_SIZE, "Copies by size", "size of one copy", .log_x = true, .split = "direction",
        .marks = "The mark is where pinned copies to the device reach half their speed."}}},
     {"indexing", "Indexing",
-     {{"indexing.curve", "By the array's dimensions", .split = "function",
+     {{FIGURE_INDEXING_CURVE, "By the array's dimensions", .split = "function",
        .marks = "From the mark on, index arithmetic is the limit."}}},
     {.topic = "linalg", .title = "Linear algebra"},
 };
@@ -77,8 +77,8 @@ static void add_roofline(Text *html, const Facts *details)
     double left = NAN, right = NAN;
     for (size_t i = 0; i < count; i++) {
         const Facts *row = json_array_get(products, i);
-        const char *name = fact_text(row, "name");
-        points[i] = (Point){fact_number(row, "flops_per_byte"), fact_number(row, "tflops")};
+        const char *name = member_text(row, "name");
+        points[i] = (Point){member_number(row, "flops_per_byte"), member_number(row, "tflops")};
         left = fmin(left, points[i].x / 2);
         right = fmax(right, points[i].x * 2);
         if (plot.line_count > 0 && text_equal(plot.lines[plot.line_count - 1].label, name))
@@ -86,8 +86,8 @@ static void add_roofline(Text *html, const Facts *details)
         else if (plot.line_count < MOST_PRODUCTS)
             plot_add_line(&plot, (Line){name, &points[i], 1, LINE_POINTS});
     }
-    double memory = fact_number(details, "memory_roof");
-    double arithmetic = fact_number(details, "arithmetic_roof");
+    double memory = member_number(details, "memory_roof");
+    double arithmetic = member_number(details, "arithmetic_roof");
     double slope = memory / 1000, ridge = arithmetic / slope;
     left = fmin(left, ridge / 2);
     const Point roof[] = {
@@ -139,7 +139,7 @@ void html_studies(Text *html, const Report *report)
     }
     FOR_EACH(insight, report->diagnosis.insights)
         if (text_equal(insight->topic, "omitted")) {
-            html_add(html, "<h3>%s</h3>", fact_text(insight->details, "probe"));
+            html_add(html, "<h3>%s</h3>", member_text(insight->details, "probe"));
             html_paragraphs(html, &insight->sentences);
         }
 }

@@ -32,10 +32,11 @@ static void add_cell(Text *html, const Column *column, const json_t *row)
 {
     if (is_numeric(column->kind)) {
         html_add(html, "<td class=n>");
-        add_number(html, column->kind, fact_number(row, column->key));
+        add_number(html, column->kind, member_number(row, column->key));
     } else {
-        AUTO_FREE char *words =
-            fact_known(row, column->key) ? value_in_words(json_object_get(row, column->key)) : NULL;
+        AUTO_FREE char *words = member_known(row, column->key)
+                                    ? value_in_words(json_object_get(row, column->key))
+                                    : NULL;
         html_add(html, column->kind == CELL_NAME ? "<td class=name>%s" : "<td>%s", words);
     }
     html_add(html, "</td>");
@@ -46,7 +47,7 @@ void html_table(Text *html, const Column *columns, const json_t *rows)
     LIST(const Column *) shown = {0};
     for (const Column *column = columns; column->key; column++)
         for (size_t i = 0; i < json_array_size(rows); i++)
-            if (fact_known(json_array_get(rows, i), column->key)) {
+            if (member_known(json_array_get(rows, i), column->key)) {
                 LIST_ADD(shown, column);
                 break;
             }
@@ -59,7 +60,7 @@ void html_table(Text *html, const Column *columns, const json_t *rows)
     html_add(html, "</tr></thead><tbody>\n");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        html_add(html, fact_is_true(row, "stressed") ? "<tr class=stressed>" : "<tr>");
+        html_add(html, member_is_true(row, "stressed") ? "<tr class=stressed>" : "<tr>");
         FOR_EACH(column, shown)
             add_cell(html, column, row);
         html_add(html, "</tr>\n");

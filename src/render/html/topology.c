@@ -9,37 +9,37 @@
 
 static void add_cost(Text *html, const char *term, const json_t *ring)
 {
-    if (!fact_known(ring, "bus_bandwidth"))
+    if (!member_known(ring, "bus_bandwidth"))
         return;
     AUTO_FREE char *order = value_in_words(json_object_get(ring, "order"));
     html_add(html,
              "<dt>%s</dt><dd>GPUs %s: about <b>%s GB/s</b> of bus bandwidth. Passes through a CPU: "
              "%d; socket crossings: %d.</dd>\n",
-             term, order, text_figure(fact_number(ring, "bus_bandwidth")).text,
-             fact_int(ring, "cpu_hops", 0), fact_int(ring, "socket_crossings", 0));
+             term, order, text_figure(member_number(ring, "bus_bandwidth")).text,
+             member_int(ring, "cpu_hops", 0), member_int(ring, "socket_crossings", 0));
 }
 
 static void add_ring_facts(Text *html, const json_t *ring)
 {
     const json_t *hop = json_object_get(ring, "limiting_hop");
     Text list = {0};
-    add_cost(&list, fact_is_true(ring, "exact") ? "Best ring" : "Best ring found", ring);
-    if (fact_text(hop, "link")) {
+    add_cost(&list, member_is_true(ring, "exact") ? "Best ring" : "Best ring found", ring);
+    if (member_text(hop, "link")) {
         html_add(&list, "<dt>Limited by</dt><dd>GPU %d to GPU %d (%s): %s",
-                 fact_int(hop, "from", 0), fact_int(hop, "to", 0), fact_text(hop, "class"),
-                 fact_text(hop, "link"));
-        if (fact_int(hop, "hops_sharing", 1) > 1)
-            html_add(&list, ", which %d hops share", fact_int(hop, "hops_sharing", 1));
+                 member_int(hop, "from", 0), member_int(hop, "to", 0), member_text(hop, "class"),
+                 member_text(hop, "link"));
+        if (member_int(hop, "hops_sharing", 1) > 1)
+            html_add(&list, ", which %d hops share", member_int(hop, "hops_sharing", 1));
         html_add(&list, ".</dd>\n");
     }
     add_cost(&list, "In index order", json_object_get(ring, "index_order"));
-    if (fact_known(ring, "mesh_bandwidth"))
+    if (member_known(ring, "mesh_bandwidth"))
         html_add(&list,
                  "<dt>NCCL</dt><dd>Runs several rings over the mesh, for up to %s GB/s.</dd>\n",
-                 text_figure(fact_number(ring, "mesh_bandwidth")).text);
-    if (fact_text(ring, "environment"))
+                 text_figure(member_number(ring, "mesh_bandwidth")).text);
+    if (member_text(ring, "environment"))
         html_add(&list, "<dt>To use it</dt><dd><code>%s</code></dd>\n",
-                 fact_text(ring, "environment"));
+                 member_text(ring, "environment"));
     html_wrap(html, "<dl>", &list, "</dl>");
 }
 
@@ -91,7 +91,7 @@ void html_topology(Text *html, const Report *report)
     html_ring(&beside, topology);
     add_paths(wide ? &below : &beside, paths);
     const json_t *cpus = json_object_get(topology, "affinity");
-    if (fact_known(json_array_get(cpus, 0), "cpus"))
+    if (member_known(json_array_get(cpus, 0), "cpus"))
         html_table(&beside, affinity, cpus);
     html_wrap(html, "<div class=stack>", &beside, "</div>");
     html_add(html, "</div>\n");

@@ -30,19 +30,20 @@ static void add_chart(Text *html, const Report *report, int device, Plot plot, c
         const json_t *sizes = json_object_get(insight->details, "sizes");
         for (size_t i = 0; i < json_array_size(sizes); i++) {
             const Facts *size = json_array_get(sizes, i);
-            Points *list = text_equal(fact_text(size, "status"), STATUS_DIFFERS) ? differing : next;
-            if (fact_known(size, key))
+            Points *list =
+                text_equal(member_text(size, "status"), STATUS_DIFFERS) ? differing : next;
+            if (member_known(size, key))
                 LIST_ADD(*list,
-                         (Point){fact_number(size, "threads"), fact_number(size, key) * scale});
+                         (Point){member_number(size, "threads"), member_number(size, key) * scale});
         }
-        const char *kernel = fact_text(insight->details, "kernel");
+        const char *kernel = member_text(insight->details, "kernel");
         plot_add_line(&plot, (Line){kernel, next->items, next->count, LINE_JOINED});
         LIST_ADD(labels, text_format("%s: best", kernel));
         if (next++->count > 0)
-            plot_add_mark(&plot, fact_number(insight->details, "best_threads"),
+            plot_add_mark(&plot, member_number(insight->details, "best_threads"),
                           labels.items[labels.count - 1]);
-        if (text_equal(key, "bandwidth") && fact_known(insight->details, "limit"))
-            plot.level = (Mark){fact_number(insight->details, "limit"), "memory limit"};
+        if (text_equal(key, "bandwidth") && member_known(insight->details, "limit"))
+            plot.level = (Mark){member_number(insight->details, "limit"), "memory limit"};
     }
     plot_add_line(&plot, (Line){"output differs", differing->items, differing->count, LINE_POINTS});
     plot.x_name = "threads per block";
@@ -66,18 +67,18 @@ static void add_kernel(Text *html, const Insight *insight)
     json_auto_t *rows = json_deep_copy(json_object_get(insight->details, "sizes"));
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
-        fact_set_flag(row, "stressed", text_equal(fact_text(row, "status"), STATUS_BEST));
-        if (text_equal(fact_text(row, "status"), STATUS_DIFFERS))
-            fact_set_text(row, "status", "output differs");
-        if (text_equal(fact_text(row, "status"), STATUS_NO_OUTPUT))
-            fact_set_text(row, "status", "writes nothing");
-        if (text_equal(fact_text(row, "status"), OUTCOME_TIMED))
+        member_set_flag(row, "stressed", text_equal(member_text(row, "status"), STATUS_BEST));
+        if (text_equal(member_text(row, "status"), STATUS_DIFFERS))
+            member_set_text(row, "status", "output differs");
+        if (text_equal(member_text(row, "status"), STATUS_NO_OUTPUT))
+            member_set_text(row, "status", "writes nothing");
+        if (text_equal(member_text(row, "status"), OUTCOME_TIMED))
             json_object_del(row, "status");
-        if (fact_number(row, "occupancy") >= 1)
+        if (member_number(row, "occupancy") >= 1)
             json_object_del(row, "occupancy_limit");
     }
     html_add(html, "<div class=stack><h4><code>%s</code></h4>\n",
-             fact_text(insight->details, "kernel"));
+             member_text(insight->details, "kernel"));
     html_paragraphs(html, &insight->sentences);
     html_add(html, "<details%s><summary>Every size</summary>\n",
              json_array_size(rows) <= ROWS_IN_VIEW ? " open" : "");
@@ -113,7 +114,7 @@ void html_tune(Text *html, const Report *report)
     Text part = {0};
     for (size_t i = 0; i < COUNT_OF(terms); i++) {
         AUTO_FREE char *value = value_in_words(json_object_get(section, terms[i][0]));
-        if (fact_known(section, terms[i][0]))
+        if (member_known(section, terms[i][0]))
             html_add(&part, "<dt>%s</dt><dd><code>%s</code></dd>\n", terms[i][1], value);
     }
     html_wrap(html, "<dl>", &part, "</dl>");

@@ -32,7 +32,7 @@ char *render_brief(const Report *report)
     AUTO_STRINGS Strings causes = {0};
     FOR_EACH(finding, report->diagnosis.findings)
         if (finding->severity != SEVERITY_NOTE)
-            strings_add_once(&causes, finding->cause);
+            strings_add_once(&causes, finding_cause_id(finding));
     AUTO_FREE char *list = strings_join(&causes, ", ");
     return text_format(causes.count ? "%s: %s [%s]\n" : "%s: %s%s\n",
                        verdict_name(report->diagnosis.verdict), answer_of(report), list);

@@ -8,34 +8,8 @@
 #define BAR_WIDTH 10
 #define CHART_ROWS 5
 
-typedef struct {
-    const char *id, *label;
-} Row;
-
-static const Row rows[] = {
-    {"memory.read", "memory read"},    {"memory.copy", "memory copy"},
-    {"compute.fp32", "fp32"},          {"compute.tensor", "tensor"},
-    {"host.to_device", "host to GPU"}, {"host.from_device", "GPU to host"},
-};
-
-/* These follow in running text, so that one GPU fits one screen. */
-static const Row others[] = {
-    {"memory.write", "write"},
-    {"memory.triad", "triad"},
-    {"compute.fp64", "fp64"},
-    {"host.both", "both ways"},
-    {"host.to_device.pageable", "pageable to GPU"},
-    {"host.from_device.pageable", "pageable to host"},
-    {"latency.dram", "DRAM latency"},
-    {"launch.queued", "launch"},
-    {"clock.sm", "clock"},
-};
-
-static const Row curves[] = {
-    {"sustained.clock", "clock"},
-    {"sustained.power", "power"},
-    {"sustained.temperature", "temperature"},
-};
+static const FigureId curves[] = {FIGURE_SUSTAINED_CLOCK, FIGURE_SUSTAINED_POWER,
+                                  FIGURE_SUSTAINED_TEMPERATURE};
 
 typedef LIST(const Subject *) Group;
 
@@ -43,12 +17,17 @@ typedef struct {
     const Measurement *lowest, *highest;
 } Span;
 
-static Span span_of(const Group *group, const char *id)
+static const char *brief_of(FigureId id)
+{
+    return figure_catalog[id].brief ? figure_catalog[id].brief : figure_catalog[id].label;
+}
+
+static Span span_of(const Group *group, FigureId id)
 {
     Span span = {0};
     FOR_EACH(gpu, *group)
         FOR_EACH(figure, gpu->measurements) {
-            if (!text_equal(figure->id, id) || !measurement_is_plain(figure))
+            if (figure->figure != id || !measurement_is_plain(figure))
                 continue;
             if (!span.lowest || figure->value < span.lowest->value)
                 span.lowest = figure;
@@ -81,17 +60,20 @@ static void add_row(Page *page, const char *label, Span span)
     page_add(page, "\n");
 }
 
+/* These follow in running text, so that one GPU fits one screen. */
 static void add_others(Page *page, const Group *group)
 {
     /* Lines break between figures, never inside one. */
     size_t column = 0;
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        Span span = span_of(group, others[i].id);
+    FOR_EACH_FIGURE(id) {
+        if (figure_catalog[id].shown != SHOWN_ASIDE)
+            continue;
+        Span span = span_of(group, id);
         if (!span.lowest)
             continue;
         AUTO_FREE char *measured = describe_span(span);
         AUTO_TEXT Text item = {0};
-        text_add(&item, "%s %s", others[i].label, measured);
+        text_add(&item, "%s %s", brief_of(id), measured);
         bool breaks = column > 0 && column + item.length + 3 > PAGE_WIDTH;
         page_add(page, "%s%s", column == 0 ? "  " : breaks ? ",\n  " : ", ", text_view(&item));
         column = (breaks ? 0 : column) + 2 + item.length;
@@ -121,10 +103,12 @@ static void add_group(Page *page, const Group *group)
 {
     Page table = {.color = page->color, .unicode = page->unicode};
     bool has_limit = false;
-    for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        Span span = span_of(group, rows[i].id);
+    FOR_EACH_FIGURE(id) {
+        if (figure_catalog[id].shown != SHOWN_AS_BAR)
+            continue;
+        Span span = span_of(group, id);
         if (span.lowest) {
-            add_row(&table, rows[i].label, span);
+            add_row(&table, figure_catalog[id].label, span);
             has_limit |= known(span.lowest->limit);
         }
     }
@@ -157,8 +141,8 @@ static char *kind_of(const Subject *gpu)
              fact_number(gpu->facts, FACT_SM_COUNT));
     FOR_EACH(finding, gpu->findings)
         if (finding->severity > SEVERITY_NOTE || finding->ignored ||
-            text_starts_with(finding->cause, "slow-"))
-            text_add(&kind, "\n%s", finding->cause);
+            cause_catalog[finding->cause].symptom)
+            text_add(&kind, "\n%s", finding_cause_id(finding));
     return text_take(&kind);
 }
 
@@ -185,7 +169,7 @@ static void add_sustained(Page *page, const Report *report, const Subject *gpu, 
 {
     bool loaded = false;
     FOR_EACH(curve, gpu->measurements)
-        loaded |= text_equal(curve->id, "sustained.throughput") && curve->points.count > 1;
+        loaded |= curve->figure == FIGURE_SUSTAINED_THROUGHPUT && curve->points.count > 1;
     if (!loaded)
         return;
     page_gap(page);
@@ -194,11 +178,11 @@ static void add_sustained(Page *page, const Report *report, const Subject *gpu, 
     text_insights(page, report, "sustained", gpu->index);
     for (size_t i = 0; i < COUNT_OF(curves) && with_charts; i++)
         FOR_EACH(curve, gpu->measurements)
-            if (text_equal(curve->id, curves[i].id))
+            if (curve->figure == curves[i])
                 page_chart(page, &(Chart){.y_unit = curve->unit,
                                           .x_unit = "s",
                                           .rows = CHART_ROWS,
-                                          .series = {series_of(curve, curves[i].label)}});
+                                          .series = {series_of(curve, brief_of(curves[i]))}});
 }
 
 static bool has_alarm(const Subject *gpu)

@@ -20,8 +20,8 @@ static char *title_of(const Report *report, const Finding *finding, bool with_gp
 {
     AUTO_FREE char *gpus = indices_describe(&finding->devices);
     bool named = with_gpus && *gpus && report->devices.count > 1;
-    return text_format("%s%s%s%s: %s.", finding->cause, named ? " on " : "", named ? gpus : "",
-                       finding->ignored ? " (ignored)" : "", finding->summary);
+    return text_format("%s%s%s%s: %s.", finding_cause_id(finding), named ? " on " : "",
+                       named ? gpus : "", finding->ignored ? " (ignored)" : "", finding->summary);
 }
 
 /* The label is styled after wrapping, as its colour codes take no columns. */
@@ -46,7 +46,7 @@ static void add_note(Page *page, const Report *report, const Problem *problem)
     if (whole)
         add_evidence(&text, note);
     FOR_EACH(effect, problem->effects)
-        text_add(&text, " As a result, %s (%s).", effect->summary, effect->cause);
+        text_add(&text, " As a result, %s (%s).", effect->summary, finding_cause_id(effect));
     if (whole && note->fix && !note->ignored)
         text_add(&text, " %s", note->fix);
     add_labelled(page, STYLE_DIM, "note", text_view(&text));
@@ -73,7 +73,7 @@ static void add_alarm(Page *page, const Report *report, const Problem *problem)
         text_add(&text, "%s", name);
         /* The last sentence of an explained symptom has the arithmetic. */
         if (effect->explains == 1 && effect->caused_by.count == 1 && effect->evidence.count > 0 &&
-            !text_equal(effect->cause, "slow-sibling"))
+            effect->cause != CAUSE_SLOW_SIBLING)
             text_add(&text, " %s", effect->evidence.items[effect->evidence.count - 1]);
         else
             add_evidence(&text, effect);
@@ -102,22 +102,16 @@ static void add_problems(Page *page, const Report *report)
     }
 }
 
-static const char *words_for(const char *id)
-{
-    const Cause *cause = cause_named(id);
-    return cause ? cause->title : id;
-}
-
-static bool was_found(const Diagnosis *diagnosis, const char *cause)
+static bool was_found(const Diagnosis *diagnosis, CauseId cause)
 {
     return diagnosis_lookup(diagnosis, cause, NO_DEVICE) != NULL;
 }
 
 /* That a symptom is absent shows in the figures, and so does that the GPU works at all. */
-static bool goes_without_saying(const char *cause)
+static bool goes_without_saying(CauseId cause)
 {
-    return text_starts_with(cause, "slow-") || text_starts_with(cause, "gpu-") ||
-           text_equal(cause, "driver-problem");
+    return cause_catalog[cause].symptom || cause == CAUSE_GPU_HANG || cause == CAUSE_GPU_MISSING ||
+           cause == CAUSE_DRIVER_PROBLEM;
 }
 
 static char *list_ruled_out(const Diagnosis *diagnosis)
@@ -125,7 +119,7 @@ static char *list_ruled_out(const Diagnosis *diagnosis)
     AUTO_STRINGS Strings titles = {0};
     FOR_EACH(entry, diagnosis->ruled_out)
         if (!goes_without_saying(entry->cause) && !was_found(diagnosis, entry->cause))
-            strings_add_once(&titles, words_for(entry->cause));
+            strings_add_once(&titles, cause_catalog[entry->cause].title);
     return strings_join(&titles, ", ");
 }
 
@@ -143,8 +137,8 @@ static char *list_not_checked(const Report *report)
                 continue;
             AUTO_FREE char *gpus = indices_describe(&entry->devices);
             bool some = *gpus && entry->devices.count < report->devices.count;
-            LIST_ADD(titles, text_format("%s%s%s", words_for(entry->cause), some ? " on " : "",
-                                         some ? gpus : ""));
+            LIST_ADD(titles, text_format("%s%s%s", cause_catalog[entry->cause].title,
+                                         some ? " on " : "", some ? gpus : ""));
         }
         AUTO_FREE char *list = strings_join(&titles, ", ");
         LIST_ADD(parts, text_format("%s (%s)", list, reason));

@@ -40,8 +40,8 @@ static void add_heading(Page *page, const Finding *finding)
     AUTO_FREE char *hosts = hostlist_abridge(&finding->hosts, HOSTS_WIDTH);
     AUTO_FREE char *gpus = indices_describe(&finding->devices);
     bool names_gpus = *gpus && finding->hosts.count == 1;
-    page_add(page, "%*s%s  %s%s%s\n", 9 - (int)strlen(severity), "", finding->cause, hosts,
-             names_gpus ? ", " : "", names_gpus ? gpus : "");
+    page_add(page, "%*s%s  %s%s%s\n", 9 - (int)strlen(severity), "", finding_cause_id(finding),
+             hosts, names_gpus ? ", " : "", names_gpus ? gpus : "");
 }
 
 static void add_in_full(Page *page, const Finding *finding, const char *answer)
@@ -49,8 +49,7 @@ static void add_in_full(Page *page, const Finding *finding, const char *answer)
     page_gap(page);
     add_heading(page, finding);
     /* The evidence of these two begins with what their summary says. */
-    bool told = text_equal(finding->cause, "slow-server") ||
-                text_equal(finding->cause, "slow-network") ||
+    bool told = finding->cause == CAUSE_SLOW_SERVER || finding->cause == CAUSE_SLOW_NETWORK ||
                 text_contains(answer, finding->summary);
     if (!told)
         page_paragraph(page, "  what   ", "%s.", finding->summary);
@@ -62,8 +61,8 @@ static void add_in_full(Page *page, const Finding *finding, const char *answer)
 
 static bool is_about_the_fleet(const Finding *finding)
 {
-    return text_equal(finding->cause, "slow-server") || text_contains(finding->cause, "-pattern") ||
-           text_equal(finding->cause, "slow-network");
+    return finding->cause == CAUSE_SLOW_SERVER || finding->cause == CAUSE_POSITION_PATTERN ||
+           finding->cause == CAUSE_VERSION_PATTERN || finding->cause == CAUSE_SLOW_NETWORK;
 }
 
 /* A symptom repeats what its cause, or the comparison, has said. */
@@ -71,15 +70,14 @@ static bool is_echo(const Finding *finding, bool compared)
 {
     return finding->severity == SEVERITY_NOTE ||
            (!is_about_the_fleet(finding) &&
-            (finding->caused_by.count > 0 ||
-             (compared && text_starts_with(finding->cause, "slow-"))));
+            (finding->caused_by.count > 0 || (compared && cause_catalog[finding->cause].symptom)));
 }
 
 static void add_findings(Page *page, const Diagnosis *diagnosis)
 {
     bool compared = false;
     FOR_EACH(finding, diagnosis->findings)
-        compared |= is_about_the_fleet(finding) && !text_equal(finding->cause, "slow-network");
+        compared |= is_about_the_fleet(finding) && finding->cause != CAUSE_SLOW_NETWORK;
     LIST(const Finding *) rest = {0};
     size_t in_full = 0;
     for (int echoes = 0; echoes < 2; echoes++)

@@ -30,25 +30,25 @@ static ShortText figure_or_dash(double value)
 
 static bool is_network(const json_t *row)
 {
-    return text_starts_with(fact_text(row, "figure"), "network.");
+    return text_starts_with(member_text(row, "figure"), "network.");
 }
 
 static const char *heading_of(const json_t *row)
 {
-    return fact_text(row, is_network(row) ? "group" : "model");
+    return member_text(row, is_network(row) ? "group" : "model");
 }
 
 static void add_distribution(Page *page, const json_t *row)
 {
-    const char *link = fact_text(row, "link");
-    AUTO_FREE char *label = text_format("  %s%s%s, %s", fact_text(row, "title"), link ? ", " : "",
-                                        link ? link : "", fact_text(row, "unit"));
+    const char *link = member_text(row, "link");
+    AUTO_FREE char *label = text_format("  %s%s%s, %s", member_text(row, "title"), link ? ", " : "",
+                                        link ? link : "", member_text(row, "unit"));
     add_cell(page, label, LABEL_WIDTH);
     static const char *const columns[] = {"lowest", "median", "highest", "limit"};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
-        page_add(page, " %7s", figure_or_dash(fact_number(row, columns[i])).text);
-    int slow = fact_int(row, "slow_count", 0);
-    AUTO_FREE char *tally = text_format("%d/%d", slow, fact_int(row, "count", 0));
+        page_add(page, " %7s", figure_or_dash(member_number(row, columns[i])).text);
+    int slow = member_int(row, "slow_count", 0);
+    AUTO_FREE char *tally = text_format("%d/%d", slow, member_int(row, "count", 0));
     page_add(page, " %*s", strlen(tally) < 12 ? 12 - (int)strlen(tally) : 0, "");
     page_add_styled(page, slow ? STYLE_WARN : STYLE_PLAIN, tally);
     page_add(page, "\n");
@@ -58,7 +58,7 @@ static bool lists_symptom(const Rows *rows, const json_t *wanted)
 {
     FOR_EACH(row, *rows)
         if (text_equal(heading_of(row), heading_of(wanted)) &&
-            text_equal(fact_text(row, "symptom"), fact_text(wanted, "symptom")))
+            text_equal(member_text(row, "symptom"), member_text(wanted, "symptom")))
             return true;
     return false;
 }
@@ -66,7 +66,7 @@ static bool lists_symptom(const Rows *rows, const json_t *wanted)
 /* A slow figure stands for the others of its kind, so that one fault does not fill the table. */
 static bool is_worth_a_row(const Rows *chosen, const json_t *row, int pass)
 {
-    bool slow = fact_int(row, "slow_count", 0) > 0, headline = fact_is_true(row, "headline");
+    bool slow = member_int(row, "slow_count", 0) > 0, headline = member_is_true(row, "headline");
     if (is_network(row))
         return pass == 0;
     if (chosen->count >= MOST_DISTRIBUTIONS)
@@ -131,16 +131,17 @@ static void end_line(Page *page)
 
 static void add_model_row(Page *page, const json_t *row, size_t models)
 {
-    AUTO_FREE char *label = text_format("%s, %s", fact_text(row, "title"), fact_text(row, "unit"));
+    AUTO_FREE char *label =
+        text_format("%s, %s", member_text(row, "title"), member_text(row, "unit"));
     add_cell(page, label, MODEL_WIDTH - 1);
     for (size_t i = 0; i < models; i++) {
         AUTO_TEXT Text cell = {0};
-        text_add(&cell, " %-5s", figure_or_dash(fact_number_at(row, "values", i)).text);
-        if (i > 0 && known(fact_number_at(row, "ratios", i)))
-            text_add(&cell, " %.2fx", fact_number_at(row, "ratios", i));
-        if (i > 0 && known(fact_number_at(row, "ratios", i)) &&
-            known(fact_number_at(row, "predicted", i)))
-            text_add(&cell, " (%.2f)", fact_number_at(row, "predicted", i));
+        text_add(&cell, " %-5s", figure_or_dash(member_number_at(row, "values", i)).text);
+        if (i > 0 && known(member_number_at(row, "ratios", i)))
+            text_add(&cell, " %.2fx", member_number_at(row, "ratios", i));
+        if (i > 0 && known(member_number_at(row, "ratios", i)) &&
+            known(member_number_at(row, "predicted", i)))
+            text_add(&cell, " (%.2f)", member_number_at(row, "predicted", i));
         add_cell(page, text_view(&cell), MODEL_WIDTH);
     }
     end_line(page);
@@ -159,11 +160,11 @@ static void add_models(Page *page, const json_t *details)
     }
     end_line(page);
     for (size_t i = 0; i < json_array_size(rows); i++)
-        if (!text_contains(fact_text(json_array_get(rows, i), "figure"), "pageable") ||
+        if (!text_contains(member_text(json_array_get(rows, i), "figure"), "pageable") ||
             json_array_size(rows) < MOST_CHANGES)
             add_model_row(page, json_array_get(rows, i), models);
     page_add(page, "Ratios are to the first card; in brackets, what the hardware predicts.\n");
-    if (fact_is_false(details, "measured_alike"))
+    if (member_is_false(details, "measured_alike"))
         page_add(page, "Different tools took these figures, which may account for a part.\n");
     if (all > models)
         page_add(page, "--json and --html have %zu more.\n", all - models);
@@ -184,18 +185,18 @@ static void add_change(Page *page, const json_t *row)
 {
     AUTO_TEXT Text label = {0};
     text_add(&label, "  ");
-    if (fact_known(row, "device"))
-        text_add(&label, "GPU %d ", fact_int(row, "device", 0));
-    text_add(&label, "%s, %s", fact_text(row, "title"), fact_text(row, "unit"));
+    if (member_known(row, "device"))
+        text_add(&label, "GPU %d ", member_int(row, "device", 0));
+    text_add(&label, "%s, %s", member_text(row, "title"), member_text(row, "unit"));
     add_cell(page, text_view(&label), LABEL_WIDTH);
-    page_add(page, " %9s %9s", text_figure(fact_number(row, "before")).text,
-             text_figure(fact_number(row, "after")).text);
-    double change = fact_number(row, "change");
+    page_add(page, " %9s %9s", text_figure(member_number(row, "before")).text,
+             text_figure(member_number(row, "after")).text);
+    double change = member_number(row, "change");
     if (change >= MANY_TIMES)
         page_add(page, " %7sx", text_figure(1 + change).text);
     else
         page_add(page, known(change) ? " %+7.0f%%" : "         ", round(100 * change) + 0.0);
-    const char *outcome = fact_text(row, "outcome");
+    const char *outcome = member_text(row, "outcome");
     if (!text_equal(outcome, "same")) {
         page_add(page, "  ");
         page_add_styled(page, text_equal(outcome, "worse") ? STYLE_WARN : STYLE_GOOD, outcome);
@@ -210,13 +211,13 @@ static void add_changes(Page *page, const json_t *rows)
     page_add(page, " %9s %9s %8s\n", "before", "now", "change");
     size_t changed = 0, shown = 0;
     for (size_t i = 0; i < json_array_size(rows); i++)
-        changed += !text_equal(fact_text(json_array_get(rows, i), "outcome"), "same");
+        changed += !text_equal(member_text(json_array_get(rows, i), "outcome"), "same");
     /* A program's few rows keep their order; a card's are shown if they changed. */
-    if (!fact_known(json_array_get(rows, 0), "device") || changed == 0) {
-        int first = fact_int(json_array_get(rows, 0), "device", NO_DEVICE);
+    if (!member_known(json_array_get(rows, 0), "device") || changed == 0) {
+        int first = member_int(json_array_get(rows, 0), "device", NO_DEVICE);
         for (size_t i = 0; i < json_array_size(rows); i++) {
             const json_t *row = json_array_get(rows, i);
-            if (fact_int(row, "device", NO_DEVICE) == first && fact_is_true(row, "headline"))
+            if (member_int(row, "device", NO_DEVICE) == first && member_is_true(row, "headline"))
                 add_change(page, row);
         }
         return;
@@ -224,7 +225,7 @@ static void add_changes(Page *page, const json_t *rows)
     static const char *const outcomes[] = {"worse", "better"};
     for (size_t pass = 0; pass < COUNT_OF(outcomes); pass++)
         for (size_t i = 0; i < json_array_size(rows); i++)
-            if (text_equal(fact_text(json_array_get(rows, i), "outcome"), outcomes[pass]) &&
+            if (text_equal(member_text(json_array_get(rows, i), "outcome"), outcomes[pass]) &&
                 shown++ < MOST_CHANGES)
                 add_change(page, json_array_get(rows, i));
     if (changed > MOST_CHANGES)
@@ -234,6 +235,6 @@ static void add_changes(Page *page, const json_t *rows)
 void text_changes(Page *page, const Diagnosis *diagnosis)
 {
     FOR_EACH(insight, diagnosis->insights)
-        if (text_equal(insight->topic, INSIGHT_BASELINE) && fact_known(insight->details, "rows"))
+        if (text_equal(insight->topic, INSIGHT_BASELINE) && member_known(insight->details, "rows"))
             add_changes(page, json_object_get(insight->details, "rows"));
 }

@@ -2,25 +2,16 @@
 
 #include "render/text/chart.h"
 
-static const struct {
-    const char *probe;
-    const char *ids[4]; /* how the ids of its measurements start */
-} probes[] = {
-    {"timeslice", {"time.lost", "sm.usable"}},
-    {"bandwidth", {"memory.read", "memory.write", "memory.copy", "memory.triad"}},
-    {"compute", {"compute.", "clock.sm"}},
-    {"chase", {"latency.dram"}},
-    {"copies", {"host.to_device", "host.from_device", "host.both"}},
-    {"queue", {"launch.queued", "launch.round_trip", "cpu.wait"}},
-    {"sustained", {"sustained."}},
-};
+static const ProbeId probes[] = {PROBE_TIMESLICE, PROBE_BANDWIDTH, PROBE_COMPUTE,  PROBE_CHASE,
+                                 PROBE_COPIES,    PROBE_QUEUE,     PROBE_SUSTAINED};
 
-static bool is_of_probe(const Measurement *measurement, size_t probe)
+static bool is_of_probe(const Measurement *measurement, ProbeId probe)
 {
-    for (size_t i = 0; i < COUNT_OF(probes[probe].ids); i++)
-        if (text_starts_with(measurement->id, probes[probe].ids[i]))
-            return measurement->devices.count == 1;
-    return false;
+    /* Copies to all GPUs at once are shown beside those to one. */
+    ProbeId own = measurement->figure == FIGURE_HOST_TO_DEVICE_TOGETHER
+                      ? PROBE_COPIES
+                      : figure_catalog[measurement->figure].probe;
+    return own == probe && measurement->devices.count == 1;
 }
 
 static void add_figure(Page *page, const Measurement *figure)
@@ -51,14 +42,14 @@ void text_named_probes(Page *page, const Report *report)
     const Facts *section = json_object_get(report->sections, "bench");
     for (size_t probe = 0; probe < COUNT_OF(probes); probe++) {
         bool first = true;
-        if (!fact_lists(section, "probes", probes[probe].probe))
+        if (!member_lists(section, "probes", probe_names[probes[probe]]))
             continue;
         FOR_EACH(measurement, report->measurements) {
-            if (!is_of_probe(measurement, probe))
+            if (!is_of_probe(measurement, probes[probe]))
                 continue;
             if (first) {
                 page_gap(page);
-                page_styled_paragraph(page, STYLE_BOLD, "", probes[probe].probe);
+                page_styled_paragraph(page, STYLE_BOLD, "", probe_names[probes[probe]]);
             }
             first = false;
             if (measurement->points.count > 0)

@@ -33,7 +33,7 @@ static Range range_of(const Measurement *matrix)
 static bool is_shown(const Measurement *matrix)
 {
     return matrix->matrix && text_starts_with(matrix->id, "peer.") &&
-           !text_equal(matrix->id, PEER_ACCESS) && known(range_of(matrix).lowest);
+           matrix->figure != FIGURE_PEER_ACCESS && known(range_of(matrix).lowest);
 }
 
 static char *label_of(const Measurement *matrix)
@@ -55,13 +55,13 @@ static void show_ranges(Page *page, const Report *report)
         if (!is_shown(matrix))
             continue;
         AUTO_FREE char *label = label_of(matrix);
-        if (!fact_known(lines, label))
-            fact_set(lines, label, json_object());
+        if (!member_known(lines, label))
+            member_set(lines, label, json_object());
         Facts *line = json_object_get(lines, label);
         Range range = range_of(matrix);
-        fact_set_number(line, "lowest", fmin(range.lowest, fact_number(line, "lowest")));
-        fact_set_number(line, "highest", fmax(range.highest, fact_number(line, "highest")));
-        fact_set_text(line, "unit", matrix->unit ? matrix->unit : "");
+        member_set_number(line, "lowest", fmin(range.lowest, member_number(line, "lowest")));
+        member_set_number(line, "highest", fmax(range.highest, member_number(line, "highest")));
+        member_set_text(line, "unit", matrix->unit ? matrix->unit : "");
     }
     if (json_object_size(lines) == 0)
         return;
@@ -70,8 +70,9 @@ static void show_ranges(Page *page, const Report *report)
     const char *label;
     const Facts *line;
     json_object_foreach(lines, label, line)
-        page_add(page, "  %-40s %8s %8s %s\n", label, text_figure(fact_number(line, "lowest")).text,
-                 text_figure(fact_number(line, "highest")).text, fact_text(line, "unit"));
+        page_add(page, "  %-40s %8s %8s %s\n", label,
+                 text_figure(member_number(line, "lowest")).text,
+                 text_figure(member_number(line, "highest")).text, member_text(line, "unit"));
 }
 
 static void show_matrix(Page *page, const Measurement *matrix)
@@ -117,12 +118,12 @@ static void show_time(Page *page, const Report *report, const Measurement *alone
                       const char *schedule)
 {
     json_auto_t *params = json_copy(alone->params);
-    fact_set_text(params, "schedule", schedule);
+    member_set_text(params, "schedule", schedule);
     double total = NAN, each = NAN;
     FOR_EACH(time, report->measurements)
-        if (text_equal(time->id, CONTENTION_TIME) && json_equal(time->params, params)) {
+        if (time->figure == FIGURE_CONTENTION_TIME && json_equal(time->params, params)) {
             total = time->value;
-            each = fact_number(time->details, "each_ms");
+            each = member_number(time->details, "each_ms");
         }
     page_add(page, " %8s %8s", known(each) ? text_figure(each).text : "-",
              known(total) ? text_figure(total).text : "-");
@@ -132,7 +133,7 @@ static void show_contention(Page *page, const Report *report)
 {
     size_t rows = 0;
     FOR_EACH(alone, report->measurements) {
-        if (!text_equal(alone->id, CONTENTION_TIME) ||
+        if (alone->figure != FIGURE_CONTENTION_TIME ||
             !measurement_has_param(alone, "schedule", "alone") || rows == CONTENTION_MOST_ROWS)
             continue;
         if (rows++ == 0) {
@@ -143,11 +144,11 @@ static void show_contention(Page *page, const Report *report)
                      "total");
         }
         AUTO_FREE char *label =
-            text_format("%s%s, %s", text_bytes(fact_number(alone->details, "buffer_bytes")).text,
+            text_format("%s%s, %s", text_bytes(member_number(alone->details, "buffer_bytes")).text,
                         measurement_has_param(alone, "buffer", "fits-l2") ? " (fits L2)" : "",
                         measurement_has_param(alone, "loads", "uncached") ? "uncached" : "cached");
         page_add(page, "  %-30s %8s", label,
-                 text_figure(fact_number(alone->details, "each_ms")).text);
+                 text_figure(member_number(alone->details, "each_ms")).text);
         show_time(page, report, alone, "together");
         show_time(page, report, alone, "staggered");
         page_add(page, "\n");
@@ -173,15 +174,15 @@ static void show_all_reduce(Page *page, const Report *report)
     Chart chart = {.y_unit = "GB/s", .x_unit = "B", .log_x = true};
     size_t lines = 0, curves = 0;
     FOR_EACH(bus, report->measurements) {
-        const char *order = fact_text(bus->params, "order");
-        if (!text_starts_with(bus->id, BUS_BANDWIDTH) || !order)
+        const char *order = member_text(bus->params, "order");
+        if (figure_catalog[bus->figure].resource != RESOURCE_RING || !order)
             continue;
         if (lines++ == 0)
             page_gap(page);
         page_paragraph(page, "  ", "all-reduce, %s order%s: %s GB/s bus bandwidth, sum %s", order,
-                       text_equal(bus->id, STAGED_BUS_BANDWIDTH) ? ", all staged" : "",
+                       bus->figure == FIGURE_COLLECTIVE_BUS_BANDWIDTH_STAGED ? ", all staged" : "",
                        text_figure(bus->value).text,
-                       fact_number(bus->details, "wrong") == 0 ? "verified" : "WRONG");
+                       member_number(bus->details, "wrong") == 0 ? "verified" : "WRONG");
         if (bus->points.count > 0 && curves < CHART_MAX_SERIES)
             chart.series[curves++] = series_of(bus, order);
     }
@@ -192,7 +193,7 @@ static void show_host_copies(Page *page, const Report *report)
 {
     bool headed = false;
     FOR_EACH(rate, report->measurements) {
-        if (!text_equal(rate->id, HOST_TOGETHER) || rate->devices.count != 1)
+        if (rate->figure != FIGURE_HOST_TO_DEVICE_TOGETHER || rate->devices.count != 1)
             continue;
         if (!headed) {
             page_gap(page);
@@ -200,7 +201,7 @@ static void show_host_copies(Page *page, const Report *report)
         }
         headed = true;
         page_add(page, "  GPU %-26d %8s %12s\n", rate->devices.items[0],
-                 text_figure(fact_number(rate->details, "alone")).text,
+                 text_figure(member_number(rate->details, "alone")).text,
                  text_figure(rate->value).text);
     }
 }

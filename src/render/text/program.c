@@ -8,13 +8,13 @@
 
 static void add_outcome(Page *page, const Facts *program)
 {
-    const char *name = fact_text(program, "process_name");
-    int signal = fact_int(program, PROGRAM_SIGNAL, 0);
-    int status = fact_int(program, PROGRAM_EXIT_STATUS, 0);
-    ShortText seconds = text_seconds(fact_number(program, PROGRAM_SECONDS));
+    const char *name = member_text(program, "process_name");
+    int signal = member_int(program, PROGRAM_SIGNAL, 0);
+    int status = member_int(program, PROGRAM_EXIT_STATUS, 0);
+    ShortText seconds = text_seconds(member_number(program, PROGRAM_SECONDS));
     AUTO_TEXT Text line = {0};
     text_add(&line, "%s ", name ? name : "The program");
-    if (fact_is_true(program, PROGRAM_RUNNING))
+    if (member_is_true(program, PROGRAM_RUNNING))
         text_add(&line, "was watched for %s, and runs on.", seconds.text);
     else if (signal)
         text_add(&line, "was ended by a signal (%s) after %s; its last moments may be missing.",
@@ -23,21 +23,22 @@ static void add_outcome(Page *page, const Facts *program)
         text_add(&line, "failed with status %d after %s.", status, seconds.text);
     else
         text_add(&line, "ran for %s.", seconds.text);
-    if (fact_number(program, PROGRAM_CUDA_PROCESSES) > 1)
-        text_add(&line, " %.0f processes used CUDA.", fact_number(program, PROGRAM_CUDA_PROCESSES));
-    if (fact_number(program, PROGRAM_LOST_RECORDS) > 0)
+    if (member_number(program, PROGRAM_CUDA_PROCESSES) > 1)
+        text_add(&line, " %.0f processes used CUDA.",
+                 member_number(program, PROGRAM_CUDA_PROCESSES));
+    if (member_number(program, PROGRAM_LOST_RECORDS) > 0)
         text_add(&line, " %.0f of its kernels and copies were not counted in full.",
-                 fact_number(program, PROGRAM_LOST_RECORDS));
+                 member_number(program, PROGRAM_LOST_RECORDS));
     page_paragraph(page, "", "%s", text_view(&line));
 }
 
 static void add_trace_gap(Page *page, const Facts *program)
 {
     const Facts *gap = json_object_get(program, PROGRAM_TRACE_GAP);
-    const char *message = fact_text(gap, "message"), *advice = fact_text(gap, "advice");
+    const char *message = member_text(gap, "message"), *advice = member_text(gap, "advice");
     if (message)
         page_paragraph(page, "", "%s: %s %s",
-                       fact_number(program, PROGRAM_RECORDS) > 0
+                       member_number(program, PROGRAM_RECORDS) > 0
                            ? "The trace is partial"
                            : "Kernels and copies are missing, so this is from NVML alone",
                        message, advice ? advice : "");
@@ -45,7 +46,8 @@ static void add_trace_gap(Page *page, const Facts *program)
 
 static void add_share(Page *page, const Facts *use, const char *label, const char *name)
 {
-    double seconds = fact_number(use, name), share = seconds / fact_number(use, USE_STEADY_SECONDS);
+    double seconds = member_number(use, name),
+           share = seconds / member_number(use, USE_STEADY_SECONDS);
     if (!known(share))
         return;
     page_add(page, "  %-8s %9s  ", label, text_seconds(seconds).text);
@@ -73,8 +75,8 @@ static void add_throttling(Strings *parts, const Facts *throttle)
     };
     size_t before = parts->count;
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
-        if (fact_number(throttle, reasons[i].reason) > 0)
-            add_reading(parts, reasons[i].lead, 100 * fact_number(throttle, reasons[i].reason),
+        if (member_number(throttle, reasons[i].reason) > 0)
+            add_reading(parts, reasons[i].lead, 100 * member_number(throttle, reasons[i].reason),
                         "%");
     if (throttle && parts->count == before)
         strings_add(parts, "not throttled");
@@ -82,16 +84,16 @@ static void add_throttling(Strings *parts, const Facts *throttle)
 
 static void add_state(Page *page, const Device *device, const Facts *use)
 {
-    if (!(fact_number(use, USE_READINGS) > 0))
+    if (!(member_number(use, USE_READINGS) > 0))
         return;
     const Facts *facts = device->facts;
     AUTO_STRINGS Strings parts = {0};
-    add_reading(&parts, "", fact_number(use, USE_UTILIZATION), "% use");
+    add_reading(&parts, "", member_number(use, USE_UTILIZATION), "% use");
     add_reading(&parts, "", fact_number(facts, FACT_SM_MHZ), " MHz");
     add_reading(&parts, "", fact_number(facts, FACT_POWER_W), " W");
     add_reading(&parts, "", fact_number(facts, FACT_TEMPERATURE_C), " C");
-    add_throttling(&parts, json_object_get(facts, FACT_THROTTLE));
-    size_t others = json_array_size(json_object_get(facts, FACT_PROCESSES));
+    add_throttling(&parts, fact_get(facts, FACT_THROTTLE));
+    size_t others = json_array_size(fact_get(facts, FACT_PROCESSES));
     if (others > 0)
         add_reading(&parts, "", others, others == 1 ? " other process" : " other processes");
     else if (fact_known(facts, FACT_PROCESSES))
@@ -102,14 +104,14 @@ static void add_state(Page *page, const Device *device, const Facts *use)
 
 static void add_kernel(Page *page, const Facts *row)
 {
-    const char *label = fact_text(row, "label");
-    AUTO_FREE char *shape =
-        text_format("%.0fx%.0f", fact_number(row, KERNEL_BLOCKS), fact_number(row, KERNEL_THREADS));
-    double occupancy = fact_number(row, "occupancy");
+    const char *label = member_text(row, "label");
+    AUTO_FREE char *shape = text_format("%.0fx%.0f", member_number(row, KERNEL_BLOCKS),
+                                        member_number(row, KERNEL_THREADS));
+    double occupancy = member_number(row, "occupancy");
     AUTO_FREE char *filled = known(occupancy) ? text_format("%.0f%%", 100 * occupancy) : NULL;
     page_add(page, "  %-*s %4.0f%% %8s %14s %9s\n", KERNEL_LABEL_WIDTH, label ? label : "",
-             100 * fact_number(row, "share"), text_seconds(fact_number(row, "mean_seconds")).text,
-             shape, filled ? filled : "-");
+             100 * member_number(row, "share"),
+             text_seconds(member_number(row, "mean_seconds")).text, shape, filled ? filled : "-");
 }
 
 static void add_kernels(Page *page, const Report *report, int device)
@@ -133,11 +135,11 @@ static void add_gpu(Page *page, const Report *report, const Device *device, cons
 {
     page_paragraph(page, "", "GPU %d (%s): start-up %s, steady %s, after %s", device->index,
                    device->name ? device->name : "unnamed",
-                   text_seconds(fact_number(use, USE_STARTUP_SECONDS)).text,
-                   text_seconds(fact_number(use, USE_STEADY_SECONDS)).text,
-                   text_seconds(fact_number(use, USE_AFTER_SECONDS)).text);
+                   text_seconds(member_number(use, USE_STARTUP_SECONDS)).text,
+                   text_seconds(member_number(use, USE_STEADY_SECONDS)).text,
+                   text_seconds(member_number(use, USE_AFTER_SECONDS)).text);
     add_share(page, use, "kernels", USE_KERNEL_SECONDS);
-    if (fact_number(use, USE_COMMUNICATION_SECONDS) > 0)
+    if (member_number(use, USE_COMMUNICATION_SECONDS) > 0)
         add_share(page, use, "NCCL", USE_COMMUNICATION_SECONDS);
     add_share(page, use, "copies", USE_COPY_SECONDS);
     add_share(page, use, "idle", USE_IDLE_SECONDS);
@@ -149,18 +151,18 @@ static void add_gpu(Page *page, const Report *report, const Device *device, cons
 /* One line for each further GPU keeps a server's report on one screen. */
 static void add_gpu_line(Page *page, const Report *report, const Device *device, const Facts *use)
 {
-    double steady = fact_number(use, USE_STEADY_SECONDS);
+    double steady = member_number(use, USE_STEADY_SECONDS);
     AUTO_STRINGS Strings parts = {0};
     LIST_ADD(parts, text_format("steady %s", text_seconds(steady).text));
-    add_reading(&parts, "kernels ", 100 * fact_number(use, USE_KERNEL_SECONDS) / steady, "%");
-    if (fact_number(use, USE_COMMUNICATION_SECONDS) > 0)
-        add_reading(&parts, "NCCL ", 100 * fact_number(use, USE_COMMUNICATION_SECONDS) / steady,
+    add_reading(&parts, "kernels ", 100 * member_number(use, USE_KERNEL_SECONDS) / steady, "%");
+    if (member_number(use, USE_COMMUNICATION_SECONDS) > 0)
+        add_reading(&parts, "NCCL ", 100 * member_number(use, USE_COMMUNICATION_SECONDS) / steady,
                     "%");
-    add_reading(&parts, "copies ", 100 * fact_number(use, USE_COPY_SECONDS) / steady, "%");
-    add_reading(&parts, "idle ", 100 * fact_number(use, USE_IDLE_SECONDS) / steady, "%");
-    if (!fact_known(use, USE_KERNEL_SECONDS))
-        add_reading(&parts, "", fact_number(use, USE_UTILIZATION), "% use");
-    if (fact_number(use, USE_READINGS) > 0)
+    add_reading(&parts, "copies ", 100 * member_number(use, USE_COPY_SECONDS) / steady, "%");
+    add_reading(&parts, "idle ", 100 * member_number(use, USE_IDLE_SECONDS) / steady, "%");
+    if (!member_known(use, USE_KERNEL_SECONDS))
+        add_reading(&parts, "", member_number(use, USE_UTILIZATION), "% use");
+    if (member_number(use, USE_READINGS) > 0)
         add_reading(&parts, "", fact_number(device->facts, FACT_SM_MHZ), " MHz");
     AUTO_FREE char *lead = text_format("GPU %d: ", device->index);
     AUTO_FREE char *line = strings_join(&parts, ", ");
@@ -179,7 +181,7 @@ void text_program(Page *page, const Report *report)
     const json_t *gpus = json_object_get(program, PROGRAM_GPUS);
     for (size_t i = 0; i < json_array_size(gpus); i++) {
         const Facts *use = json_array_get(gpus, i);
-        const Device *device = report_device(report, fact_int(use, USE_DEVICE, NO_DEVICE));
+        const Device *device = report_device(report, member_int(use, USE_DEVICE, NO_DEVICE));
         if (device)
             (i == 0 ? add_gpu : add_gpu_line)(page, report, device, use);
     }

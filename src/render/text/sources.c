@@ -10,7 +10,7 @@ static bool has_several_files(const Report *report)
 {
     const char *first = NULL;
     FOR_EACH(insight, report->diagnosis.insights) {
-        const char *file = is_source(insight) ? fact_text(insight->details, "file") : NULL;
+        const char *file = is_source(insight) ? member_text(insight->details, "file") : NULL;
         if (first && file && !text_equal(first, file))
             return true;
         first = first ? first : file;
@@ -29,9 +29,9 @@ void text_sources(Page *page, const Report *report)
         AUTO_TEXT Text line = {0};
         AUTO_FREE char *gpus = indices_describe(&insight->devices);
         AUTO_FREE char *sentences = strings_join(&insight->sentences, " ");
-        const char *file = fact_text(insight->details, "file");
-        double outputs = fact_number(insight->details, "outputs");
-        text_add(&line, "%s", fact_text(insight->details, "format"));
+        const char *file = member_text(insight->details, "file");
+        double outputs = member_number(insight->details, "outputs");
+        text_add(&line, "%s", member_text(insight->details, "format"));
         if (outputs > 1)
             text_add(&line, " (%.0f outputs)", outputs);
         if (name_files && file)

@@ -1,6 +1,6 @@
 /* The studies: in a bench report each with its charts and tables, and otherwise a sentence each. */
 #include "model/curve.h"
-#include "model/variants.h"
+#include "model/report.h"
 #include "render/render.h"
 #include "render/text/chart.h"
 #include "render/text/named_probes.h"
@@ -10,43 +10,44 @@ typedef struct {
 } Variant;
 
 typedef struct {
-    const char *topic, *id;
+    const char *topic;
+    FigureId id;
     const char *caption, *x_name; /* x_name replaces the curve's own unit */
     bool log_x, log_y;
     int rows;
     Variant variants[CHART_MAX_SERIES]; /* none for a curve without params */
-} Figure;
+} Drawing;
 
 /* clang-format off */
-static const Figure figures[] = {
-    {"latency", "latency.curve", "One dependent load, by working set", .log_x = true, .rows = 11},
-    {"inflight", "inflight.curve", "Reads, by the loads that each thread has under way", .log_x = true,
+static const Drawing figures[] = {
+    {"latency", FIGURE_LATENCY_CURVE, "One dependent load, by working set", .log_x = true, .rows = 11},
+    {"inflight", FIGURE_INFLIGHT_CURVE, "Reads, by the loads that each thread has under way", .log_x = true,
      .rows = 11,
      .variants = {{"16 loads", "loads=16"}, {"8", "loads=8"}, {"4", "loads=4"}, {"2", "loads=2"},
                   {"1", "loads=1"}}},
-    {"blocks", "blocks.curve", "A copy through shared memory, by block size",
+    {"blocks", FIGURE_BLOCKS_CURVE, "A copy through shared memory, by block size",
      .variants = {{"with the barrier", NULL}, {"without", "barrier=false"}}},
-    {"launch", "launch.timer", "What each timer reads", "the kernel's true length, us", true, true, 11,
+    {"launch", FIGURE_LAUNCH_TIMER, "What each timer reads", "the kernel's true length, us", true, true, 11,
      {{"inside", "timer=inside"}, {"events", "timer=events"}, {"host", "timer=host"},
       {"host, not waiting", "timer=no-wait"}}},
-    {"memory", "memory.by_size", "Reads, by working set", .log_x = true, .log_y = true},
-    {"memory", "memory.by_stride", "Useful bytes, by stride", NULL, true, true, 7,
+    {"memory", FIGURE_MEMORY_BY_SIZE, "Reads, by working set", .log_x = true, .log_y = true},
+    {"memory", FIGURE_MEMORY_BY_STRIDE, "Useful bytes, by stride", NULL, true, true, 7,
      {{"read", "access=read"}, {"write", "access=write"}}},
-    {"memory", "memory.by_offset", "By offset from a 128-byte boundary", .rows = 7,
+    {"memory", FIGURE_MEMORY_BY_OFFSET, "By offset from a 128-byte boundary", .rows = 7,
      .variants = {{"read", "access=read"}, {"write", "access=write"}}},
-    {"host", "host.by_size", "To the device, by size", .log_x = true, .rows = 7,
+    {"host", FIGURE_HOST_BY_SIZE, "To the device, by size", .log_x = true, .rows = 7,
      .variants = {{"pinned", "direction=to_device memory=pinned engine=copy"},
                   {"pageable", "direction=to_device memory=pageable"},
                   {"by a kernel", "direction=to_device engine=kernel"}}},
-    {"host", "host.by_size", "From the device, by size", .log_x = true, .rows = 7,
+    {"host", FIGURE_HOST_BY_SIZE, "From the device, by size", .log_x = true, .rows = 7,
      .variants = {{"pinned", "direction=from_device memory=pinned engine=copy"},
                   {"pageable", "direction=from_device memory=pageable"},
                   {"by a kernel", "direction=from_device engine=kernel"}}},
-    {"indexing", "indexing.curve", "cube, by the array's dimensions", .rows = 7,
+    {"indexing", FIGURE_INDEXING_CURVE, "cube, by the array's dimensions", .rows = 7,
      .variants = {{"64-bit", "function=cube addressing=64-bit"},
                   {"32-bit", "function=cube addressing=32-bit"},
                   {"division-free", "function=cube addressing=division-free"}}},
-    {"indexing", "indexing.curve", "sin, by the array's dimensions", .rows = 7,
+    {"indexing", FIGURE_INDEXING_CURVE, "sin, by the array's dimensions", .rows = 7,
      .variants = {{"64-bit", "function=sin addressing=64-bit"},
                   {"32-bit", "function=sin addressing=32-bit"},
                   {"division-free", "function=sin addressing=division-free"}}},
@@ -57,7 +58,7 @@ static const char *const topics[] = {"latency", "inflight", "blocks",   "launch"
                                      "memory",  "host",     "indexing", "linalg"};
 
 static void add_figure(Page *page, const Report *report, const Insight *insight,
-                       const Figure *figure)
+                       const Drawing *figure)
 {
     int device = insight->devices.items[0];
     Chart chart = {.log_x = figure->log_x, .log_y = figure->log_y, .rows = figure->rows};
@@ -82,8 +83,9 @@ static void add_figure(Page *page, const Report *report, const Insight *insight,
     double marks[16];
     const json_t *listed = json_object_get(insight->details, "marks");
     for (size_t i = 0; i < json_array_size(listed) && chart.mark_count < COUNT_OF(marks); i++)
-        if (text_equal(fact_text(json_array_get(listed, i), "measurement"), figure->id))
-            marks[chart.mark_count++] = fact_number(json_array_get(listed, i), "x");
+        if (text_equal(member_text(json_array_get(listed, i), "measurement"),
+                       figure_catalog[figure->id].id))
+            marks[chart.mark_count++] = member_number(json_array_get(listed, i), "x");
     chart.marks = marks;
     page_styled_paragraph(page, STYLE_DIM, "  ", figure->caption);
     page_chart(page, &chart);
@@ -92,23 +94,23 @@ static void add_figure(Page *page, const Report *report, const Insight *insight,
 
 static ShortText cell(const Facts *row, const char *name)
 {
-    return fact_known(row, name) ? text_figure(fact_number(row, name)) : (ShortText){"-"};
+    return member_known(row, name) ? text_figure(member_number(row, name)) : (ShortText){"-"};
 }
 
 static void add_block_sizes(Page *page, const json_t *sizes)
 {
     if (json_array_size(sizes) == 0)
         return;
-    bool resident = fact_known(json_array_get(sizes, 0), "limited_by");
+    bool resident = member_known(json_array_get(sizes, 0), "limited_by");
     page_add(page, "  threads     GB/s  no barrier%s\n",
              resident ? "  blocks/SM  warps/SM  limited by" : "");
     for (size_t i = 0; i < json_array_size(sizes); i++) {
         const Facts *row = json_array_get(sizes, i);
-        page_add(page, "  %7d %8s %11s", fact_int(row, "threads", 0),
+        page_add(page, "  %7d %8s %11s", member_int(row, "threads", 0),
                  cell(row, "with_barrier").text, cell(row, "without_barrier").text);
-        if (fact_known(row, "limited_by"))
-            page_add(page, " %10d %9d  %s", fact_int(row, "resident_blocks", 0),
-                     fact_int(row, "resident_warps", 0), fact_text(row, "limited_by"));
+        if (member_known(row, "limited_by"))
+            page_add(page, " %10d %9d  %s", member_int(row, "resident_blocks", 0),
+                     member_int(row, "resident_warps", 0), member_text(row, "limited_by"));
         page_add(page, "\n");
     }
     page_gap(page);
@@ -121,13 +123,13 @@ static void add_products(Page *page, const json_t *products)
     page_add(page, "         rows  cold us  warm us  TFLOP/s  FLOP/B  bound by     share of it\n");
     for (size_t i = 0; i < json_array_size(products); i++) {
         const Facts *row = json_array_get(products, i);
-        page_add(page, "  %s %6d %8s %8s %8s %7s", fact_text(row, "name"), fact_int(row, "rows", 0),
-                 cell(row, "cold_us").text, cell(row, "warm_us").text, cell(row, "tflops").text,
-                 cell(row, "flops_per_byte").text);
-        if (fact_known(row, "bound")) {
-            page_add(page, "  %-12s ", fact_text(row, "bound"));
-            page_bar(page, fact_number(row, "share"), 10);
-            page_add(page, " %3.0f%%", 100 * fact_number(row, "share"));
+        page_add(page, "  %s %6d %8s %8s %8s %7s", member_text(row, "name"),
+                 member_int(row, "rows", 0), cell(row, "cold_us").text, cell(row, "warm_us").text,
+                 cell(row, "tflops").text, cell(row, "flops_per_byte").text);
+        if (member_known(row, "bound")) {
+            page_add(page, "  %-12s ", member_text(row, "bound"));
+            page_bar(page, member_number(row, "share"), 10);
+            page_add(page, " %3.0f%%", 100 * member_number(row, "share"));
         }
         page_add(page, "\n");
     }
@@ -197,5 +199,5 @@ void text_studies(Page *page, const Report *report)
         if (is_study(insight))
             add_in_full(page, report, insight, insight->topic);
         else if (text_equal(insight->topic, "omitted"))
-            add_in_full(page, report, insight, fact_text(insight->details, "probe"));
+            add_in_full(page, report, insight, member_text(insight->details, "probe"));
 }

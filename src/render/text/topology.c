@@ -87,8 +87,8 @@ static void add_paths(Page *page, const json_t *paths)
 
 static bool same_cpus(const json_t *a, const json_t *b)
 {
-    return text_equal(fact_text(a, "cpus"), fact_text(b, "cpus")) &&
-           fact_int(a, "numa_node", -1) == fact_int(b, "numa_node", -1);
+    return text_equal(member_text(a, "cpus"), member_text(b, "cpus")) &&
+           member_int(a, "numa_node", -1) == member_int(b, "numa_node", -1);
 }
 
 static void add_affinity(Page *page, const json_t *affinity)
@@ -98,22 +98,22 @@ static void add_affinity(Page *page, const json_t *affinity)
     bool any = false;
     for (size_t first = 0; first < count; first++) {
         const json_t *entry = json_array_get(affinity, first);
-        if (shown[first] || !fact_text(entry, "cpus"))
+        if (shown[first] || !member_text(entry, "cpus"))
             continue;
         AUTO_INDICES Indices gpus = {0};
         for (size_t other = first; other < count; other++)
             if (same_cpus(entry, json_array_get(affinity, other))) {
                 shown[other] = true;
-                LIST_ADD(gpus, fact_int(json_array_get(affinity, other), "device", 0));
+                LIST_ADD(gpus, member_int(json_array_get(affinity, other), "device", 0));
             }
         if (!any)
             add_heading(page, "CPUs to bind to");
         any = true;
         AUTO_FREE char *who = indices_describe(&gpus);
         AUTO_TEXT Text line = {0};
-        text_add(&line, "%s: numactl -C %s", who, fact_text(entry, "cpus"));
-        if (fact_known(entry, "numa_node"))
-            text_add(&line, " -m %d", fact_int(entry, "numa_node", 0));
+        text_add(&line, "%s: numactl -C %s", who, member_text(entry, "cpus"));
+        if (member_known(entry, "numa_node"))
+            text_add(&line, " -m %d", member_int(entry, "numa_node", 0));
         page_paragraph(page, "  ", "%s", text_view(&line));
     }
 }
@@ -129,22 +129,23 @@ static char *describe_order(const json_t *ring)
 
 static char *describe_cost(const json_t *ring)
 {
-    int passes = fact_int(ring, "cpu_hops", 0), crossings = fact_int(ring, "socket_crossings", 0);
+    int passes = member_int(ring, "cpu_hops", 0),
+        crossings = member_int(ring, "socket_crossings", 0);
     return text_format("about %s GB/s of bus bandwidth, with %d %s through a CPU and %d socket %s",
-                       text_figure(fact_number(ring, "bus_bandwidth")).text, passes,
+                       text_figure(member_number(ring, "bus_bandwidth")).text, passes,
                        passes == 1 ? "pass" : "passes", crossings,
                        crossings == 1 ? "crossing" : "crossings");
 }
 
 static void add_limit(Page *page, const json_t *hop)
 {
-    if (!fact_text(hop, "class") || !fact_text(hop, "link"))
+    if (!member_text(hop, "class") || !member_text(hop, "link"))
         return;
     AUTO_TEXT Text line = {0};
-    text_add(&line, "GPU %d to GPU %d (%s): %s", fact_int(hop, "from", 0), fact_int(hop, "to", 0),
-             fact_text(hop, "class"), fact_text(hop, "link"));
-    if (fact_int(hop, "hops_sharing", 1) > 1)
-        text_add(&line, ", which %d hops share", fact_int(hop, "hops_sharing", 1));
+    text_add(&line, "GPU %d to GPU %d (%s): %s", member_int(hop, "from", 0),
+             member_int(hop, "to", 0), member_text(hop, "class"), member_text(hop, "link"));
+    if (member_int(hop, "hops_sharing", 1) > 1)
+        text_add(&line, ", which %d hops share", member_int(hop, "hops_sharing", 1));
     page_paragraph(page, "  limit       ", "%s.", text_view(&line));
 }
 
@@ -155,28 +156,28 @@ static void add_ring(Page *page, const json_t *ring)
     page_paragraph(page, "  order       ", "%s", order);
     page_paragraph(page, "  all-reduce  ", "%s.", cost);
     add_limit(page, json_object_get(ring, "limiting_hop"));
-    if (fact_known(ring, "mesh_bandwidth"))
+    if (member_known(ring, "mesh_bandwidth"))
         page_paragraph(page, "  NCCL        ",
                        "runs several rings over the mesh, for up to %s GB/s.",
-                       text_figure(fact_number(ring, "mesh_bandwidth")).text);
-    if (fact_known(ring, "index_order")) {
+                       text_figure(member_number(ring, "mesh_bandwidth")).text);
+    if (member_known(ring, "index_order")) {
         AUTO_FREE char *plain = describe_cost(json_object_get(ring, "index_order"));
         page_paragraph(page, "  by index    ", "%s.", plain);
     }
-    if (!fact_is_true(ring, "exact"))
+    if (!member_is_true(ring, "exact"))
         page_paragraph(page, "  search      ",
                        "not exact: there are too many rings to try, so a better one may exist.");
 }
 
 static void add_use(Page *page, const json_t *ring)
 {
-    if (!fact_text(ring, "environment"))
+    if (!member_text(ring, "environment"))
         return;
     add_heading(page, json_array_size(json_object_get(ring, "order")) > 1
                           ? "To give a program these GPUs in this order"
                           : "To give a program this GPU");
     /* Never wrapped, so that it can be copied. */
-    page_add(page, "  %s\n", fact_text(ring, "environment"));
+    page_add(page, "  %s\n", member_text(ring, "environment"));
     AUTO_FREE char *busy = describe_gpu_list(json_object_get(ring, "in_use"));
     if (*busy)
         page_paragraph(page, "  ", "Left out as already in use: %s.", busy);
@@ -190,7 +191,7 @@ static void add_in_full(Page *page, const json_t *topology, const json_t *ring)
     }
     add_paths(page, json_object_get(topology, "paths"));
     add_affinity(page, json_object_get(topology, "affinity"));
-    if (fact_known(ring, "bus_bandwidth"))
+    if (member_known(ring, "bus_bandwidth"))
         add_ring(page, ring);
     add_use(page, ring);
     size_t position;
@@ -209,11 +210,11 @@ void text_topology(Page *page, const Report *report)
     const json_t *ring = json_object_get(topology, "ring");
     if (text_equal(report->command, "topo")) {
         add_in_full(page, topology, ring);
-    } else if (fact_known(ring, "bus_bandwidth")) {
+    } else if (member_known(ring, "bus_bandwidth")) {
         AUTO_FREE char *order = describe_order(ring), *cost = describe_cost(ring);
         page_gap(page);
         page_paragraph(page, "", "The best ring%s, %s, should give %s%s. `gpuwhy topo` draws it.",
-                       fact_is_true(ring, "exact") ? "" : " found", order, cost,
-                       fact_is_true(ring, "assumed") ? " (a rate is assumed)" : "");
+                       member_is_true(ring, "exact") ? "" : " found", order, cost,
+                       member_is_true(ring, "assumed") ? " (a rate is assumed)" : "");
     }
 }

@@ -19,12 +19,12 @@ char *describe_gpu_list(const json_t *list)
 
 static bool is_kind(const json_t *node, const char *kind)
 {
-    return text_equal(fact_text(node, "kind"), kind);
+    return text_equal(member_text(node, "kind"), kind);
 }
 
 static int depth_of(const json_t *node)
 {
-    int depth = fact_int(node, "depth", 0);
+    int depth = member_int(node, "depth", 0);
     return depth > 0 && depth <= GRAPH_MAX_DEPTH ? depth : 0;
 }
 
@@ -49,12 +49,12 @@ static void add_name(Text *line, const json_t *node)
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         if (is_kind(node, titles[i][0]))
             text_add(line, "%s", titles[i][1]);
-    int number = fact_int(node, is_kind(node, "gpu") ? "device" : "number", -1);
+    int number = member_int(node, is_kind(node, "gpu") ? "device" : "number", -1);
     if (number >= 0)
         text_add(line, " %d", number);
     else if (is_kind(node, "gpu"))
         text_add(line, " (not in use here)");
-    const char *name = fact_text(node, "name");
+    const char *name = member_text(node, "name");
     if (!name)
         return;
     /* A long name gives way, at a space, so that its part keeps to one line. */
@@ -70,18 +70,18 @@ static char *describe_node(const json_t *node, const json_t *uplinks)
 {
     Text line = {0};
     add_name(&line, node);
-    if (fact_text(node, "bus_id"))
-        text_add(&line, "  %s", fact_text(node, "bus_id"));
-    if (fact_known(node, "rate"))
-        text_add(&line, "  %s GB/s", text_figure(fact_number(node, "rate")).text);
-    if (fact_text(node, "cpus") && is_kind(node, "numa"))
-        text_add(&line, "  CPUs %s", fact_text(node, "cpus"));
-    if (fact_is_true(node, "unplaced"))
+    if (member_text(node, "bus_id"))
+        text_add(&line, "  %s", member_text(node, "bus_id"));
+    if (member_known(node, "rate"))
+        text_add(&line, "  %s GB/s", text_figure(member_number(node, "rate")).text);
+    if (member_text(node, "cpus") && is_kind(node, "numa"))
+        text_add(&line, "  CPUs %s", member_text(node, "cpus"));
+    if (member_is_true(node, "unplaced"))
         text_add(&line, is_kind(node, "nic") ? "  (near no GPU)" : "  (place not known)");
     size_t position;
     const json_t *uplink;
     json_array_foreach(is_kind(node, "switch") ? uplinks : NULL, position, uplink)
-        if (text_equal(fact_text(uplink, "bus_id"), fact_text(node, "bus_id")))
+        if (text_equal(member_text(uplink, "bus_id"), member_text(node, "bus_id")))
             text_add(&line, ", shared by %zu GPUs",
                      json_array_size(json_object_get(uplink, "devices")));
     return text_take(&line);
@@ -90,7 +90,7 @@ static char *describe_node(const json_t *node, const json_t *uplinks)
 static char *describe_link(const json_t *link)
 {
     Text line = {0};
-    int count = fact_int(link, "count", 0);
+    int count = member_int(link, "count", 0);
     AUTO_FREE char *peers = describe_gpu_list(json_object_get(link, "devices"));
     if (count > 0)
         text_add(&line, "%d ", count);
@@ -100,11 +100,11 @@ static char *describe_link(const json_t *link)
                                     : "NVLink",
              count > 1 ? "s" : "",
              json_array_size(json_object_get(link, "devices")) > 1 ? "each of " : "",
-             text_equal(fact_text(link, "to"), "nvswitch") ? "the NVSwitches"
-             : text_equal(fact_text(link, "to"), "cpu")    ? "the CPU"
-                                                           : peers);
-    if (fact_known(link, "rate"))
-        text_add(&line, "  %s GB/s", text_figure(fact_number(link, "rate")).text);
+             text_equal(member_text(link, "to"), "nvswitch") ? "the NVSwitches"
+             : text_equal(member_text(link, "to"), "cpu")    ? "the CPU"
+                                                             : peers);
+    if (member_known(link, "rate"))
+        text_add(&line, "  %s GB/s", text_figure(member_number(link, "rate")).text);
     return text_take(&line);
 }
 
@@ -136,7 +136,7 @@ void text_tree(Page *page, const json_t *topology)
         AUTO_FREE char *lead = lead_for(page, continues, depth, true);
         AUTO_FREE char *under = lead_for(page, continues, depth, false);
         AUTO_FREE char *line = describe_node(node, json_object_get(topology, "uplinks"));
-        page_styled_paragraph(page, fact_known(node, "device") ? STYLE_BOLD : STYLE_PLAIN, lead,
+        page_styled_paragraph(page, member_known(node, "device") ? STYLE_BOLD : STYLE_PLAIN, lead,
                               line);
         json_array_foreach(json_object_get(node, "links"), link_position, link) {
             AUTO_FREE char *text = describe_link(link);

@@ -11,8 +11,8 @@ static void add_chart(Page *page, const Report *report, int device)
     Chart chart = {.y_unit = "us", .x_unit = "threads"};
     size_t count = 0, longest = 0;
     FOR_EACH(curve, report->measurements)
-        if (measurement_is_of(curve, TUNE_CURVE, device) && count < CHART_MAX_SERIES) {
-            const char *kernel = fact_text(curve->params, "kernel");
+        if (measurement_is_of(curve, FIGURE_TUNE_CURVE, device) && count < CHART_MAX_SERIES) {
+            const char *kernel = member_text(curve->params, "kernel");
             chart.series[count++] = series_of(curve, kernel ? kernel : "");
             longest = curve->points.count > longest ? curve->points.count : longest;
         }
@@ -22,11 +22,11 @@ static void add_chart(Page *page, const Report *report, int device)
 
 static void add_row(Page *page, const Facts *row, bool has_occupancy)
 {
-    const char *status = fact_text(row, "status"), *limit = fact_text(row, "occupancy_limit");
-    double seconds = fact_number(row, "seconds"), rate = fact_number(row, "bandwidth");
-    double occupancy = fact_number(row, "occupancy");
+    const char *status = member_text(row, "status"), *limit = member_text(row, "occupancy_limit");
+    double seconds = member_number(row, "seconds"), rate = member_number(row, "bandwidth");
+    double occupancy = member_number(row, "occupancy");
     AUTO_TEXT Text line = {0};
-    text_add(&line, "  %7d %10s %9s", fact_int(row, "threads", 0),
+    text_add(&line, "  %7d %10s %9s", member_int(row, "threads", 0),
              known(seconds) ? text_seconds(seconds).text : "-",
              known(rate) ? text_figure(rate).text : "-");
     if (known(occupancy))
@@ -43,20 +43,20 @@ static void add_row(Page *page, const Facts *row, bool has_occupancy)
 
 static void add_kernel(Page *page, const Insight *insight)
 {
-    const char *name = fact_text(insight->details, "kernel");
+    const char *name = member_text(insight->details, "kernel");
     const json_t *rows = json_object_get(insight->details, "sizes");
     bool has_occupancy = false;
     for (size_t i = 0; i < json_array_size(rows); i++)
-        has_occupancy |= fact_known(json_array_get(rows, i), "occupancy");
+        has_occupancy |= member_known(json_array_get(rows, i), "occupancy");
     page_gap(page);
     page_styled_paragraph(page, STYLE_BOLD, "", name);
     page_add(page, "  threads       time      GB/s%s\n",
              has_occupancy ? "  occupancy  limited by" : "");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const Facts *row = json_array_get(rows, i);
-        int threads = fact_int(row, "threads", 1);
+        int threads = member_int(row, "threads", 1);
         if (json_array_size(rows) <= MOST_ROWS || (threads & (threads - 1)) == 0 ||
-            text_equal(fact_text(row, "status"), STATUS_BEST))
+            text_equal(member_text(row, "status"), STATUS_BEST))
             add_row(page, row, has_occupancy);
     }
     FOR_EACH(sentence, insight->sentences)

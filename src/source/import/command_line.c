@@ -139,11 +139,11 @@ const char *command_line_start(const char *line)
 
 void environment_set(Facts *environment, const char *name, const char *value)
 {
-    if (json_object_size(environment) >= MOST_VARIABLES && !fact_known(environment, name))
+    if (json_object_size(environment) >= MOST_VARIABLES && !member_known(environment, name))
         return;
     for (size_t i = 0; i < COUNT_OF(variable_prefixes); i++)
         if (text_starts_with(name, variable_prefixes[i]))
-            fact_set_text(environment, name, value);
+            member_set_text(environment, name, value);
 }
 
 static void take_assignment(const char *word, Facts *environment)

@@ -24,9 +24,9 @@ static Output *output_of_report(const SavedReport *saved)
         gpu->uuid = text_copy(device->uuid);
         sighting_set_bus_id(gpu, device->bus_id);
         json_object_update(gpu->facts, device->facts);
-        const Facts *shares = json_object_get(device->facts, FACT_THROTTLE);
+        const Facts *shares = fact_get(device->facts, FACT_THROTTLE);
         for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
-            double share = fact_number(shares, throttle_reasons[reason]);
+            double share = member_number(shares, throttle_reasons[reason]);
             gpu->readings[reason] = known(share);
             gpu->active[reason] = known(share) ? share : 0;
         }
@@ -101,7 +101,7 @@ static int count_run(Merge *merge, const Output *output, const Seat *seats)
         Word key;
         snprintf(key.text, sizeof key.text, "%s %d", output->format,
                  member ? member->index : NO_DEVICE);
-        int count = fact_int(merge->runs, key.text, 0) + 1;
+        int count = member_int(merge->runs, key.text, 0) + 1;
         json_object_set_new_nocheck(merge->runs, key.text, json_integer(count));
         run = count > run ? count : run;
     }
@@ -116,7 +116,7 @@ static void move_results(Merge *merge, Output *output, const Seat *seats)
         for (size_t i = 0; i < measurement->devices.count; i++)
             measurement->devices.items[i] = index_of(output, seats, measurement->devices.items[i]);
         if (run > 1)
-            fact_set_number(measurement->params, "run", run);
+            member_set_number(measurement->params, "run", run);
         LIST_ADD(merge->report->measurements, measurement);
     }
     FOR_EACH(incident, part->incidents) {
@@ -143,7 +143,7 @@ static void merge_host(Facts *host, Facts *more)
         else if (json_is_object(earlier))
             json_object_update_missing(earlier, value);
         else if (!earlier)
-            fact_set(host, name, json_deep_copy(value));
+            fact_set_named(host, name, json_deep_copy(value));
     }
 }
 
@@ -183,7 +183,7 @@ static void adopt_saved(Report *report, const Output *output, const Seat *seats,
     if (!report->host_name)
         report->host_name = text_copy(saved->host_name);
     if (first) {
-        text_assign(&report->command, saved->command);
+        report_set_command(report, saved->command);
         text_assign(&report->time, saved->time);
     }
 }
@@ -213,10 +213,11 @@ Report *merge_evidence(Evidence *evidence, Error *error)
         merge_host(report->host, output->part->host);
     }
     /* A saved report may list sources of its own. */
-    fact_append(report->sections, SECTION_SOURCES, NULL);
+    member_append(report->sections, SECTION_SOURCES, NULL);
     json_array_extend(json_object_get(report->sections, SECTION_SOURCES), sources);
     if (json_object_size(evidence->environment) > 0) {
-        json_auto_t *commands = json_pack("{sO}", HOST_ENVIRONMENT, evidence->environment);
+        json_auto_t *commands =
+            json_pack("{sO}", fact_catalog[HOST_ENVIRONMENT].name, evidence->environment);
         merge_host(report->host, commands);
     }
     json_decref(merge.runs);

@@ -77,7 +77,7 @@ int output_add_gpu(Output *output, Sighting *reading)
     char key[3 * sizeof(Word)];
     snprintf(key, sizeof key, "%d %d %s %s %s", reading->numbering, reading->number,
              or_nothing(reading->bus_id), or_nothing(reading->uuid), or_nothing(reading->name));
-    position = fact_int(output->positions, key, NO_NUMBER);
+    position = member_int(output->positions, key, NO_NUMBER);
     if (position != NO_NUMBER)
         return fold(output, position, reading);
     position = append(output, reading);
@@ -101,15 +101,14 @@ Sighting *output_cuda_gpu(Output *output, int ordinal)
     return output->gpus.items[position];
 }
 
-Measurement *output_measure(Output *output, const char *id, int position, const char *unit,
-                            double value)
+Measurement *output_measure(Output *output, FigureId id, int position, double value)
 {
-    Measurement *measurement = report_measure(output->part, id, position, unit, value);
+    Measurement *measurement = report_measure(output->part, id, position, value);
     const CommandLine *command = &output->command;
-    fact_set(measurement->params, "source", json_string(output->format));
-    fact_set_text(measurement->details, "command_line", command->text);
+    member_set(measurement->params, "source", json_string(output->format));
+    member_set_text(measurement->details, "command_line", command->text);
     if (command->numa_node >= 0)
-        fact_set_number(measurement->details, "numa_node", command->numa_node);
+        member_set_number(measurement->details, "numa_node", command->numa_node);
     if (json_object_size(command->environment) > 0)
         json_object_set(measurement->details, "environment", command->environment);
     return measurement;

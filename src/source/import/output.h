@@ -35,5 +35,4 @@ int output_position(Output *output, Numbering numbering, int number);
 Sighting *output_cuda_gpu(Output *output, int ordinal);
 
 /* Of the GPU at `position`, or NO_DEVICE. It carries the source and the command line. */
-Measurement *output_measure(Output *output, const char *id, int position, const char *unit,
-                            double value);
+Measurement *output_measure(Output *output, FigureId id, int position, double value);

@@ -46,13 +46,13 @@ static Word key_of(const char *kind, int number)
 
 static Member *look_up(const Roster *roster, const char *key)
 {
-    int position = key ? fact_int(roster->positions, key, NO_NUMBER) : NO_NUMBER;
+    int position = key ? member_int(roster->positions, key, NO_NUMBER) : NO_NUMBER;
     return position == NO_NUMBER ? NULL : roster->members.items[position];
 }
 
 static void enter(Roster *roster, const char *key, const Member *member)
 {
-    if (key && !fact_known(roster->positions, key))
+    if (key && !member_known(roster->positions, key))
         json_object_set_new_nocheck(roster->positions, key, json_integer(member->position));
 }
 
@@ -145,7 +145,7 @@ static void yield_to_saved(const Member *member, Sighting *gpu)
     json_t *value;
     json_object_foreach(member->saved_facts, name, value)
         json_object_del(gpu->facts, name);
-    json_object_del(gpu->facts, FACT_UTILIZATION);
+    fact_remove(gpu->facts, FACT_UTILIZATION);
 }
 
 static Seat take_seat(Roster *roster, const Arrival *arrival, Turn turn, bool may_admit)
@@ -179,7 +179,7 @@ static Seat take_seat(Roster *roster, const Arrival *arrival, Turn turn, bool ma
 
 static int number_in_machine(const Output *output, const Sighting *gpu)
 {
-    const char *visible = fact_text(output->command.environment, "CUDA_VISIBLE_DEVICES");
+    const char *visible = member_text(output->command.environment, "CUDA_VISIBLE_DEVICES");
     int number = gpu->number;
     if (gpu->numbering != NUMBERED_BY_CUDA || !visible)
         return number;

@@ -20,13 +20,13 @@ const char *const throttle_reasons[] = {
 };
 
 /* True of one moment only. An idle clock beside another moment's load would look like a fault. */
-static const char *const momentary_facts[] = {
+static const FactId momentary_facts[] = {
     FACT_UTILIZATION, FACT_PSTATE,        FACT_SM_MHZ,           FACT_MEMORY_MHZ,
     FACT_POWER_W,     FACT_TEMPERATURE_C, FACT_THERMAL_MARGIN_C, FACT_MEMORY_TEMPERATURE_C,
 };
 
 /* A link saves power by slowing down, and a counter only grows: the highest reading counts. */
-static const char *const peak_facts[] = {
+static const FactId peak_facts[] = {
     FACT_PCIE_GEN,      FACT_PCIE_WIDTH,      FACT_PCIE_REPLAYS,
     FACT_ECC_CORRECTED, FACT_ECC_UNCORRECTED, FACT_ECC_UNCORRECTED_LIFETIME,
 };
@@ -126,7 +126,7 @@ static bool is_held_back(const Sighting *sighting)
 static void forget_moment(Sighting *sighting, bool with_reasons)
 {
     for (size_t i = 0; i < COUNT_OF(momentary_facts); i++)
-        json_object_del(sighting->facts, momentary_facts[i]);
+        fact_remove(sighting->facts, momentary_facts[i]);
     for (int reason = 0; with_reasons && reason < THROTTLE_REASON_COUNT; reason++)
         if (depends_on_load(reason))
             sighting->readings[reason] = sighting->active[reason] = 0;
@@ -163,25 +163,24 @@ static void keep_peaks(Facts *earlier, Facts *later)
     if (!shows_any(later, "pcie_") && !shows_any(later, "ecc_"))
         return;
     if (fact_number(later, FACT_PCIE_WIDTH) > fact_number(earlier, FACT_PCIE_WIDTH))
-        json_object_del(earlier, FACT_PCIE_WIDTH_DOWNGRADED);
+        fact_remove(earlier, FACT_PCIE_WIDTH_DOWNGRADED);
     if (fact_number(later, FACT_PCIE_WIDTH) < fact_number(earlier, FACT_PCIE_WIDTH))
-        json_object_del(later, FACT_PCIE_WIDTH_DOWNGRADED);
+        fact_remove(later, FACT_PCIE_WIDTH_DOWNGRADED);
     if (fact_is_true(earlier, FACT_PCIE_UNDER_LOAD))
-        json_object_del(later, FACT_PCIE_UNDER_LOAD);
+        fact_remove(later, FACT_PCIE_UNDER_LOAD);
     for (size_t i = 0; i < COUNT_OF(peak_facts); i++)
         if (fact_number(later, peak_facts[i]) < fact_number(earlier, peak_facts[i]))
-            json_object_del(later, peak_facts[i]);
+            fact_remove(later, peak_facts[i]);
 }
 
 /* Link states and error counts come from different commands. */
 static void combine_nvlinks(const Facts *earlier, Facts *later)
 {
-    json_t *old = json_object_get(earlier, FACT_NVLINKS),
-           *new = json_object_get(later, FACT_NVLINKS);
+    json_t *old = fact_get(earlier, FACT_NVLINKS), *new = fact_get(later, FACT_NVLINKS);
     for (size_t i = 0; old && i < json_array_size(new); i++) {
         json_t *link = json_array_get(new, i), *same = NULL;
         for (size_t j = 0; j < json_array_size(old) && !same; j++)
-            if (fact_number(json_array_get(old, j), "link") == fact_number(link, "link"))
+            if (member_number(json_array_get(old, j), "link") == member_number(link, "link"))
                 same = json_array_get(old, j);
         if (same)
             json_object_update(same, link);
@@ -189,7 +188,7 @@ static void combine_nvlinks(const Facts *earlier, Facts *later)
             json_array_append(old, link);
     }
     if (old && json_array_size(new) > 0)
-        json_object_del(later, FACT_NVLINKS);
+        fact_remove(later, FACT_NVLINKS);
 }
 
 static void absorb_identity(Sighting *sighting, const Sighting *later)
@@ -228,9 +227,9 @@ void sighting_settle(Sighting *sighting)
     json_t *shares = json_object();
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
         if (sighting->readings[reason] > 0)
-            fact_set_number(shares, throttle_reasons[reason],
-                            sighting->active[reason] / sighting->readings[reason]);
+            member_set_number(shares, throttle_reasons[reason],
+                              sighting->active[reason] / sighting->readings[reason]);
     if (json_object_size(shares) > 0)
-        json_object_set(sighting->facts, FACT_THROTTLE, shares);
+        fact_set(sighting->facts, FACT_THROTTLE, json_incref(shares));
     json_decref(shares);
 }

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 typedef struct {
-    const char *topic, *sign;
+    const char *topic;
+    FactId sign;
 } Sign;
 
 static const Sign device_facts[] = {
@@ -23,7 +24,9 @@ static const Sign device_facts[] = {
 };
 static const Sign host_facts[] = {{TOPIC_ACS, HOST_ACS}, {TOPIC_XIDS, HOST_XIDS}};
 /* The first whose id starts so. */
-static const Sign measurements[] = {
+static const struct {
+    const char *topic, *sign;
+} measurements[] = {
     {TOPIC_MEMORY_SPEED, "memory."},         {TOPIC_HOST_SPEED, "host."},
     {TOPIC_PEER_ACCESS, "peer.access"},      {TOPIC_PEER_SPEED, "peer."},
     {TOPIC_COLLECTIVE_SPEED, "collective."},
@@ -31,8 +34,8 @@ static const Sign measurements[] = {
 
 static void show(json_t *entry, const char *topic, bool shown)
 {
-    if (shown && !fact_lists(entry, "shows", topic))
-        fact_append(entry, "shows", json_string(topic));
+    if (shown && !member_lists(entry, "shows", topic))
+        member_append(entry, "shows", json_string(topic));
 }
 
 static void list_topics(json_t *entry, const Output *output)
@@ -54,13 +57,13 @@ static void list_topics(json_t *entry, const Output *output)
                 break;
             }
     show(entry, TOPIC_FAILURES, part->incidents.count > 0);
-    show(entry, TOPIC_PATHS, fact_known(part->sections, "topology"));
+    show(entry, TOPIC_PATHS, member_known(part->sections, "topology"));
 }
 
 static void raise_flag(json_t *entry, const char *name, bool raised)
 {
     if (raised)
-        fact_set_flag(entry, name, true);
+        member_set_flag(entry, name, true);
 }
 
 /* An entry, and the devices that it lists already, by their position in the roster. */
@@ -72,10 +75,10 @@ typedef struct {
 static void add_output(Slot *slot, const Output *output, const Seat *seats)
 {
     json_t *entry = slot->entry;
-    fact_set_number(entry, "outputs", fact_number(entry, "outputs") + output->count);
+    member_set_number(entry, "outputs", member_number(entry, "outputs") + output->count);
     raise_flag(entry, "cut_short", output->cut_short);
     if (output->gpus_attached > 0)
-        fact_set_number(entry, "gpus_attached", output->gpus_attached);
+        member_set_number(entry, "gpus_attached", output->gpus_attached);
     list_topics(entry, output);
     for (size_t i = 0; i < output->gpus.count; i++) {
         const Member *member = seats[i].member;
@@ -84,7 +87,7 @@ static void add_output(Slot *slot, const Output *output, const Seat *seats)
         raise_flag(entry, "joined_by_index", seats[i].by_index);
         raise_flag(entry, "numbered_here", !member->index_seen);
         if (!slot->listed[member->position])
-            fact_append(entry, "devices", json_integer(member->index));
+            member_append(entry, "devices", json_integer(member->index));
         slot->listed[member->position] = true;
     }
 }
@@ -99,7 +102,7 @@ json_t *source_list(const Outputs *outputs, const Roster *roster)
             slots.count = 0;
         size_t place = 0;
         while (place < slots.count &&
-               !text_equal(fact_text(slots.items[place].entry, "format"), output->format))
+               !text_equal(member_text(slots.items[place].entry, "format"), output->format))
             place++;
         if (place == slots.count) {
             json_t *entry =

@@ -35,7 +35,7 @@ static void prepare_fma(const ProbeRun *run, Arithmetic *load)
 {
     bool single = load->precision == ARITHMETIC_FP32;
     Launch *launch = &load->launch;
-    load->id = single ? "compute.fp32" : "compute.fp64";
+    load->id = single ? FIGURE_COMPUTE_FP32 : FIGURE_COMPUTE_FP64;
     load->factor64 = load->factor32 = FACTOR;
     load->addend64 = load->addend32 = ADDEND;
     launch->kernel = gpu_kernel(run->gpu, "fma", single ? "k_fp32" : "k_fp64");
@@ -72,7 +72,7 @@ static void prepare_tensor(const ProbeRun *run, Arithmetic *load)
     gpu_write(run->gpu, load->operands, 0, halves, sizeof halves);
 
     bool hopper = fact_int(run->gpu->facts, FACT_CC_MAJOR, 0) == 9;
-    load->id = "compute.tensor";
+    load->id = FIGURE_COMPUTE_TENSOR;
     load->instruction = hopper ? "wgmma" : "wmma";
     load->launch.kernel = gpu_kernel(run->gpu, hopper ? "tensor_wgmma" : "tensor_wmma", "k_tensor");
     load->launch.threads = TENSOR_THREADS;
@@ -153,8 +153,8 @@ bool arithmetic_verify(ProbeRun *run, const Arithmetic *load)
     size_t wrong = load->precision == ARITHMETIC_TENSOR ? count_wrong_tensor(load, sums)
                                                         : count_wrong_fma(load, sums);
     if (wrong > 0)
-        probe_incident(run, INCIDENT_WRONG_DATA, load->id, "%zu of %zu sums came out wrong.", wrong,
-                       load->sums.bytes / sizeof *sums);
+        probe_incident(run, INCIDENT_WRONG_DATA, figure_catalog[load->id].id,
+                       "%zu of %zu sums came out wrong.", wrong, load->sums.bytes / sizeof *sums);
     return wrong == 0;
 }
 

@@ -7,7 +7,7 @@ typedef enum { ARITHMETIC_FP32, ARITHMETIC_FP64, ARITHMETIC_TENSOR } Precision;
 
 /* The launch points into the struct, so it must not be copied. */
 typedef struct {
-    const char *id;          /* of its measurement */
+    FigureId id;             /* of its measurement */
     const char *instruction; /* for tensor loads, else NULL */
     Launch launch;
     double flop_per_round; /* of the whole grid */

@@ -38,11 +38,11 @@ static Estimate time_best_shape(const ProbeRun *run, Launch *launch)
     return probe_time_launch(run, launch, SAMPLING_SECONDS);
 }
 
-static void record(ProbeRun *run, const char *id, Estimate time, size_t buffer_bytes, int buffers)
+static void record(ProbeRun *run, FigureId id, Estimate time, size_t buffer_bytes, int buffers)
 {
     Measurement *measurement =
-        probe_record(run, id, "GB/s", estimate_rate(time, buffers * (buffer_bytes / 1e9)));
-    fact_set_number(measurement->details, "buffer_bytes", buffer_bytes);
+        probe_record(run, id, estimate_rate(time, buffers * (buffer_bytes / 1e9)));
+    member_set_number(measurement->details, "buffer_bytes", buffer_bytes);
 }
 
 /* A read that never ran would count nothing either, so it must also find one planted word. */
@@ -53,7 +53,7 @@ static bool read_finds_damage(ProbeRun *run, const Launch *read, Buffer buffer, 
     gpu_launch(run->gpu, read);
     if (pattern_take_count(run->gpu, counter) == 1)
         return true;
-    probe_incident(run, INCIDENT_WRONG_DATA, "memory.read",
+    probe_incident(run, INCIDENT_WRONG_DATA, figure_catalog[FIGURE_MEMORY_READ].id,
                    "A kernel that checks memory did not find the one word that was changed.");
     return false;
 }
@@ -74,11 +74,11 @@ static bool measure_write_and_read(ProbeRun *run, Buffer buffer, Buffer counter)
     Estimate read_time = time_best_shape(run, &read);
     probe_observe(run, &read, read_time.value);
 
-    bool right = pattern_none_wrong(run, counter, bytes, "memory.read") &&
+    bool right = pattern_none_wrong(run, counter, bytes, figure_catalog[FIGURE_MEMORY_READ].id) &&
                  read_finds_damage(run, &read, buffer, counter);
     if (right) {
-        record(run, "memory.read", read_time, bytes, 1);
-        record(run, "memory.write", write_time, bytes, 1);
+        record(run, FIGURE_MEMORY_READ, read_time, bytes, 1);
+        record(run, FIGURE_MEMORY_WRITE, write_time, bytes, 1);
     }
     return right;
 }
@@ -113,8 +113,8 @@ static void measure_copy_and_triad(ProbeRun *run, size_t bytes, Buffer counter)
     copy.arguments[0] = ARGUMENT(out.handle);
     copy.arguments[1] = ARGUMENT(first.handle);
     Estimate time = time_best_shape(run, &copy);
-    if (pattern_verify(run, out, first_salt, counter, "memory.copy"))
-        record(run, "memory.copy", time, bytes, 2);
+    if (pattern_verify(run, out, first_salt, counter, figure_catalog[FIGURE_MEMORY_COPY].id))
+        record(run, FIGURE_MEMORY_COPY, time, bytes, 2);
 
     Launch triad = moving_launch(run, "k_triad", bytes);
     triad.arguments[0] = ARGUMENT(out.handle);
@@ -128,8 +128,8 @@ static void measure_copy_and_triad(ProbeRun *run, size_t bytes, Buffer counter)
     check.arguments[2] = ARGUMENT(second_salt);
     check.arguments[3] = ARGUMENT(counter.handle);
     gpu_launch(run->gpu, &check);
-    if (pattern_none_wrong(run, counter, bytes, "memory.triad"))
-        record(run, "memory.triad", time, bytes, 3);
+    if (pattern_none_wrong(run, counter, bytes, figure_catalog[FIGURE_MEMORY_TRIAD].id))
+        record(run, FIGURE_MEMORY_TRIAD, time, bytes, 3);
 }
 
 /* Memory size goes with bandwidth, so this keeps a launch to a few milliseconds on any card. */
@@ -172,6 +172,6 @@ const Probe bandwidth_probe = {
     .name = "bandwidth",
     .summary = "Device memory: read, write, copy and triad",
     .flags = PROBE_IN_CHECK,
-    .symptom = "slow-memory",
+    .symptom = CAUSE_SLOW_MEMORY,
     .measure = measure,
 };

@@ -61,7 +61,7 @@ static void measure(ProbeRun *run)
         chain_bytes /= 2;
     /* The chain must be long enough that no sample meets a line again. */
     if (chain_bytes < 32 * MIB || bytes - chain_bytes < flush_bytes) {
-        probe_incident(run, INCIDENT_UNAVAILABLE, "latency.dram",
+        probe_incident(run, INCIDENT_UNAVAILABLE, figure_catalog[FIGURE_LATENCY_DRAM].id,
                        "Too little memory can be used to get past the caches.");
         return;
     }
@@ -84,12 +84,12 @@ static void measure(ProbeRun *run)
 
     Estimate time = probe_sample(run, follow, &chase, SAMPLING_SECONDS);
     if (chase.strayed) {
-        probe_incident(run, INCIDENT_WRONG_DATA, "latency.dram",
+        probe_incident(run, INCIDENT_WRONG_DATA, figure_catalog[FIGURE_LATENCY_DRAM].id,
                        "A chain of loads did not end where it should.");
         return;
     }
-    Measurement *measurement = probe_record(run, "latency.dram", "ns", estimate_scaled(time, 1e9));
-    fact_set_number(measurement->details, "cycles", round(time.value * chase.cycles_per_second));
+    Measurement *measurement = probe_record(run, FIGURE_LATENCY_DRAM, estimate_scaled(time, 1e9));
+    member_set_number(measurement->details, "cycles", round(time.value * chase.cycles_per_second));
 }
 
 const Probe chase_probe = {

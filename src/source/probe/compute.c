@@ -10,11 +10,11 @@ static double time_in_stride(Gpu *gpu, void *launch)
     return probe_time_once(gpu, launch);
 }
 
-static void measure_precision(ProbeRun *run, Precision precision, const char *id)
+static void measure_precision(ProbeRun *run, Precision precision, FigureId id)
 {
     const char *obstacle = arithmetic_obstacle(run->gpu, precision);
     if (obstacle) {
-        probe_incident(run, INCIDENT_UNAVAILABLE, id, "%s", obstacle);
+        probe_incident(run, INCIDENT_UNAVAILABLE, figure_catalog[id].id, "%s", obstacle);
         return;
     }
     Arithmetic load;
@@ -28,24 +28,24 @@ static void measure_precision(ProbeRun *run, Precision precision, const char *id
         return;
 
     Measurement *measurement =
-        probe_record(run, id, "TFLOP/s", estimate_rate(time, arithmetic_teraflop(&load)));
-    fact_set_number(measurement->details, "clock_mhz", clock_mhz);
-    fact_set_text(measurement->details, "instruction", load.instruction);
+        probe_record(run, id, estimate_rate(time, arithmetic_teraflop(&load)));
+    member_set_number(measurement->details, "clock_mhz", clock_mhz);
+    member_set_text(measurement->details, "instruction", load.instruction);
     if (precision == ARITHMETIC_FP32)
-        probe_record(run, "clock.sm", "MHz", (Estimate){clock_mhz, NAN, 1});
+        probe_record(run, FIGURE_CLOCK_SM, (Estimate){clock_mhz, NAN, 1});
 }
 
 static void measure(ProbeRun *run)
 {
-    measure_precision(run, ARITHMETIC_FP32, "compute.fp32");
-    measure_precision(run, ARITHMETIC_FP64, "compute.fp64");
-    measure_precision(run, ARITHMETIC_TENSOR, "compute.tensor");
+    measure_precision(run, ARITHMETIC_FP32, FIGURE_COMPUTE_FP32);
+    measure_precision(run, ARITHMETIC_FP64, FIGURE_COMPUTE_FP64);
+    measure_precision(run, ARITHMETIC_TENSOR, FIGURE_COMPUTE_TENSOR);
 }
 
 const Probe compute_probe = {
     .name = "compute",
     .summary = "fp32, fp64 and tensor throughput, and the true clock",
     .flags = PROBE_IN_CHECK,
-    .symptom = "slow-compute",
+    .symptom = CAUSE_SLOW_COMPUTE,
     .measure = measure,
 };

@@ -40,12 +40,12 @@ static void queue_copies(Gpu *gpu, const Route *route, bool to_device, int count
 typedef struct {
     const Route *route;
     bool to_device;
-} Direction;
+} Leg;
 
 static double time_pinned(Gpu *gpu, void *context)
 {
     /* One copy ahead of the timer keeps the engine's start out of the figure. */
-    const Direction *direction = context;
+    const Leg *direction = context;
     queue_copies(gpu, direction->route, direction->to_device, 1);
     queue_copies(gpu, direction->route, direction->to_device, COPIES_PER_SAMPLE);
     return gpu_timer_seconds(gpu, LANE_MAIN) / COPIES_PER_SAMPLE;
@@ -54,7 +54,7 @@ static double time_pinned(Gpu *gpu, void *context)
 /* The driver stages these on the CPU, which the device's timer does not see all of. */
 static double time_pageable(Gpu *gpu, void *context)
 {
-    const Direction *direction = context;
+    const Leg *direction = context;
     double start = clock_seconds();
     queue_copies(gpu, direction->route, direction->to_device, 1);
     gpu_wait(gpu);
@@ -75,27 +75,27 @@ static double time_both_ways(Gpu *gpu, void *context)
     return (clock_seconds() - start) / COPIES_PER_SAMPLE;
 }
 
-static void record(ProbeRun *run, const Route *route, const char *id, Estimate time, bool far)
+static void record(ProbeRun *run, const Route *route, FigureId id, Estimate time, bool far)
 {
     Measurement *measurement =
-        probe_record(run, id, "GB/s", estimate_rate(time, route->source.bytes / 1e9));
-    fact_set_number(measurement->details, "buffer_bytes", route->source.bytes);
+        probe_record(run, id, estimate_rate(time, route->source.bytes / 1e9));
+    member_set_number(measurement->details, "buffer_bytes", route->source.bytes);
     if (route->node >= 0)
-        fact_set_number(measurement->details, "numa_node", route->node);
+        member_set_number(measurement->details, "numa_node", route->node);
     if (far)
-        fact_set_text(measurement->params, "numa", "far");
+        member_set_text(measurement->params, "numa", "far");
 }
 
 static bool measure_each_way(ProbeRun *run, const Route *route, bool pinned, bool far)
 {
-    const char *to_id = pinned ? "host.to_device" : "host.to_device.pageable";
-    const char *from_id = pinned ? "host.from_device" : "host.from_device.pageable";
+    FigureId to_id = pinned ? FIGURE_HOST_TO_DEVICE : FIGURE_HOST_TO_DEVICE_PAGEABLE;
+    FigureId from_id = pinned ? FIGURE_HOST_FROM_DEVICE : FIGURE_HOST_FROM_DEVICE_PAGEABLE;
     Trial *trial = pinned ? time_pinned : time_pageable;
     pattern_fill(run, route->target, STALE_SALT);
     gpu_wait(run->gpu);
-    Estimate from = probe_sample(run, trial, &(Direction){route, false}, SAMPLING_SECONDS);
-    Estimate to = probe_sample(run, trial, &(Direction){route, true}, SAMPLING_SECONDS);
-    if (!pattern_verify(run, route->target, DATA_SALT, route->counter, to_id))
+    Estimate from = probe_sample(run, trial, &(Leg){route, false}, SAMPLING_SECONDS);
+    Estimate to = probe_sample(run, trial, &(Leg){route, true}, SAMPLING_SECONDS);
+    if (!pattern_verify(run, route->target, DATA_SALT, route->counter, figure_catalog[to_id].id))
         return false;
     record(run, route, to_id, to, far);
     record(run, route, from_id, from, far);
@@ -143,7 +143,7 @@ static void measure_near(ProbeRun *run, Route *route)
     if (!measure_each_way(run, route, true, false))
         return;
     Estimate both = probe_sample(run, time_both_ways, route, SAMPLING_SECONDS);
-    record(run, route, "host.both", both, false);
+    record(run, route, FIGURE_HOST_BOTH, both, false);
     observe_link(run, route);
 
     AUTO_FREE char *pageable = alloc_zeroed(route->source.bytes, 1);
@@ -159,7 +159,7 @@ static void measure_far(ProbeRun *run, Route route, int near_node, bool moved)
         return;
     route.node = numa_node_of(route.host);
     if (route.node == near_node || (route.node < 0 && !moved))
-        probe_incident(run, INCIDENT_UNAVAILABLE, "host.to_device",
+        probe_incident(run, INCIDENT_UNAVAILABLE, figure_catalog[FIGURE_HOST_TO_DEVICE].id,
                        "This process may not place memory on a far NUMA node.");
     else
         measure_each_way(run, &route, true, true);
@@ -204,6 +204,6 @@ const Probe copies_probe = {
     .name = "copies",
     .summary = "Copies to and from the host: pinned, pageable and both ways at once",
     .flags = PROBE_IN_CHECK | PROBE_ALONE,
-    .symptom = "slow-host-copy",
+    .symptom = CAUSE_SLOW_HOST_COPY,
     .measure = measure,
 };

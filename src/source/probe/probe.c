@@ -23,21 +23,19 @@ double probe_rounded(double value, int digits)
     return round(value * scale) / scale;
 }
 
-Measurement *probe_record(ProbeRun *run, const char *id, const char *unit, Estimate estimate)
+Measurement *probe_record(ProbeRun *run, FigureId id, Estimate estimate)
 {
     Measurement *measurement =
-        report_measure(run->report, id, run->device, unit, probe_rounded(estimate.value, 6));
+        report_measure(run->report, id, run->device, probe_rounded(estimate.value, 6));
     measurement->spread = probe_rounded(estimate.spread, 2);
     if (run->effort == EFFORT_CAREFUL)
-        fact_set_text(measurement->details, "effort", "careful");
+        member_set_text(measurement->details, "effort", "careful");
     return measurement;
 }
 
-Measurement *probe_record_curve(ProbeRun *run, const char *id, const char *unit, const char *x_unit)
+Measurement *probe_record_curve(ProbeRun *run, FigureId id)
 {
-    Measurement *curve = probe_record(run, id, unit, (Estimate){NAN, NAN, 0});
-    curve->x_unit = text_copy(x_unit);
-    return curve;
+    return probe_record(run, id, (Estimate){NAN, NAN, 0});
 }
 
 void probe_incident(ProbeRun *run, IncidentKind kind, const char *step, const char *format, ...)

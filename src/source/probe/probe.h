@@ -30,7 +30,7 @@ enum {
 typedef struct {
     const char *name, *summary;
     unsigned flags;
-    const char *symptom; /* the cause whose finding calls for a second look, or NULL */
+    CauseId symptom; /* the cause whose finding calls for a second look, or none */
     void (*measure)(ProbeRun *run);
 } Probe;
 
@@ -61,9 +61,8 @@ Estimate estimate_scaled(Estimate time, double factor);
 
 /* Adds a measurement of this GPU. Whatever a probe adds after trouble must be NAN or left out;
  * measurements without any value are dropped. */
-Measurement *probe_record(ProbeRun *run, const char *id, const char *unit, Estimate estimate);
-Measurement *probe_record_curve(ProbeRun *run, const char *id, const char *unit,
-                                const char *x_unit);
+Measurement *probe_record(ProbeRun *run, FigureId id, Estimate estimate);
+Measurement *probe_record_curve(ProbeRun *run, FigureId id);
 /* To this many significant digits, which keeps reports short. */
 double probe_rounded(double value, int digits);
 /* Reads the sensors into run->facts while the launch, which takes `launch_seconds`, repeats. */

@@ -52,22 +52,22 @@ static void measure(ProbeRun *run)
 {
     Launch launch = {
         .kernel = gpu_kernel(run->gpu, "timing", "k_nothing"), .blocks = 1, .threads = 1};
-    probe_record(run, "launch.queued", "us",
+    probe_record(run, FIGURE_LAUNCH_QUEUED,
                  estimate_scaled(probe_sample(run, time_queued, &launch, SAMPLING_SECONDS), 1e6));
     probe_record(
-        run, "launch.round_trip", "us",
+        run, FIGURE_LAUNCH_ROUND_TRIP,
         estimate_scaled(probe_sample(run, time_round_trip, &launch, SAMPLING_SECONDS / 2), 1e6));
 
     double waited = waiting_share(FIRST_SPIN_SECONDS);
     if (waited > SECOND_SPIN_ABOVE || run->effort != EFFORT_QUICK)
         waited = waiting_share(SECOND_SPIN_SECONDS);
-    probe_record(run, "cpu.wait", "share", (Estimate){waited, NAN, 1});
+    probe_record(run, FIGURE_CPU_WAIT, (Estimate){waited, NAN, 1});
 }
 
 const Probe queue_probe = {
     .name = "queue",
     .summary = "The cost of a launch, and the launching thread's wait for a CPU",
     .flags = PROBE_IN_CHECK | PROBE_ALONE,
-    .symptom = "slow-launch",
+    .symptom = CAUSE_SLOW_LAUNCH,
     .measure = measure,
 };

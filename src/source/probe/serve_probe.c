@@ -57,13 +57,13 @@ json_t *serve_open(Station *station, const json_t *arguments, Trouble *trouble)
     if (!station->seat)
         return NULL;
     const Device *device = station->seat->devices.items[0];
-    station->force = fact_is_true(arguments, "force");
-    station->host_budget = (size_t)fact_number(arguments, "host_bytes");
+    station->force = member_is_true(arguments, "force");
+    station->host_budget = (size_t)member_number(arguments, "host_bytes");
     station->gpu = gpu_open(backend_named(device->backend),
                             fact_int(device->facts, FACT_ORDINAL, 0), device->facts);
     if (!gpu_ok(station->gpu))
         return NULL;
-    station->monitor = monitor_open(device, fact_is_true(arguments, "nvml"));
+    station->monitor = monitor_open(device, member_is_true(arguments, "nvml"));
 
     AUTO_REPORT Report *part = new_part(station);
     set_budget(station, part->devices.items[0]->facts);
@@ -84,7 +84,7 @@ static void drop_empty_measurements(Report *part)
 
 json_t *serve_probe(Station *station, const json_t *arguments, Trouble *trouble)
 {
-    const Probe *probe = probe_named(fact_text(arguments, "name"));
+    const Probe *probe = probe_named(member_text(arguments, "name"));
     if (!probe || !station->gpu) {
         trouble_set(trouble, INCIDENT_UNAVAILABLE, NULL, "The worker cannot run this probe.");
         return NULL;
@@ -94,8 +94,8 @@ json_t *serve_probe(Station *station, const json_t *arguments, Trouble *trouble)
         .gpu = station->gpu,
         .station = station,
         .name = probe->name,
-        .effort = (Effort)fact_int(arguments, "effort", EFFORT_QUICK),
-        .seconds = fact_number(arguments, "seconds"),
+        .effort = (Effort)member_int(arguments, "effort", EFFORT_QUICK),
+        .seconds = member_number(arguments, "seconds"),
         .report = part,
         .device = part->devices.items[0]->index,
         .facts = part->devices.items[0]->facts,

@@ -22,7 +22,7 @@ json_t *serve_host_load(Station *station, const json_t *arguments, Trouble *trou
 {
     (void)station, (void)trouble;
     Facts *host = json_object();
-    host_record_load(host, &counters_at_start, fact_number(arguments, "own_cpu_seconds"));
+    host_record_load(host, &counters_at_start, member_number(arguments, "own_cpu_seconds"));
     return host;
 }
 
@@ -62,7 +62,7 @@ json_t *serve_nvml_card(Station *station, const json_t *arguments, Trouble *trou
     (void)station;
     AUTO_REPORT Report *report = report_new(NULL);
     if (nvml_start(trouble))
-        nvml_describe_card(report, (unsigned)fact_int(arguments, "index", 0), trouble);
+        nvml_describe_card(report, (unsigned)member_int(arguments, "index", 0), trouble);
     return report_to_json(report);
 }
 
@@ -70,6 +70,6 @@ json_t *serve_discover(Station *station, const json_t *arguments, Trouble *troub
 {
     (void)station;
     AUTO_REPORT Report *report = report_new(NULL);
-    backend_named(fact_text(arguments, "backend"))->discover(report, trouble);
+    backend_named(member_text(arguments, "backend"))->discover(report, trouble);
     return report_to_json(report);
 }

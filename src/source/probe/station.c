@@ -20,7 +20,7 @@ static json_t *answer(Station *station, const json_t *message)
 {
     Trouble trouble = {0};
     json_auto_t *body = NULL;
-    Serve *serve = request_named(fact_text(message, "request"));
+    Serve *serve = request_named(member_text(message, "request"));
     if (serve)
         body = serve(station, json_object_get(message, "arguments"), &trouble);
     else

@@ -44,12 +44,12 @@ static void measure(ProbeRun *run)
     int launches = (int)fmin(ceil(STEP_SECONDS / each), 500);
 
     Curves curves = {
-        .throughput = probe_record_curve(run, "sustained.throughput", "TFLOP/s", "s"),
-        .clock = probe_record_curve(run, "sustained.clock", "MHz", "s"),
-        .power = probe_record_curve(run, "sustained.power", "W", "s"),
-        .temperature = probe_record_curve(run, "sustained.temperature", "C", "s"),
+        .throughput = probe_record_curve(run, FIGURE_SUSTAINED_THROUGHPUT),
+        .clock = probe_record_curve(run, FIGURE_SUSTAINED_CLOCK),
+        .power = probe_record_curve(run, FIGURE_SUSTAINED_POWER),
+        .temperature = probe_record_curve(run, FIGURE_SUSTAINED_TEMPERATURE),
     };
-    fact_set_text(curves.throughput->details, "load", tensor ? "tensor" : "fp32");
+    member_set_text(curves.throughput->details, "load", tensor ? "tensor" : "fp32");
     monitor_forget(run->station->monitor);
     json_auto_t *state = json_object();
     double duration = run->seconds > 0 ? run->seconds : DEFAULT_SECONDS;
@@ -64,8 +64,7 @@ static void measure(ProbeRun *run)
         add_points(&curves, time, throughput, arithmetic_clock_mhz(run, &load), state);
         next_point += duration / MOST_POINTS;
     }
-    fact_set(run->facts, FACT_SUSTAINED_THROTTLE,
-             json_incref(json_object_get(state, FACT_THROTTLE)));
+    fact_set(run->facts, FACT_SUSTAINED_THROTTLE, json_incref(fact_get(state, FACT_THROTTLE)));
     monitor_forget(run->station->monitor);
 }
 

@@ -37,8 +37,8 @@ static void measure_time_lost(ProbeRun *run)
         seconds = SECOND_LOOK_SECONDS;
         lost = watch_clock(run->gpu, result, seconds);
     }
-    Measurement *measurement = probe_record(run, "time.lost", "share", (Estimate){lost, NAN, 1});
-    fact_set_number(measurement->details, "seconds", seconds);
+    Measurement *measurement = probe_record(run, FIGURE_TIME_LOST, (Estimate){lost, NAN, 1});
+    member_set_number(measurement->details, "seconds", seconds);
     if (lost > SHARED_TIME_LOST)
         station_be_gentle(run->station, run->facts);
 }
@@ -63,7 +63,7 @@ static void count_sms(ProbeRun *run)
     for (size_t i = 0; i < size; i++)
         count += seen[i] != 0;
     if (count > 0)
-        probe_record(run, "sm.usable", "SMs", (Estimate){count, NAN, 1});
+        probe_record(run, FIGURE_SM_USABLE, (Estimate){count, NAN, 1});
 }
 
 static void measure(ProbeRun *run)

@@ -182,8 +182,8 @@ static size_t steady_mark(const Ledger *ledger)
 
 static void record_sum(Facts *facts, const char *count, const char *seconds, Sum from, Sum to)
 {
-    fact_set_number(facts, count, to.count - from.count);
-    fact_set_number(facts, seconds, (to.ns - from.ns) / 1e9);
+    member_set_number(facts, count, to.count - from.count);
+    member_set_number(facts, seconds, (to.ns - from.ns) / 1e9);
 }
 
 static void record_copies(Facts *use, const Totals *from, const Totals *to)
@@ -193,10 +193,10 @@ static void record_copies(Facts *use, const Totals *from, const Totals *to)
         if (to->copies[route].count > from->copies[route].count) {
             json_t *sum = json_object();
             record_sum(sum, "count", "seconds", from->copies[route], to->copies[route]);
-            fact_set_number(sum, "bytes", to->copies[route].bytes - from->copies[route].bytes);
-            fact_set(copies, route_names[route], sum);
+            member_set_number(sum, "bytes", to->copies[route].bytes - from->copies[route].bytes);
+            member_set(copies, route_names[route], sum);
         }
-    fact_set(use, USE_COPIES, copies);
+    member_set(use, USE_COPIES, copies);
 }
 
 static void record_split(Facts *use, const Totals *from, const Totals *to)
@@ -204,15 +204,15 @@ static void record_split(Facts *use, const Totals *from, const Totals *to)
     double work[WORK_KINDS];
     for (Work kind = 0; kind < WORK_KINDS; kind++)
         work[kind] = to->work_ns[kind] - from->work_ns[kind];
-    fact_set_number(use, USE_KERNEL_SECONDS, work[WORK_KERNEL] / 1e9);
-    fact_set_number(use, USE_COMMUNICATION_SECONDS, work[WORK_COMMUNICATION] / 1e9);
-    fact_set_number(use, USE_COPY_SECONDS,
-                    (work[WORK_LOCAL_COPY] + work[WORK_LINK_COPY] + work[WORK_PAGEABLE_COPY]) /
-                        1e9);
-    fact_set_number(use, USE_IDLE_SECONDS,
-                    (to->time - from->time - (to->busy_ns - from->busy_ns)) / 1e9);
-    fact_set_number(use, USE_PAGEABLE_SECONDS, work[WORK_PAGEABLE_COPY] / 1e9);
-    fact_set_number(use, USE_LOCAL_COPY_SECONDS, work[WORK_LOCAL_COPY] / 1e9);
+    member_set_number(use, USE_KERNEL_SECONDS, work[WORK_KERNEL] / 1e9);
+    member_set_number(use, USE_COMMUNICATION_SECONDS, work[WORK_COMMUNICATION] / 1e9);
+    member_set_number(use, USE_COPY_SECONDS,
+                      (work[WORK_LOCAL_COPY] + work[WORK_LINK_COPY] + work[WORK_PAGEABLE_COPY]) /
+                          1e9);
+    member_set_number(use, USE_IDLE_SECONDS,
+                      (to->time - from->time - (to->busy_ns - from->busy_ns)) / 1e9);
+    member_set_number(use, USE_PAGEABLE_SECONDS, work[WORK_PAGEABLE_COPY] / 1e9);
+    member_set_number(use, USE_LOCAL_COPY_SECONDS, work[WORK_LOCAL_COPY] / 1e9);
     record_sum(use, USE_LAUNCHES, USE_LAUNCH_SECONDS, from->launches, to->launches);
     record_sum(use, USE_SHORT_GAPS, USE_SHORT_GAP_SECONDS, from->short_gaps, to->short_gaps);
     record_sum(use, USE_LONG_GAPS, USE_LONG_GAP_SECONDS, from->long_gaps, to->long_gaps);
@@ -233,7 +233,7 @@ Phases ledger_record(Ledger *ledger, Facts *use)
     for (size_t i = steady; i < ledger->marks.count; i++)
         longest_gap_ns = fmax(longest_gap_ns, ledger->marks.items[i].longest_gap_ns);
     record_split(use, from, to);
-    fact_set_number(use, USE_LONGEST_GAP_SECONDS, longest_gap_ns / 1e9);
+    member_set_number(use, USE_LONGEST_GAP_SECONDS, longest_gap_ns / 1e9);
     record_copies(use, from, to);
     tally_record(ledger->tally, use);
     return (Phases){.first_work = ledger->marks.items[0].before.time / 1e9,

@@ -13,12 +13,13 @@
 enum { UTILIZATION, SM_MHZ, POWER, TEMPERATURE, MEMORY_MHZ, PSTATE, MARGIN, GEN, WIDTH, FIGURES };
 
 static const struct {
-    const char *fact, *curve, *unit;
+    FactId fact;
+    FigureId curve;
 } figures[FIGURES] = {
-    [UTILIZATION] = {FACT_UTILIZATION, CURVE_RUN_UTILIZATION, "%"},
-    [SM_MHZ] = {FACT_SM_MHZ, CURVE_RUN_CLOCK, "MHz"},
-    [POWER] = {FACT_POWER_W, CURVE_RUN_POWER, "W"},
-    [TEMPERATURE] = {FACT_TEMPERATURE_C, CURVE_RUN_TEMPERATURE, "C"},
+    [UTILIZATION] = {FACT_UTILIZATION, FIGURE_RUN_UTILIZATION},
+    [SM_MHZ] = {FACT_SM_MHZ, FIGURE_RUN_CLOCK},
+    [POWER] = {FACT_POWER_W, FIGURE_RUN_POWER},
+    [TEMPERATURE] = {FACT_TEMPERATURE_C, FIGURE_RUN_TEMPERATURE},
     [MEMORY_MHZ] = {.fact = FACT_MEMORY_MHZ},
     [PSTATE] = {.fact = FACT_PSTATE},
     [MARGIN] = {.fact = FACT_THERMAL_MARGIN_C},
@@ -52,11 +53,11 @@ static void take_card(Readings *readings, const Facts *reading, double time)
     for (size_t i = 0; i < FIGURES; i++)
         values[i] = fact_number(reading, figures[i].fact);
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
-        values[FIGURES + i] = fact_number(json_object_get(reading, FACT_THROTTLE), reasons[i]);
-    CardReadings *card = card_named(readings, fact_text(reading, "uuid"));
+        values[FIGURES + i] = member_number(fact_get(reading, FACT_THROTTLE), reasons[i]);
+    CardReadings *card = card_named(readings, member_text(reading, "uuid"));
     history_add(&card->history, time, values, COUNT_OF(values));
-    sightings_add(&card->sightings, json_object_get(reading, FACT_PROCESSES),
-                  &readings->last_tree.pids, time);
+    sightings_add(&card->sightings, fact_get(reading, FACT_PROCESSES), &readings->last_tree.pids,
+                  time);
 }
 
 static double rate(double now, double before, double seconds)
@@ -137,7 +138,7 @@ static void record_link(const History *history, Span span, Facts *facts)
 {
     for (size_t i = GEN; i <= WIDTH; i++)
         fact_set_number(facts, figures[i].fact, round(history_greatest(history, i, span)));
-    const json_t *bridges = json_object_get(facts, FACT_PCIE_PATH);
+    const json_t *bridges = fact_get(facts, FACT_PCIE_PATH);
     for (size_t i = 0; i < json_array_size(bridges); i++)
         json_object_del(json_array_get(bridges, i), "gen");
 }
@@ -149,7 +150,7 @@ static void record_state(const History *history, Span span, Facts *facts)
     record_link(history, span, facts);
     json_auto_t *throttle = json_object();
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
-        fact_set_number(throttle, reasons[i], history_mean(history, FIGURES + i, span));
+        member_set_number(throttle, reasons[i], history_mean(history, FIGURES + i, span));
     if (json_object_size(throttle) > 0)
         fact_set(facts, FACT_THROTTLE, json_incref(throttle));
 }
@@ -160,15 +161,13 @@ void readings_record_card(const CardReadings *card, Span steady, Report *report,
     const History *history = &card->history;
     for (size_t i = 0; i < FIGURES; i++)
         if (figures[i].curve && history_count(history, i, (Span){0, INFINITY}) > 0) {
-            Measurement *curve =
-                report_measure(report, figures[i].curve, device->index, figures[i].unit, NAN);
-            text_assign(&curve->x_unit, "s");
+            Measurement *curve = report_measure(report, figures[i].curve, device->index, NAN);
             history_draw(history, i, curve);
         }
     Span settled = {steady.from + fmin(LAG_SECONDS, (steady.to - steady.from) / 2), steady.to};
     double utilization = history_mean(history, UTILIZATION, settled);
-    fact_set_number(use, USE_READINGS, history_count(history, SM_MHZ, settled));
-    fact_set_number(use, USE_UTILIZATION, round(utilization));
+    member_set_number(use, USE_READINGS, history_count(history, SM_MHZ, settled));
+    member_set_number(use, USE_UTILIZATION, round(utilization));
     record_state(history, settled, device->facts);
     /* A starved card lowers its clocks by design. */
     fact_set_flag(device->facts, FACT_UNDER_LOAD, utilization >= BUSY_PERCENT);
@@ -179,9 +178,9 @@ void readings_record_host(const Readings *readings, Span steady, Facts *use)
     double mean[HOST_CHANNELS];
     for (size_t i = 0; i < HOST_CHANNELS; i++)
         mean[i] = history_mean(&readings->host, i, steady);
-    fact_set_number(use, USE_CPUS, mean[CPUS]);
-    fact_set_number(use, USE_CPU_WAIT, mean[QUEUED] / (mean[QUEUED] + mean[RAN]));
-    fact_set_number(use, USE_DISK_WAIT, mean[BLOCKED]);
-    fact_set_number(use, USE_DISK_BYTES_PER_SECOND, round(mean[DISK_RATE]));
-    fact_set_number(use, USE_THROTTLED, mean[THROTTLED_PERIODS] / mean[PERIODS]);
+    member_set_number(use, USE_CPUS, mean[CPUS]);
+    member_set_number(use, USE_CPU_WAIT, mean[QUEUED] / (mean[QUEUED] + mean[RAN]));
+    member_set_number(use, USE_DISK_WAIT, mean[BLOCKED]);
+    member_set_number(use, USE_DISK_BYTES_PER_SECOND, round(mean[DISK_RATE]));
+    member_set_number(use, USE_THROTTLED, mean[THROTTLED_PERIODS] / mean[PERIODS]);
 }

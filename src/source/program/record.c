@@ -73,10 +73,10 @@ static Kin kin_of(const Watch *watch)
 static void record_others(const Recording *recording, const CardReadings *card, Span steady,
                           double first_work, Facts *facts)
 {
-    json_object_del(facts, FACT_UTILIZATION);
-    json_object_del(facts, FACT_MEMORY_USED_BYTES);
+    fact_remove(facts, FACT_UTILIZATION);
+    fact_remove(facts, FACT_MEMORY_USED_BYTES);
     bool listed = fact_known(facts, FACT_PROCESSES);
-    json_object_del(facts, FACT_PROCESSES);
+    fact_remove(facts, FACT_PROCESSES);
     if (!card || !listed)
         return;
     json_t *others = sightings_of_others(&card->sightings, &recording->kin, steady);
@@ -91,9 +91,9 @@ static void record_others(const Recording *recording, const CardReadings *card, 
 
 static void record_phases(Facts *use, Span steady, double seconds)
 {
-    fact_set_number(use, USE_STARTUP_SECONDS, steady.from);
-    fact_set_number(use, USE_STEADY_SECONDS, steady.to - steady.from);
-    fact_set_number(use, USE_AFTER_SECONDS, fmax(0, seconds - steady.to));
+    member_set_number(use, USE_STARTUP_SECONDS, steady.from);
+    member_set_number(use, USE_STEADY_SECONDS, steady.to - steady.from);
+    member_set_number(use, USE_AFTER_SECONDS, fmax(0, seconds - steady.to));
 }
 
 /* NULL if the program did not use the device. */
@@ -110,7 +110,7 @@ static Facts *record_use(Recording *recording, Device *device)
         return NULL;
 
     Facts *use = json_object();
-    fact_set_number(use, USE_DEVICE, device->index);
+    member_set_number(use, USE_DEVICE, device->index);
     Span steady;
     double first_work = 0, started = watch->readings.started;
     if (traced) {
@@ -129,7 +129,7 @@ static Facts *record_use(Recording *recording, Device *device)
     if (card)
         readings_record_card(card, steady, recording->report, device, use);
     readings_record_host(&watch->readings, steady, use);
-    fact_set_number(recording->report->host, HOST_CPU_THROTTLED, fact_number(use, USE_THROTTLED));
+    fact_set_number(recording->report->host, HOST_CPU_THROTTLED, member_number(use, USE_THROTTLED));
     return use;
 }
 
@@ -153,18 +153,18 @@ static void keep_only(Report *report, const Indices *used)
 
 static void record_command(Facts *section, const Program *program, char *const *arguments)
 {
-    fact_set_text(section, "process_name", basename(arguments[0]));
+    member_set_text(section, "process_name", basename(arguments[0]));
     AUTO_STRINGS Strings words = {0};
     for (char *const *argument = arguments; *argument; argument++)
         strings_add(&words, *argument);
     AUTO_FREE char *line = strings_join(&words, " ");
-    fact_set_text(section, "command_line", line);
+    member_set_text(section, "command_line", line);
     if (!known(program->ended))
-        fact_set_flag(section, PROGRAM_RUNNING, true);
+        member_set_flag(section, PROGRAM_RUNNING, true);
     else if (program->signal)
-        fact_set_number(section, PROGRAM_SIGNAL, program->signal);
+        member_set_number(section, PROGRAM_SIGNAL, program->signal);
     else
-        fact_set_number(section, PROGRAM_EXIT_STATUS, program->exit_status);
+        member_set_number(section, PROGRAM_EXIT_STATUS, program->exit_status);
 }
 
 static void record_coverage(const Recording *recording, Facts *section)
@@ -172,18 +172,18 @@ static void record_coverage(const Recording *recording, Facts *section)
     const Collector *collector = recording->watch->collector;
     const Trouble *gap = &recording->watch->gap;
     if (collector) {
-        fact_set_number(section, PROGRAM_CUDA_PROCESSES, collector->processes);
-        fact_set_number(section, PROGRAM_RECORDS, collector->records);
-        fact_set_number(section, PROGRAM_LOST_RECORDS,
-                        collector->lost_records + recording->late_events);
+        member_set_number(section, PROGRAM_CUDA_PROCESSES, collector->processes);
+        member_set_number(section, PROGRAM_RECORDS, collector->records);
+        member_set_number(section, PROGRAM_LOST_RECORDS,
+                          collector->lost_records + recording->late_events);
         if (collector->cupti_version)
-            fact_set_number(section, PROGRAM_CUPTI_VERSION, collector->cupti_version);
+            member_set_number(section, PROGRAM_CUPTI_VERSION, collector->cupti_version);
     }
     if (troubled(gap)) {
         json_t *why = json_object();
-        fact_set_text(why, "message", gap->error.message);
-        fact_set_text(why, "advice", gap->advice[0] ? gap->advice : NULL);
-        fact_set(section, PROGRAM_TRACE_GAP, why);
+        member_set_text(why, "message", gap->error.message);
+        member_set_text(why, "advice", gap->advice[0] ? gap->advice : NULL);
+        member_set(section, PROGRAM_TRACE_GAP, why);
     }
 }
 
@@ -205,20 +205,20 @@ void watch_record(Watch *watch, const Program *program, char *const *arguments, 
     if (watch->collector)
         add_unsurveyed(watch->collector, report);
     /* The survey's view of these is not the run's. */
-    json_object_del(report->host, HOST_CPU_BUSY);
-    json_object_del(report->host, HOST_CPU_THROTTLED);
+    fact_remove(report->host, HOST_CPU_BUSY);
+    fact_remove(report->host, HOST_CPU_THROTTLED);
 
     AUTO_INDICES Indices used = {0};
-    fact_append(section, PROGRAM_GPUS, NULL);
+    member_append(section, PROGRAM_GPUS, NULL);
     FOR_EACH(device, report->devices) {
         Facts *use = record_use(&recording, device);
         if (use) {
             LIST_ADD(used, device->index);
-            fact_append(section, PROGRAM_GPUS, use);
+            member_append(section, PROGRAM_GPUS, use);
         }
     }
     keep_only(report, &used);
-    fact_set_number(section, PROGRAM_SECONDS, watch->seconds);
+    member_set_number(section, PROGRAM_SECONDS, watch->seconds);
     record_coverage(&recording, section);
     record_reading_trouble(&watch->readings, report);
 }

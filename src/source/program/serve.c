@@ -41,10 +41,10 @@ static void read_process_shares(nvmlDevice_t card, const json_t *processes)
         Facts *process = json_array_get(processes, i);
         ProcessSample newest = {0};
         for (unsigned j = 0; j < count && j < MOST_SAMPLES; j++)
-            if (samples[j].pid == fact_number(process, "pid") &&
+            if (samples[j].pid == member_number(process, "pid") &&
                 samples[j].microseconds >= newest.microseconds)
                 newest = samples[j];
-        fact_set_number(process, PROCESS_SM_PERCENT, newest.sm);
+        member_set_number(process, PROCESS_SM_PERCENT, newest.sm);
     }
 }
 
@@ -68,11 +68,11 @@ json_t *serve_watch(__attribute__((unused)) Station *station,
             NVML_CALL(uuid, card, uuid, sizeof uuid - 1) != NVML_OK)
             continue;
         Facts *reading = json_object();
-        fact_set_text(reading, "uuid", uuid);
+        member_set_text(reading, "uuid", uuid);
         nvml_read_state(card, reading);
         nvml_read_link(card, reading);
         nvml_read_users(card, reading);
-        read_process_shares(card, json_object_get(reading, FACT_PROCESSES));
+        read_process_shares(card, fact_get(reading, FACT_PROCESSES));
         json_array_append_new(cards, reading);
     }
     return json_pack("{so}", "cards", cards);

@@ -8,7 +8,7 @@
 
 static int pid_of(const json_t *process)
 {
-    return fact_int(process, "pid", -1);
+    return member_int(process, "pid", -1);
 }
 
 static Sighting *sighting_of(Sightings *sightings, json_t *process, double time)
@@ -31,12 +31,13 @@ void sightings_add(Sightings *sightings, const json_t *processes, const Indices 
         if (!sighting)
             continue;
         sighting->seen.to = time;
-        sighting->summed_percent += fmax(0, fact_number(process, PROCESS_SM_PERCENT));
-        sighting->percent_readings += fact_known(process, PROCESS_SM_PERCENT);
+        sighting->summed_percent += fmax(0, member_number(process, PROCESS_SM_PERCENT));
+        sighting->percent_readings += member_known(process, PROCESS_SM_PERCENT);
         sighting->descendant |= indices_contain(descendants, pid_of(process));
-        if (fact_number(process, "memory_bytes") > fact_number(sighting->process, "memory_bytes"))
-            fact_set_number(sighting->process, "memory_bytes",
-                            fact_number(process, "memory_bytes"));
+        if (member_number(process, "memory_bytes") >
+            member_number(sighting->process, "memory_bytes"))
+            member_set_number(sighting->process, "memory_bytes",
+                              member_number(process, "memory_bytes"));
     }
 }
 
@@ -65,7 +66,7 @@ bool sightings_recognize(const Sightings *sightings, const Indices *traced)
 static bool may_be_programs(const Sighting *sighting, const Kin *kin)
 {
     return !kin->numbers_agree && !(sighting->seen.from < kin->first_contact) &&
-           !text_equal(fact_text(sighting->process, "kind"), "graphics");
+           !text_equal(member_text(sighting->process, "kind"), "graphics");
 }
 
 bool sightings_include_program(const Sightings *sightings, const Kin *kin)
@@ -81,9 +82,9 @@ static json_t *describe(const Sighting *sighting, Span span)
     json_t *process = json_deep_copy(sighting->process);
     double present = fmin(sighting->seen.to, span.to) - fmax(sighting->seen.from, span.from);
     json_object_del(process, PROCESS_SM_PERCENT);
-    fact_set_number(process, PROCESS_SM_PERCENT,
-                    round(sighting->summed_percent / sighting->percent_readings * present /
-                          (span.to - span.from)));
+    member_set_number(process, PROCESS_SM_PERCENT,
+                      round(sighting->summed_percent / sighting->percent_readings * present /
+                            (span.to - span.from)));
     return process;
 }
 
@@ -96,7 +97,7 @@ json_t *sightings_of_others(const Sightings *sightings, const Kin *kin, Span spa
     FOR_EACH(sighting, *sightings) {
         /* The MPS server works on its clients' behalf. */
         if (is_recognized(&sighting, kin->traced) ||
-            text_contains(fact_text(sighting.process, "process_name"), "nvidia-cuda-mps"))
+            text_contains(member_text(sighting.process, "process_name"), "nvidia-cuda-mps"))
             continue;
         if (unplaced > 0 && may_be_programs(&sighting, kin))
             unplaced--;

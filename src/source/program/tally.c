@@ -96,15 +96,15 @@ static json_t *describe(const Tally *tally, const Entry *entry)
     json_t *kernel = json_object();
     AUTO_FREE char *name =
         kernel_name_readable(kernel_names_find(tally->names, entry->longest.name_id));
-    fact_set_text(kernel, KERNEL_NAME, name);
-    fact_set_number(kernel, KERNEL_LAUNCHES, entry->launches);
-    fact_set_number(kernel, KERNEL_SECONDS, entry->seconds);
-    fact_set_number(kernel, KERNEL_BLOCKS, entry->longest.size);
-    fact_set_number(kernel, KERNEL_THREADS, entry->longest.threads);
-    fact_set_number(kernel, KERNEL_REGISTERS, entry->longest.registers);
-    fact_set_number(kernel, KERNEL_SHARED_BYTES, entry->longest.shared_bytes);
+    member_set_text(kernel, KERNEL_NAME, name);
+    member_set_number(kernel, KERNEL_LAUNCHES, entry->launches);
+    member_set_number(kernel, KERNEL_SECONDS, entry->seconds);
+    member_set_number(kernel, KERNEL_BLOCKS, entry->longest.size);
+    member_set_number(kernel, KERNEL_THREADS, entry->longest.threads);
+    member_set_number(kernel, KERNEL_REGISTERS, entry->longest.registers);
+    member_set_number(kernel, KERNEL_SHARED_BYTES, entry->longest.shared_bytes);
     if (entry->communicates)
-        fact_set_flag(kernel, KERNEL_COMMUNICATES, true);
+        member_set_flag(kernel, KERNEL_COMMUNICATES, true);
     return kernel;
 }
 
@@ -113,8 +113,8 @@ void tally_record(const Tally *tally, Facts *use)
     AUTO_FREE Entry *sorted = alloc_zeroed(tally->count + 1, sizeof *sorted);
     memcpy(sorted, tally->entries, tally->count * sizeof *sorted);
     qsort(sorted, tally->count, sizeof *sorted, longer_first);
-    fact_set_number(use, USE_ALL_KERNEL_SECONDS, tally->seconds);
-    fact_append(use, USE_KERNELS, NULL);
+    member_set_number(use, USE_ALL_KERNEL_SECONDS, tally->seconds);
+    member_append(use, USE_KERNELS, NULL);
     for (size_t i = 0; i < tally->count && i < MOST_LISTED; i++)
-        fact_append(use, USE_KERNELS, describe(tally, &sorted[i]));
+        member_append(use, USE_KERNELS, describe(tally, &sorted[i]));
 }

@@ -72,7 +72,8 @@ static int compare_gpus(const void *a, const void *b)
     const json_t *left = *(json_t *const *)a, *right = *(json_t *const *)b;
     int by_vendor = text_equal(fact_text(right, FACT_VENDOR), "nvidia") -
                     text_equal(fact_text(left, FACT_VENDOR), "nvidia");
-    return by_vendor ? by_vendor : strcmp(fact_text(left, "bus_id"), fact_text(right, "bus_id"));
+    return by_vendor ? by_vendor
+                     : strcmp(member_text(left, "bus_id"), member_text(right, "bus_id"));
 }
 
 static void add_devices(Report *report, const char *name, json_t *graph, Error *error)
@@ -81,7 +82,7 @@ static void add_devices(Report *report, const char *name, json_t *graph, Error *
     size_t position;
     json_t *node;
     json_array_foreach(json_object_get(graph, "nodes"), position, node)
-        if (text_equal(fact_text(node, "kind"), "gpu") && fact_text(node, "bus_id"))
+        if (text_equal(member_text(node, "kind"), "gpu") && member_text(node, "bus_id"))
             LIST_ADD(gpus, node);
     if (gpus.count == 0)
         fail(error, "%s lists no GPU. If the machine has one, export it with " HOW_TO_EXPORT ".",
@@ -93,9 +94,9 @@ static void add_devices(Report *report, const char *name, json_t *graph, Error *
 
     for (size_t i = 0; i < gpus.count && !failed(error); i++) {
         const json_t *gpu = gpus.items[i];
-        Device *device = report_add_device(report, (int)i, fact_text(gpu, "name"));
-        device->bus_id = bus_id_normalize(fact_text(gpu, "bus_id"));
-        device->uuid = text_copy(fact_text(gpu, "uuid"));
+        Device *device = report_add_device(report, (int)i, member_text(gpu, "name"));
+        device->bus_id = bus_id_normalize(member_text(gpu, "bus_id"));
+        device->uuid = text_copy(member_text(gpu, "uuid"));
         fact_set_text(device->facts, FACT_VENDOR, fact_text(gpu, FACT_VENDOR));
         fact_set_text(device->facts, FACT_PCI_ID, fact_text(gpu, FACT_PCI_ID));
     }
@@ -119,10 +120,10 @@ Report *topology_load_export(const char *name, const char *bytes, size_t length,
         return NULL;
     }
     Report *report = report_new("topo");
-    text_assign(&report->host_name, fact_text(reply.body, "host_name"));
+    text_assign(&report->host_name, member_text(reply.body, "host_name"));
     json_object_del(reply.body, "host_name");
     add_devices(report, name, reply.body, error);
-    fact_set(report_section(report, TOPOLOGY_SECTION), "graph", json_incref(reply.body));
+    member_set(report_section(report, TOPOLOGY_SECTION), "graph", json_incref(reply.body));
     if (!failed(error))
         return report;
     report_free(report);

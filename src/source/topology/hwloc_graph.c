@@ -29,7 +29,7 @@ static json_t *add_node(Walk *walk, hwloc_obj_t object, NodeKind kind, int paren
 {
     json_t *node = json_pack("{ss}", "kind", node_kind_name(kind));
     if (parent != NO_NODE)
-        fact_set_number(node, "parent", parent);
+        member_set_number(node, "parent", parent);
     json_array_append_new(walk->nodes, node);
     LIST_ADD(walk->objects, object);
     return node;
@@ -45,9 +45,9 @@ static void add_cpu_node(Walk *walk, hwloc_obj_t object, NodeKind kind, int pare
     json_t *node = add_node(walk, object, kind, parent);
     AUTO_FREE char *cpus = NULL;
     if (object->os_index <= INT_MAX)
-        fact_set_number(node, "number", object->os_index);
+        member_set_number(node, "number", object->os_index);
     if (hwloc_bitmap_list_asprintf(&cpus, object->cpuset) > 0)
-        fact_set_text(node, "cpus", cpus);
+        member_set_text(node, "cpus", cpus);
 }
 
 /* The first object of this type that holds all of these CPUs, or NULL. */
@@ -131,8 +131,8 @@ static json_t *add_pci_node(Walk *walk, hwloc_obj_t object, NodeKind kind, int p
     json_t *node = add_node(walk, object, kind, parent);
     AUTO_FREE char *bus_id =
         text_format("%04x:%02x:%02x.%u", (unsigned)pci->domain, pci->bus, pci->dev, pci->func);
-    fact_set_text(node, "bus_id", bus_id);
-    fact_set_number(node, "rate", rate > 0 ? rate : NAN);
+    member_set_text(node, "bus_id", bus_id);
+    member_set_number(node, "rate", rate > 0 ? rate : NAN);
     return node;
 }
 
@@ -143,8 +143,8 @@ static void describe_gpu(json_t *node, hwloc_obj_t device)
     AUTO_FREE char *pci_id = text_format("%04x:%04x", pci->vendor_id, pci->device_id);
     AUTO_FREE char *uuid =
         amd ? text_format("GPU-%s", amd) : text_copy(info_below(device, "NVIDIAUUID"));
-    fact_set_text(node, "name", model ? model : hwloc_obj_get_info_by_name(device, "PCIDevice"));
-    fact_set_text(node, "uuid", uuid);
+    member_set_text(node, "name", model ? model : hwloc_obj_get_info_by_name(device, "PCIDevice"));
+    member_set_text(node, "uuid", uuid);
     fact_set_text(node, FACT_PCI_ID, pci_id);
     fact_set_text(node, FACT_VENDOR,
                   pci->vendor_id == VENDOR_NVIDIA ? "nvidia"
@@ -177,7 +177,7 @@ static void add_attached(Walk *walk, hwloc_obj_t object, int parent, double port
         if (kind == NODE_GPU)
             describe_gpu(node, object);
         else if (kind == NODE_NIC)
-            fact_set_text(node, "name", nic_name(object));
+            member_set_text(node, "name", nic_name(object));
     } else if (count_parts(object, 0) == 1 && count_parts(object, pci_of(object)->vendor_id) == 1) {
         /* AMD's and Intel's cards have a switch of their own. */
         add_below(walk, object, parent, rate);
@@ -243,15 +243,15 @@ static json_t *describe_cpu(hwloc_topology_t topology)
     if (!package)
         return cpu;
     bool is_power = text_starts_with(hwloc_obj_get_info_by_name(package, "CPUModel"), "POWER");
-    fact_set_text(cpu, "vendor",
-                  is_power ? "IBM" : hwloc_obj_get_info_by_name(package, "CPUVendor"));
+    member_set_text(cpu, "vendor",
+                    is_power ? "IBM" : hwloc_obj_get_info_by_name(package, "CPUVendor"));
     static const char *const numbers[][2] = {{"family", "CPUFamilyNumber"},
                                              {"model", "CPUModelNumber"}};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         const char *text = hwloc_obj_get_info_by_name(package, numbers[i][1]);
         int number;
         if (text && text_to_int(text, 0, INT_MAX, &number))
-            fact_set_number(cpu, numbers[i][0], number);
+            member_set_number(cpu, numbers[i][0], number);
     }
     return cpu;
 }

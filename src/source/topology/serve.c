@@ -22,7 +22,7 @@ static bool choose_source(hwloc_topology_t topology, const char *xml)
 json_t *serve_topology(__attribute__((unused)) Station *station, const json_t *arguments,
                        Trouble *trouble)
 {
-    const char *xml = fact_text(arguments, "xml");
+    const char *xml = member_text(arguments, "xml");
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) != 0) {
         trouble_set(trouble, INCIDENT_UNAVAILABLE, NULL, "hwloc did not start: %s.",
@@ -35,10 +35,10 @@ json_t *serve_topology(__attribute__((unused)) Station *station, const json_t *a
         hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL) == 0 &&
         choose_source(topology, xml) && hwloc_topology_load(topology) == 0) {
         graph = graph_from_hwloc(topology);
-        fact_set_text(graph, "source", xml ? "hwloc-xml" : "live");
+        member_set_text(graph, "source", xml ? "hwloc-xml" : "live");
         if (xml)
-            fact_set_text(graph, "host_name",
-                          hwloc_obj_get_info_by_name(hwloc_get_root_obj(topology), "HostName"));
+            member_set_text(graph, "host_name",
+                            hwloc_obj_get_info_by_name(hwloc_get_root_obj(topology), "HostName"));
     } else {
         trouble_set(trouble, INCIDENT_UNAVAILABLE, NULL, "hwloc could not read the topology: %s.",
                     strerror(errno));

@@ -15,7 +15,7 @@ void topology_survey(Session *session)
     json_t *section = report_section(session->report, TOPOLOGY_SECTION);
     /* Trouble in hwloc says nothing about a GPU, so it is no incident. */
     if (reply.body)
-        fact_set(section, "graph", json_incref(reply.body));
+        member_set(section, "graph", json_incref(reply.body));
     else
-        fact_set_unknown(section, "graph", reply.trouble.error.message);
+        member_set_text(member_object(section, FACT_REASONS), "graph", reply.trouble.error.message);
 }

@@ -56,7 +56,7 @@ static void gather_around(Runner *runner, Output *reference, const Outputs *outp
         json_auto_t *reply = kept ? runner_ask(runner, "compare", output->first)
                                   : agreement_compare(runner, reference->first, output->first);
         kept = reply != NULL;
-        if (fact_number(reply, "count") == 0) {
+        if (member_number(reply, "count") == 0) {
             output->number = reference->number;
             output->settled = true;
         }
@@ -86,7 +86,7 @@ void agreement_establish(Runner *runner, const Attempts *attempts)
     FOR_EACH(attempt, *attempts) {
         const Output *output = output_of(&outputs, &attempt);
         if (output && complete)
-            fact_set_number(attempt.record, "output", output->number);
+            member_set_number(attempt.record, "output", output->number);
     }
     free(outputs.items);
 }

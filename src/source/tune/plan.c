@@ -77,7 +77,7 @@ static char *unpack(const json_t *bytes)
 static void pack_all(json_t *json, const char *name, const Strings *strings)
 {
     FOR_EACH(text, *strings)
-        fact_append(json, name, pack(text));
+        member_append(json, name, pack(text));
 }
 
 static Strings unpack_all(const json_t *json, const char *name)
@@ -92,13 +92,13 @@ static Strings unpack_all(const json_t *json, const char *name)
 json_t *plan_to_json(const TunePlan *plan)
 {
     json_t *json = json_object();
-    fact_set(json, "path", pack(plan->path));
+    member_set(json, "path", pack(plan->path));
     pack_all(json, "kernels", &plan->kernels);
     pack_all(json, "arguments", &plan->arguments);
     pack_all(json, "compiler_options", &plan->compiler_options);
-    fact_set_number(json, "total_threads", plan->total_threads);
-    fact_set_number(json, "blocks", plan->blocks);
-    fact_set_number(json, "tolerance", plan->tolerance);
+    member_set_number(json, "total_threads", plan->total_threads);
+    member_set_number(json, "blocks", plan->blocks);
+    member_set_number(json, "tolerance", plan->tolerance);
     return json;
 }
 
@@ -111,7 +111,7 @@ bool plan_from_json(const json_t *json, TunePlan *plan, Error *error)
         .compiler_options = unpack_all(json, "compiler_options"),
         .total_threads = (size_t)json_integer_value(json_object_get(json, "total_threads")),
         .blocks = (size_t)json_integer_value(json_object_get(json, "blocks")),
-        .tolerance = fact_number(json, "tolerance"),
+        .tolerance = member_number(json, "tolerance"),
     };
     return specs_parse(&plan->arguments, &plan->specs, error);
 }

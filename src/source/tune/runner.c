@@ -8,13 +8,13 @@
 
 void attempt_conclude(const Attempt *attempt, const char *outcome, const char *message)
 {
-    fact_set_text(attempt->record, "outcome", outcome);
-    fact_set_text(attempt->record, "message", message);
+    member_set_text(attempt->record, "outcome", outcome);
+    member_set_text(attempt->record, "message", message);
 }
 
 bool attempt_was_timed(const Attempt *attempt)
 {
-    return text_equal(fact_text(attempt->record, "outcome"), OUTCOME_TIMED);
+    return text_equal(member_text(attempt->record, "outcome"), OUTCOME_TIMED);
 }
 
 void runner_discard(Runner *runner)
@@ -70,7 +70,7 @@ bool runner_load(Runner *runner, Text *log, Error *error)
     if (refusal.length > 0)
         fail(error, "%s", text_view(&refusal) + 1);
     runner->loaded = reply && refusal.length == 0;
-    runner->upkeep_seconds = fact_number(reply, "upkeep_seconds");
+    runner->upkeep_seconds = member_number(reply, "upkeep_seconds");
     if (runner->loaded && !runner->kernels)
         runner->kernels = json_incref(json_object_get(reply, "kernels"));
     return runner->loaded;
@@ -113,12 +113,12 @@ json_t *runner_ask(Runner *runner, const char *step, const Attempt *attempt)
         blame_kernel(runner, attempt, incident);
         incident_free(incident);
     }
-    if (fact_is_true(reply, "far_astray"))
+    if (member_is_true(reply, "far_astray"))
         runner_discard(runner);
-    if (fact_known(reply, "refused"))
-        attempt_conclude(attempt, OUTCOME_REFUSED, fact_text(reply, "refused"));
-    else if (fact_known(reply, "stray"))
-        attempt_conclude(attempt, OUTCOME_STRAY, fact_text(reply, "stray"));
+    if (member_known(reply, "refused"))
+        attempt_conclude(attempt, OUTCOME_REFUSED, member_text(reply, "refused"));
+    else if (member_known(reply, "stray"))
+        attempt_conclude(attempt, OUTCOME_STRAY, member_text(reply, "stray"));
     else
         return json_incref(reply);
     return NULL;

@@ -28,7 +28,7 @@ static void set_lines(json_t *reply, const char *name, const char *text)
     AUTO_STRINGS Strings lines = strings_split(text, "\r\n");
     FOR_EACH(line, lines)
         if (*line && json_array_size(json_object_get(reply, name)) < MOST_LOG_LINES)
-            fact_append(reply, name, value_of_text(line));
+            member_append(reply, name, value_of_text(line));
 }
 
 static json_t *refusal(const Error *error, const Text *log)
@@ -42,15 +42,15 @@ static json_t *refusal(const Error *error, const Text *log)
 static void set_trait(json_t *traits, const char *name, int value)
 {
     if (value >= 0)
-        fact_set_number(traits, name, value);
+        member_set_number(traits, name, value);
 }
 
 static json_t *describe_kernel(Gpu *gpu, const UserKernel *kernel)
 {
     json_t *json = json_object();
     KernelTraits traits = gpu_kernel_traits(gpu, kernel->kernel);
-    fact_set_text(json, "name", kernel->name);
-    fact_set_text(json, "signature", kernel->signature);
+    member_set_text(json, "name", kernel->name);
+    member_set_text(json, "signature", kernel->signature);
     set_trait(json, "registers", traits.registers);
     set_trait(json, "shared_bytes", traits.shared_bytes);
     set_trait(json, "local_bytes", traits.local_bytes);
@@ -83,17 +83,17 @@ static json_t *load(Station *station, const json_t *arguments)
     buffers_examine(&bench.buffers);
 
     json_t *reply = json_object();
-    fact_set_number(reply, "upkeep_seconds", clock_seconds() - start);
+    member_set_number(reply, "upkeep_seconds", clock_seconds() - start);
     FOR_EACH(kernel, bench.kernels)
-        fact_append(reply, "kernels", describe_kernel(gpu, &kernel));
+        member_append(reply, "kernels", describe_kernel(gpu, &kernel));
     return reply;
 }
 
 static Launch launch_for(Gpu *gpu, const json_t *arguments)
 {
     Launch launch = {
-        .kernel = bench.kernels.items[fact_int(arguments, "kernel", 0)].kernel,
-        .threads = (unsigned)fact_int(arguments, "threads", 1),
+        .kernel = bench.kernels.items[member_int(arguments, "kernel", 0)].kernel,
+        .threads = (unsigned)member_int(arguments, "threads", 1),
     };
     launch.blocks = plan_blocks(&bench.plan, launch.threads);
     launch.shared_bytes = plan_shared_bytes(&bench.plan, launch.threads);
@@ -139,7 +139,7 @@ static bool launch_once(Gpu *gpu, const Launch *launch, json_t *reply)
     gpu->trouble = (Trouble){0};
     gpu_wait(gpu);
     if (troubled(&refused))
-        fact_set_text(reply, "refused", refused.error.message);
+        member_set_text(reply, "refused", refused.error.message);
     return gpu_ok(gpu) && !troubled(&refused);
 }
 
@@ -147,11 +147,11 @@ static void add_aftermath(json_t *reply)
 {
     Aftermath aftermath = buffers_examine(&bench.buffers);
     AUTO_FREE char *hash = text_format("%016" PRIx64, aftermath.hash);
-    fact_set_text(reply, "hash", hash);
-    fact_set_flag(reply, "wrote", aftermath.wrote);
-    fact_set_number(reply, "written_share", aftermath.written_share);
-    fact_set_text(reply, "stray", failed(&aftermath.stray) ? aftermath.stray.message : NULL);
-    fact_set_flag(reply, "far_astray", aftermath.far_astray);
+    member_set_text(reply, "hash", hash);
+    member_set_flag(reply, "wrote", aftermath.wrote);
+    member_set_number(reply, "written_share", aftermath.written_share);
+    member_set_text(reply, "stray", failed(&aftermath.stray) ? aftermath.stray.message : NULL);
+    member_set_flag(reply, "far_astray", aftermath.far_astray);
 }
 
 static double cold_launch(Gpu *gpu, void *launch)
@@ -173,7 +173,7 @@ static void step_try(Station *station, Launch *launch, json_t *reply)
     if (gpu_is_cuda(station->gpu) &&
         cuda.resident_blocks(&resident, launch->kernel.handle, (int)launch->threads,
                              launch->shared_bytes) == 0)
-        fact_set_number(reply, "resident_blocks", resident);
+        member_set_number(reply, "resident_blocks", resident);
 }
 
 /* Shows the writes of a kernel whose results equal the usual first values. */
@@ -188,15 +188,15 @@ static void step_time(Station *station, Launch *launch, json_t *reply)
 {
     ProbeRun run = {.gpu = station->gpu, .station = station, .effort = EFFORT_QUICK};
     Estimate time = probe_sample(&run, cold_launch, launch, SAMPLING_SECONDS);
-    fact_set_number(reply, "seconds", time.value);
-    fact_set_number(reply, "spread", time.spread);
+    member_set_number(reply, "seconds", time.value);
+    member_set_number(reply, "spread", time.spread);
     add_aftermath(reply);
 }
 
 static void step_time_once(Station *station, Launch *launch, json_t *reply)
 {
     allow_shared_memory(station->gpu, launch);
-    fact_set_number(reply, "seconds", cold_launch(station->gpu, launch));
+    member_set_number(reply, "seconds", cold_launch(station->gpu, launch));
 }
 
 static void step_keep(Station *station, Launch *launch, json_t *reply)
@@ -210,12 +210,12 @@ static void step_compare(Station *station, Launch *launch, json_t *reply)
     if (!launch_once(station->gpu, launch, reply))
         return;
     Mismatch mismatch = buffers_compare(&bench.buffers);
-    fact_set_number(reply, "count", mismatch.count);
+    member_set_number(reply, "count", mismatch.count);
     if (mismatch.count == 0)
         return;
-    fact_set_number(reply, "argument", mismatch.position + 1);
-    fact_set_number(reply, "first", mismatch.first);
-    fact_set_number(reply, "largest", mismatch.largest);
+    member_set_number(reply, "argument", mismatch.position + 1);
+    member_set_number(reply, "first", mismatch.first);
+    member_set_number(reply, "largest", mismatch.largest);
 }
 
 static const struct {
@@ -232,7 +232,7 @@ static const struct {
 
 json_t *serve_tune(Station *station, const json_t *arguments, Trouble *trouble)
 {
-    const char *step = fact_text(arguments, "step");
+    const char *step = member_text(arguments, "step");
     if (station->gpu && text_equal(step, "load"))
         return load(station, arguments);
     for (size_t i = 0; bench.buffers.gpu && i < COUNT_OF(steps); i++)

@@ -14,20 +14,20 @@ void sweep_describe(Report *report, const TunePlan *plan, const Source *source)
 {
     json_t *section = report_section(report, TUNE_SECTION);
     double read = 0, written = 0;
-    fact_set_text(section, "file", plan->path);
-    fact_set_text(section, "language", source_language_name(source));
-    fact_set_number(section, plan->blocks ? "blocks" : "total_threads",
-                    plan->blocks ? plan->blocks : plan->total_threads);
-    fact_append(section, "arguments", NULL);
+    member_set_text(section, "file", plan->path);
+    member_set_text(section, "language", source_language_name(source));
+    member_set_number(section, plan->blocks ? "blocks" : "total_threads",
+                      plan->blocks ? plan->blocks : plan->total_threads);
+    member_append(section, "arguments", NULL);
     FOR_EACH(argument, plan->arguments)
-        fact_append(section, "arguments", value_of_text(argument));
+        member_append(section, "arguments", value_of_text(argument));
     FOR_EACH(spec, plan->specs) {
         read += spec.role == ROLE_IN || spec.role == ROLE_INOUT ? spec_bytes(&spec) : 0;
         written += spec_is_output(&spec) ? spec_bytes(&spec) : 0;
     }
-    fact_set_number(section, "bytes_read", read);
-    fact_set_number(section, "bytes_written", written);
-    fact_set_number(section, "tolerance", plan->tolerance);
+    member_set_number(section, "bytes_read", read);
+    member_set_number(section, "bytes_written", written);
+    member_set_number(section, "tolerance", plan->tolerance);
 }
 
 static Indices sizes_to_try(const Runner *runner)
@@ -44,7 +44,7 @@ static Indices sizes_to_try(const Runner *runner)
 static char *impossibility(const Runner *runner, const Attempt *attempt)
 {
     const json_t *kernel = json_array_get(runner->kernels, attempt->kernel);
-    double most = fmin(fact_number(kernel, "max_threads"),
+    double most = fmin(member_number(kernel, "max_threads"),
                        fact_number(runner->seat->device->facts, FACT_MAX_BLOCK_THREADS));
     if (attempt->threads > most)
         return text_format("It allows at most %.0f threads per block on this device.", most);
@@ -56,7 +56,7 @@ static char *impossibility(const Runner *runner, const Attempt *attempt)
 
 static void copy_fact(Facts *to, const Facts *from, const char *name)
 {
-    fact_set(to, name, json_incref(json_object_get(from, name)));
+    member_set(to, name, json_incref(json_object_get(from, name)));
 }
 
 static void measure(Runner *runner, Attempt *attempt)
@@ -73,15 +73,15 @@ static void measure(Runner *runner, Attempt *attempt)
     if (!timed)
         return;
     /* Atomics may add in any order, so other bytes are not yet another result. */
-    if (!text_equal(fact_text(first, "hash"), fact_text(timed, "hash"))) {
+    if (!text_equal(member_text(first, "hash"), member_text(timed, "hash"))) {
         json_auto_t *mismatch = agreement_compare(runner, attempt, attempt);
         if (!mismatch)
             return;
-        if (fact_number(mismatch, "count") > 0)
-            fact_set_flag(attempt->record, "varies", true);
+        if (member_number(mismatch, "count") > 0)
+            member_set_flag(attempt->record, "varies", true);
     }
     attempt_conclude(attempt, OUTCOME_TIMED, NULL);
-    attempt->hash = text_copy(fact_text(first, "hash"));
+    attempt->hash = text_copy(member_text(first, "hash"));
     copy_fact(attempt->record, timed, "seconds");
     copy_fact(attempt->record, timed, "spread");
     copy_fact(attempt->record, first, "resident_blocks");
@@ -89,20 +89,18 @@ static void measure(Runner *runner, Attempt *attempt)
     copy_fact(attempt->record, first, "written_share");
 }
 
-static Measurement *add_curve(const Runner *runner, const char *id, const char *kernel,
-                              const char *x_unit)
+static Measurement *add_curve(const Runner *runner, FigureId id, const char *kernel)
 {
     Measurement *curve =
-        report_measure(runner->session->report, id, runner->seat->device->index, "us", NAN);
-    curve->x_unit = text_copy(x_unit);
-    fact_set_text(curve->params, "kernel", kernel);
+        report_measure(runner->session->report, id, runner->seat->device->index, NAN);
+    member_set_text(curve->params, "kernel", kernel);
     return curve;
 }
 
 static void sweep_kernel(Runner *runner, size_t kernel, Attempts *attempts)
 {
     const json_t *traits = json_array_get(runner->kernels, kernel);
-    Measurement *curve = add_curve(runner, TUNE_CURVE, fact_text(traits, "name"), "threads");
+    Measurement *curve = add_curve(runner, FIGURE_TUNE_CURVE, member_text(traits, "name"));
     facts_merge(curve->details, traits);
     json_object_del(curve->details, "name");
 
@@ -110,16 +108,17 @@ static void sweep_kernel(Runner *runner, size_t kernel, Attempts *attempts)
     FOR_EACH(size, sizes) {
         Attempt attempt = {.kernel = kernel, .threads = (unsigned)size, .record = json_object()};
         size_t shared_bytes = plan_shared_bytes(runner->plan, attempt.threads);
-        fact_append(curve->details, "sizes", attempt.record);
-        fact_set_number(attempt.record, "threads", size);
-        fact_set_number(attempt.record, "blocks", plan_blocks(runner->plan, attempt.threads));
-        fact_set_number(attempt.record, "dynamic_shared_bytes", shared_bytes ? shared_bytes : NAN);
+        member_append(curve->details, "sizes", attempt.record);
+        member_set_number(attempt.record, "threads", size);
+        member_set_number(attempt.record, "blocks", plan_blocks(runner->plan, attempt.threads));
+        member_set_number(attempt.record, "dynamic_shared_bytes",
+                          shared_bytes ? shared_bytes : NAN);
         attempt_conclude(&attempt, OUTCOME_NOT_RUN, NULL);
 
         AUTO_FREE char *step = text_format("Kernel %zu, %d threads per block", kernel + 1, size);
         session_progress(runner->session, step);
         measure(runner, &attempt);
-        measurement_add_point(curve, size, fact_number(attempt.record, "seconds") * 1e6);
+        measurement_add_point(curve, size, member_number(attempt.record, "seconds") * 1e6);
         LIST_ADD(*attempts, attempt);
     }
 }
@@ -135,8 +134,8 @@ static const Attempt *attempt_behind(const Attempts *attempts, const Shape *shap
 /* An element that looks untouched may have been given the value that it already had. */
 static void measure_coverage(Runner *runner, const Attempt *attempt, Facts *details)
 {
-    bool wrote = fact_is_true(attempt->record, "wrote");
-    double share = fact_number(attempt->record, "written_share");
+    bool wrote = member_is_true(attempt->record, "wrote");
+    double share = member_number(attempt->record, "written_share");
     if (!wrote || share < TUNE_MOSTLY_WRITTEN) {
         /* The kernel was not written for these values, so what they do to it is not held
          * against it. */
@@ -146,11 +145,11 @@ static void measure_coverage(Runner *runner, const Attempt *attempt, Facts *deta
         json_auto_t *reply = runner_ask(runner, "contrast", &trial);
         if (!reply)
             return;
-        wrote |= fact_is_true(reply, "wrote");
-        share = fmax(share, fact_number(reply, "written_share"));
+        wrote |= member_is_true(reply, "wrote");
+        share = fmax(share, member_number(reply, "written_share"));
     }
-    fact_set_flag(details, "wrote", wrote);
-    fact_set_number(details, "written_share", share);
+    member_set_flag(details, "wrote", wrote);
+    member_set_number(details, "written_share", share);
 }
 
 /* Gives each kernel's first output that is not the reference's something to look at. */
@@ -162,7 +161,7 @@ static void locate_mismatch(Runner *runner, const Attempts *attempts, const Stan
         const Shape *shape = &entrant->shapes.items[i];
         const Attempt *attempt = attempt_behind(attempts, shape);
         if (shape->differs && shape->output != standings->example->output) {
-            fact_set(attempt->record, "mismatch", agreement_compare(runner, reference, attempt));
+            member_set(attempt->record, "mismatch", agreement_compare(runner, reference, attempt));
             return;
         }
     }
@@ -180,8 +179,8 @@ static void rematch(Runner *runner, const Attempts *attempts, const Standings *s
             finalists[count++] = attempt_behind(attempts, entrant.best);
     for (size_t i = 0; count > 1 && i < count; i++) {
         const json_t *traits = json_array_get(runner->kernels, finalists[i]->kernel);
-        curves[i] = add_curve(runner, TUNE_REMATCH, fact_text(traits, "name"), "round");
-        fact_set_number(curves[i]->details, "threads", finalists[i]->threads);
+        curves[i] = add_curve(runner, FIGURE_TUNE_REMATCH, member_text(traits, "name"));
+        member_set_number(curves[i]->details, "threads", finalists[i]->threads);
     }
     double end = worker_clock() + REMATCH_SECONDS;
     for (size_t round = 1; count > 1 && round <= MOST_REMATCH_ROUNDS &&
@@ -192,7 +191,7 @@ static void rematch(Runner *runner, const Attempts *attempts, const Standings *s
             json_auto_t *reply = runner_ask(runner, "time-once", finalists[i]);
             if (!reply)
                 return;
-            measurement_add_point(curves[i], round, fact_number(reply, "seconds") * 1e6);
+            measurement_add_point(curves[i], round, member_number(reply, "seconds") * 1e6);
         }
 }
 

@@ -12,11 +12,20 @@
 typedef enum { COPY_TO_DEVICE, COPY_FROM_DEVICE, COPY_WITHIN_DEVICE, COPY_NONE } Copy;
 
 static const struct {
-    const char *title, *tag, *id;
+    const char *title, *tag;
+    FigureId ids[2][2]; /* by whether it is pageable, and whether it is a sum */
 } copies[] = {
-    {"Host to Device Bandwidth", "H2D", "host.to_device"},
-    {"Device to Host Bandwidth", "D2H", "host.from_device"},
-    {"Device to Device Bandwidth", "D2D", "memory.copy"},
+    {"Host to Device Bandwidth",
+     "H2D",
+     {{FIGURE_HOST_TO_DEVICE, FIGURE_HOST_TO_DEVICE_SUM},
+      {FIGURE_HOST_TO_DEVICE_PAGEABLE, FIGURE_HOST_TO_DEVICE_PAGEABLE_SUM}}},
+    {"Device to Host Bandwidth",
+     "D2H",
+     {{FIGURE_HOST_FROM_DEVICE, FIGURE_HOST_FROM_DEVICE_SUM},
+      {FIGURE_HOST_FROM_DEVICE_PAGEABLE, FIGURE_HOST_FROM_DEVICE_PAGEABLE_SUM}}},
+    {"Device to Device Bandwidth",
+     "D2D",
+     {{FIGURE_MEMORY_COPY, FIGURE_MEMORY_COPY_SUM}, {FIGURE_MEMORY_COPY, FIGURE_MEMORY_COPY_SUM}}},
 };
 
 typedef struct {
@@ -80,17 +89,15 @@ static void record(Run *run)
 
     /* With several GPUs the tool adds their rates up, which no limit or sibling can be held to. */
     bool summed = run->device_count > 1;
-    AUTO_FREE char *id = text_format(
-        "%s%s%s", copies[run->copy].id,
-        run->pageable && run->copy != COPY_WITHIN_DEVICE ? ".pageable" : "", summed ? ".sum" : "");
+    FigureId id = copies[run->copy].ids[run->pageable][summed];
     if (output->gpus.count == 0)
         output_add_gpu(output, sighting_new(NUMBERED_BY_POSITION, 0));
-    Measurement *measurement = output_measure(output, id, 0, "GB/s", chosen.y);
+    Measurement *measurement = output_measure(output, id, 0, chosen.y);
     for (size_t position = 1; summed && position < output->gpus.count; position++)
         LIST_ADD(measurement->devices, (int)position);
-    fact_set_text(measurement->params, "engine", "copy");
+    member_set_text(measurement->params, "engine", "copy");
     if (known(chosen.y))
-        fact_set_number(measurement->details, "buffer_bytes", chosen.x);
+        member_set_number(measurement->details, "buffer_bytes", chosen.x);
     if (run->rows.count > 1 || !known(chosen.y)) {
         measurement->x_unit = text_copy("B");
         FOR_EACH(row, run->rows)

@@ -5,7 +5,8 @@
 
 /* Each pattern ends in a unit, so that a number which was cut does not match. */
 static const struct {
-    const char *pattern, *fact;
+    const char *pattern;
+    FactId fact;
     double scale;
 } figures[] = {
     {"Total amount of global memory: %f MBytes", FACT_MEMORY_BYTES, MIB},
@@ -26,7 +27,8 @@ static const struct {
 };
 
 static const struct {
-    const char *label, *fact;
+    const char *label;
+    FactId fact;
 } flags[] = {
     {"Run time limit on kernels: ", FACT_WATCHDOG},
     {"Integrated GPU sharing Host Memory: ", FACT_INTEGRATED},
@@ -146,7 +148,7 @@ static void read_device_query(Cursor *cursor, Output *output)
         cursor->at++;
     }
     output->cut_short |= gpu && !gpu->bus_id;
-    grid_measure(&access, "peer.access", "flag", output);
+    grid_measure(&access, FIGURE_PEER_ACCESS, output);
 }
 
 const Format device_query_format = {

@@ -86,7 +86,7 @@ bool grid_read(Cursor *cursor, bool whole_numbers, Grid *grid, Output *output)
     return true;
 }
 
-Measurement *grid_measure(const Grid *grid, const char *id, const char *unit, Output *output)
+Measurement *grid_measure(const Grid *grid, FigureId id, Output *output)
 {
     int size = grid->size;
     while ((size_t)size * (size_t)size >
@@ -101,7 +101,7 @@ Measurement *grid_measure(const Grid *grid, const char *id, const char *unit, Ou
             AUTO_INDICES Indices positions = {0};
             for (int ordinal = 0; ordinal < size; ordinal++)
                 LIST_ADD(positions, output_position(output, NUMBERED_BY_CUDA, ordinal));
-            measurement = output_measure(output, id, NO_DEVICE, unit, NAN);
+            measurement = output_measure(output, id, NO_DEVICE, NAN);
             measurement_make_matrix(measurement, &positions);
         }
         *measurement_cell(measurement, (size_t)cell.row, (size_t)cell.column) = cell.value;

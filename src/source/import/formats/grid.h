@@ -19,7 +19,7 @@ typedef struct {
 bool grid_read(Cursor *cursor, bool whole_numbers, Grid *grid, Output *output);
 void grid_add(Grid *grid, int row, int column, double value);
 /* A matrix of the cells off the diagonal; NULL if there is none. */
-Measurement *grid_measure(const Grid *grid, const char *id, const char *unit, Output *output);
+Measurement *grid_measure(const Grid *grid, FigureId id, Output *output);
 void grid_clear(Grid *grid);
 #define AUTO_GRID __attribute__((cleanup(grid_clear)))
 

@@ -79,7 +79,7 @@ static char *key_of(const Event *event)
 static bool is_recorded(const Event *event, const Output *output)
 {
     AUTO_FREE char *key = key_of(event);
-    return fact_known(output->positions, key);
+    return member_known(output->positions, key);
 }
 
 /* A failing card repeats its Xid thousands of times, so each kind is kept once, with a count. */
@@ -87,20 +87,19 @@ static void record(const Event *event, Output *output)
 {
     AUTO_FREE char *key = key_of(event);
     Facts *host = output->part->host;
-    int position = fact_int(output->positions, key, NO_NUMBER);
+    int position = member_int(output->positions, key, NO_NUMBER);
     if (position != NO_NUMBER) {
-        json_t *entry = json_array_get(json_object_get(host, HOST_XIDS), (size_t)position);
-        fact_set_number(entry, "count", fact_number(entry, "count") + 1);
+        json_t *entry = json_array_get(fact_get(host, HOST_XIDS), (size_t)position);
+        member_set_number(entry, "count", member_number(entry, "count") + 1);
         return;
     }
-    fact_set_number(output->positions, key,
-                    (double)json_array_size(json_object_get(host, HOST_XIDS)));
+    member_set_number(output->positions, key, (double)json_array_size(fact_get(host, HOST_XIDS)));
     Sighting *gpu = sighting_new(NUMBERED_BY_NOBODY, NO_NUMBER);
     gpu->mentioned = true;
     sighting_set_bus(gpu, event->domain, event->bus, event->slot);
     json_t *entry = json_pack("{si si}", "xid", event->xid, "count", 1);
-    fact_set_text(entry, "bus_id", gpu->bus_id);
-    fact_set_text(entry, "message", event->message.text);
+    member_set_text(entry, "bus_id", gpu->bus_id);
+    member_set_text(entry, "message", event->message.text);
     fact_append(host, HOST_XIDS, entry);
     output_add_gpu(output, gpu);
 }
@@ -108,9 +107,9 @@ static void record(const Event *event, Output *output)
 static void record_failed_start(const Event *event, Output *output)
 {
     AUTO_FREE char *key = text_format("start %x:%x:%x", event->domain, event->bus, event->slot);
-    if (fact_known(output->positions, key))
+    if (member_known(output->positions, key))
         return;
-    fact_set_flag(output->positions, key, true);
+    member_set_flag(output->positions, key, true);
     Sighting *gpu = sighting_new(NUMBERED_BY_NOBODY, NO_NUMBER);
     sighting_set_bus(gpu, event->domain, event->bus, event->slot);
     Incident *incident = report_incident(output->part, INCIDENT_DRIVER, output_add_gpu(output, gpu),

@@ -31,30 +31,29 @@ static json_t *bus_id_of(const PciFunction *function)
                                : NULL;
 }
 
-static void set_if_shown(Facts *facts, const char *name, int value, int lowest)
+static double if_shown(int value, int lowest)
 {
-    if (value >= lowest)
-        fact_set_number(facts, name, value);
+    return value >= lowest ? (double)value : NAN;
 }
 
 static void trace_path(Listing *listing, const PciFunction *function, Facts *facts)
 {
     for (int depth = 0; function->addressed && depth < MOST_BRIDGES_ABOVE; depth++) {
         int position =
-            fact_int(listing->bridges, bus_key(function->domain, function->bus).text, NO_NUMBER);
+            member_int(listing->bridges, bus_key(function->domain, function->bus).text, NO_NUMBER);
         if (position == NO_NUMBER)
             return;
         function = &listing->functions->items[position];
         listing->above_gpu[position] = listing->traced = true;
         json_t *bridge = json_object();
-        fact_set(bridge, "bus_id", bus_id_of(function));
-        set_if_shown(bridge, "gen", function->running.gen, 1);
-        set_if_shown(bridge, "width", function->running.width, 1);
-        set_if_shown(bridge, "max_gen", function->capable.gen, 1);
-        set_if_shown(bridge, "max_width", function->capable.width, 1);
+        member_set(bridge, "bus_id", bus_id_of(function));
+        member_set_number(bridge, "gen", if_shown(function->running.gen, 1));
+        member_set_number(bridge, "width", if_shown(function->running.width, 1));
+        member_set_number(bridge, "max_gen", if_shown(function->capable.gen, 1));
+        member_set_number(bridge, "max_width", if_shown(function->capable.width, 1));
         fact_append(facts, FACT_PCIE_PATH, bridge);
         if (depth == 0)
-            set_if_shown(facts, FACT_PCIE_HOST_GEN, function->capable.gen, 1);
+            fact_set_number(facts, FACT_PCIE_HOST_GEN, if_shown(function->capable.gen, 1));
     }
 }
 
@@ -85,7 +84,7 @@ static void list_card(const PciFunction *function, Output *output)
     json_t *card =
         json_pack("{so ss ss}", "bus_id", bus_id_of(function), "vendor", function->vendor, "state",
                   function->unresponsive ? CARD_UNUSABLE : CARD_RESERVED);
-    fact_set_text(card, "driver", function->driver ? word_of(function->driver).text : NULL);
+    member_set_text(card, "driver", function->driver ? word_of(function->driver).text : NULL);
     fact_append(output->part->host, HOST_PCI_CARDS, card);
 }
 
@@ -98,13 +97,13 @@ static void add_gpu(Listing *listing, const PciFunction *function, Sighting *gpu
         take_name(function, gpu);
     gpu->mentioned = !function->running.gen && !function->running.width;
     fact_set_text(facts, FACT_VENDOR, function->vendor);
-    set_if_shown(facts, FACT_PCIE_GEN, function->running.gen, 1);
-    set_if_shown(facts, FACT_PCIE_WIDTH, function->running.width, 1);
-    set_if_shown(facts, FACT_PCIE_CARD_GEN, function->capable.gen, 1);
-    set_if_shown(facts, FACT_PCIE_CARD_WIDTH, function->capable.width, 1);
-    set_if_shown(facts, FACT_PCIE_AER_CORRECTED, function->corrected, 0);
-    set_if_shown(facts, FACT_PCIE_AER_UNCORRECTED, function->uncorrected, 0);
-    set_if_shown(facts, FACT_NUMA_NODE, function->numa_node, 0);
+    fact_set_number(facts, FACT_PCIE_GEN, if_shown(function->running.gen, 1));
+    fact_set_number(facts, FACT_PCIE_WIDTH, if_shown(function->running.width, 1));
+    fact_set_number(facts, FACT_PCIE_CARD_GEN, if_shown(function->capable.gen, 1));
+    fact_set_number(facts, FACT_PCIE_CARD_WIDTH, if_shown(function->capable.width, 1));
+    fact_set_number(facts, FACT_PCIE_AER_CORRECTED, if_shown(function->corrected, 0));
+    fact_set_number(facts, FACT_PCIE_AER_UNCORRECTED, if_shown(function->uncorrected, 0));
+    fact_set_number(facts, FACT_NUMA_NODE, if_shown(function->numa_node, 0));
     if (function->width_downgraded)
         fact_set_flag(facts, FACT_PCIE_WIDTH_DOWNGRADED, true);
     trace_path(listing, function, facts);
@@ -181,11 +180,11 @@ static void add_access_controls(const Listing *listing)
             (function->kind != FUNCTION_BRIDGE && function->kind != FUNCTION_UNNAMED))
             continue;
         json_t *entry = json_pack("{sb}", "redirects", function->redirects);
-        fact_set(entry, "bus_id", bus_id_of(function));
+        member_set(entry, "bus_id", bus_id_of(function));
         if (listing->traced)
-            fact_set_flag(entry, "above_gpu", listing->above_gpu[i]);
+            member_set_flag(entry, "above_gpu", listing->above_gpu[i]);
         if (function->root_port)
-            fact_set_flag(entry, "root_port", true);
+            member_set_flag(entry, "root_port", true);
         fact_append(listing->output->part->host, HOST_ACS, entry);
     }
 }
@@ -198,8 +197,8 @@ void lspci_record(const PciFunctions *functions, Output *output)
     for (size_t i = 0; i < functions->count; i++) {
         const PciFunction *function = &functions->items[i];
         if (function->addressed && function->secondary_bus > function->bus)
-            fact_set_number(bridges, bus_key(function->domain, function->secondary_bus).text,
-                            (double)i);
+            member_set_number(bridges, bus_key(function->domain, function->secondary_bus).text,
+                              (double)i);
     }
     add_named_gpus(&listing, true);
     add_named_gpus(&listing, false);

@@ -104,7 +104,7 @@ static void take_setting(const char *line, Output *output)
     json_t *host = output->part->host;
     if (!fact_known(host, HOST_ENVIRONMENT))
         fact_set(host, HOST_ENVIRONMENT, json_object());
-    environment_set(json_object_get(host, HOST_ENVIRONMENT), name.text, value.text);
+    environment_set(fact_get(host, HOST_ENVIRONMENT), name.text, value.text);
     environment_set(output->command.environment, name.text, value.text);
 }
 
@@ -226,20 +226,20 @@ static void record(Run *run)
         count_from_command(run);
 
     Measurement *measurement =
-        output_measure(output, "collective.bus_bandwidth", NO_DEVICE, "GB/s", best);
+        output_measure(output, FIGURE_COLLECTIVE_BUS_BANDWIDTH, NO_DEVICE, best);
     for (size_t position = 0; position < output->gpus.count; position++)
         LIST_ADD(measurement->devices, (int)position);
     measurement->x_unit = text_copy("B");
     FOR_EACH(point, run->points)
         measurement_add_point(measurement, point.x, point.y);
-    fact_set_text(measurement->params, "collective", collective_of(run));
-    fact_set_number(measurement->details, "largest_bytes", largest);
-    fact_set_number(measurement->details, "wrong", run->wrong);
+    member_set_text(measurement->params, "collective", collective_of(run));
+    member_set_number(measurement->details, "largest_bytes", largest);
+    member_set_number(measurement->details, "wrong", run->wrong);
     if (run->ranks > 0) {
-        fact_set_number(measurement->details, "ranks", run->ranks);
-        fact_set_number(measurement->details, "hosts", (double)json_object_size(run->hosts));
+        member_set_number(measurement->details, "ranks", run->ranks);
+        member_set_number(measurement->details, "hosts", (double)json_object_size(run->hosts));
     } else if (run->last.algorithm_rate > 0 && run->last.bus_rate == 0) {
-        fact_set_number(measurement->details, "ranks", 1);
+        member_set_number(measurement->details, "ranks", 1);
     }
 }
 

@@ -8,33 +8,32 @@ typedef enum { SHAPE_PER_GPU, SHAPE_PAIRS, SHAPE_PAIRS_BOTH_WAYS } Shape;
 typedef struct {
     const char *name;        /* its start; the rest names the engine */
     const char *description; /* the part that tells it apart where the name is missing, or NULL */
-    const char *id, *unit;
+    FigureId id;
     Shape shape;
     double scale;
 } TestCase;
 
 static const TestCase test_cases[] = {
-    {"host_to_device_memcpy_", "CPU(row) -> GPU(column) bandwidth", "host.to_device", "GB/s",
+    {"host_to_device_memcpy_", "CPU(row) -> GPU(column) bandwidth", FIGURE_HOST_TO_DEVICE,
      SHAPE_PER_GPU, 1},
-    {"device_to_host_memcpy_", "CPU(row) <- GPU(column) bandwidth", "host.from_device", "GB/s",
+    {"device_to_host_memcpy_", "CPU(row) <- GPU(column) bandwidth", FIGURE_HOST_FROM_DEVICE,
      SHAPE_PER_GPU, 1},
     /* One direction, measured while the other runs. */
-    {"host_to_device_bidirectional_", NULL, "host.duplex.to_device", "GB/s", SHAPE_PER_GPU, 1},
-    {"device_to_host_bidirectional_", NULL, "host.duplex.from_device", "GB/s", SHAPE_PER_GPU, 1},
-    {"host_to_all_memcpy_", NULL, "host.to_device.together", "GB/s", SHAPE_PER_GPU, 1},
-    {"all_to_host_memcpy_", NULL, "host.from_device.together", "GB/s", SHAPE_PER_GPU, 1},
+    {"host_to_device_bidirectional_", NULL, FIGURE_HOST_DUPLEX_TO_DEVICE, SHAPE_PER_GPU, 1},
+    {"device_to_host_bidirectional_", NULL, FIGURE_HOST_DUPLEX_FROM_DEVICE, SHAPE_PER_GPU, 1},
+    {"host_to_all_memcpy_", NULL, FIGURE_HOST_TO_DEVICE_TOGETHER, SHAPE_PER_GPU, 1},
+    {"all_to_host_memcpy_", NULL, FIGURE_HOST_FROM_DEVICE_TOGETHER, SHAPE_PER_GPU, 1},
     /* It counts each byte once; memory.copy counts the read and the write. */
-    {"device_local_copy", "local GPU(column)", "memory.copy", "GB/s", SHAPE_PER_GPU, 2},
-    {"host_device_latency_", "latency SM CPU(row)", "host.latency", "ns", SHAPE_PER_GPU, 1},
-    {"device_to_device_memcpy_read_", "GPU(row) -> GPU(column)", "peer.read", "GB/s", SHAPE_PAIRS,
+    {"device_local_copy", "local GPU(column)", FIGURE_MEMORY_COPY, SHAPE_PER_GPU, 2},
+    {"host_device_latency_", "latency SM CPU(row)", FIGURE_HOST_LATENCY, SHAPE_PER_GPU, 1},
+    {"device_to_device_memcpy_read_", "GPU(row) -> GPU(column)", FIGURE_PEER_READ, SHAPE_PAIRS, 1},
+    {"device_to_device_memcpy_write_", "GPU(row) <- GPU(column)", FIGURE_PEER_WRITE, SHAPE_PAIRS,
      1},
-    {"device_to_device_memcpy_write_", "GPU(row) <- GPU(column)", "peer.write", "GB/s", SHAPE_PAIRS,
+    {"device_to_device_bidirectional_memcpy_read_", NULL, FIGURE_PEER_READ, SHAPE_PAIRS_BOTH_WAYS,
      1},
-    {"device_to_device_bidirectional_memcpy_read_", NULL, "peer.read", "GB/s",
-     SHAPE_PAIRS_BOTH_WAYS, 1},
-    {"device_to_device_bidirectional_memcpy_write_", NULL, "peer.write", "GB/s",
-     SHAPE_PAIRS_BOTH_WAYS, 1},
-    {"device_to_device_latency_", "Latency SM GPU(row)", "peer.latency", "us", SHAPE_PAIRS, 1e-3},
+    {"device_to_device_bidirectional_memcpy_write_", NULL, FIGURE_PEER_WRITE, SHAPE_PAIRS_BOTH_WAYS,
+     1},
+    {"device_to_device_latency_", "Latency SM GPU(row)", FIGURE_PEER_LATENCY, SHAPE_PAIRS, 1e-3},
 };
 
 static const TestCase *identify(const char *name, const char *description)
@@ -51,9 +50,9 @@ static void describe(Measurement *measurement, const char *engine, const Output 
     double mebibytes;
     const char *size = command_line_option(&output->command, "-b")
                            ?: command_line_option(&output->command, "--bufferSize");
-    fact_set_text(measurement->params, "engine", engine);
+    member_set_text(measurement->params, "engine", engine);
     if (scan(size, "%f", &mebibytes))
-        fact_set_number(measurement->details, "buffer_bytes", mebibytes * (double)MIB);
+        member_set_number(measurement->details, "buffer_bytes", mebibytes * (double)MIB);
 }
 
 static void add_opposite_cells(Measurement *matrix)
@@ -70,12 +69,12 @@ static void add_opposite_cells(Measurement *matrix)
 static void record_access(const Grid *grid, Output *output)
 {
     FOR_EACH(earlier, output->part->measurements)
-        if (text_equal(earlier->id, "peer.access"))
+        if (earlier->figure == FIGURE_PEER_ACCESS)
             return;
     AUTO_GRID Grid access = {0};
     FOR_EACH(cell, grid->cells)
         grid_add_access(&access, cell.row, cell.column, known(cell.value), output);
-    grid_measure(&access, "peer.access", "flag", output);
+    grid_measure(&access, FIGURE_PEER_ACCESS, output);
 }
 
 static void record_pairs(const TestCase *test, const char *description, const char *engine,
@@ -87,7 +86,7 @@ static void record_pairs(const TestCase *test, const char *description, const ch
         return;
     output->cut_short |= grid->cells.count < (size_t)grid->size * (size_t)grid->size;
     record_access(grid, output);
-    Measurement *matrix = grid_measure(grid, test->id, test->unit, output);
+    Measurement *matrix = grid_measure(grid, test->id, output);
     if (!matrix)
         return;
     for (size_t i = 0; i < matrix->devices.count * matrix->devices.count; i++)
@@ -95,9 +94,9 @@ static void record_pairs(const TestCase *test, const char *description, const ch
     if (both_ways && !total)
         add_opposite_cells(matrix);
     describe(matrix, engine, output);
-    fact_set_text(matrix->params, "route", "direct");
-    if (text_equal(test->unit, "GB/s"))
-        fact_set_text(matrix->params, "direction", both_ways ? "both-ways" : "one-way");
+    member_set_text(matrix->params, "route", "direct");
+    if (text_equal(figure_catalog[test->id].unit, "GB/s"))
+        member_set_text(matrix->params, "direction", both_ways ? "both-ways" : "one-way");
 }
 
 void nvbandwidth_record(const char *name, const char *description, const Grid *grid, Output *output)
@@ -112,9 +111,8 @@ void nvbandwidth_record(const char *name, const char *description, const Grid *g
     FOR_EACH(cell, grid->cells)
         if (cell.row == 0 && known(cell.value)) {
             int position = output_position(output, NUMBERED_BY_CUDA, cell.column);
-            describe(
-                output_measure(output, test->id, position, test->unit, cell.value * test->scale),
-                engine, output);
+            describe(output_measure(output, test->id, position, cell.value * test->scale), engine,
+                     output);
         }
 }
 

@@ -16,7 +16,7 @@ static double figure_of(const json_t *cell)
 
 static void take_test_case(const json_t *test, Output *output)
 {
-    const char *description = fact_text(test, "bandwidth_description");
+    const char *description = member_text(test, "bandwidth_description");
     const json_t *rows = json_object_get(test, "bandwidth_matrix");
     size_t size = json_array_size(json_array_get(rows, 0));
     output->too_many_gpus |= size > REPORT_MAX_DEVICES;
@@ -32,7 +32,7 @@ static void take_test_case(const json_t *test, Output *output)
     }
     /* The name comes after the figures. Where a cut took it, the description cannot tell one GPU's
      * copy from all GPUs' at once, and is trusted only for the first two test cases. */
-    const char *name = fact_text(test, "name");
+    const char *name = member_text(test, "name");
     if (name || output->part->measurements.count < 2 * size)
         nvbandwidth_record(name ?: "", description, &grid, output);
 }
@@ -42,7 +42,7 @@ void nvbandwidth_read_json(const json_t *json, Output *output)
     const json_t *root = json_object_get(json, "nvbandwidth");
     const json_t *devices = json_object_get(root, "GPU Device list");
     const json_t *tests = json_object_get(root, "testcases");
-    fact_set_text(output->part->host, HOST_DRIVER_VERSION, fact_text(root, "Driver Version"));
+    fact_set_text(output->part->host, HOST_DRIVER_VERSION, member_text(root, "Driver Version"));
     for (size_t i = 0; i < json_array_size(devices) && !output->too_many_gpus; i++)
         nvbandwidth_take_device(json_string_value(json_array_get(devices, i)), output);
     for (size_t i = 0; i < json_array_size(tests) && i < MOST_TEST_CASES; i++)

@@ -77,9 +77,9 @@ static void describe(Measurement *measurement, const Output *output)
 {
     double elements;
     bool by_kernel = command_line_option(&output->command, "--sm_copy");
-    fact_set_text(measurement->params, "engine", by_kernel ? "kernel" : "copy");
+    member_set_text(measurement->params, "engine", by_kernel ? "kernel" : "copy");
     if (scan(command_line_option(&output->command, "--numElems"), "%f", &elements))
-        fact_set_number(measurement->details, "buffer_bytes", elements * sizeof(int));
+        member_set_number(measurement->details, "buffer_bytes", elements * sizeof(int));
 }
 
 static void take_matrix(Run *run, Cursor *cursor, const Title *title)
@@ -90,19 +90,19 @@ static void take_matrix(Run *run, Cursor *cursor, const Title *title)
     output->cut_short |= grid.size == 0 || grid.cells.count < (size_t)grid.size * (size_t)grid.size;
     if (title->latency && title->reads)
         return;
-    const char *id = title->latency  ? "peer.latency"
-                     : title->reads  ? "peer.read"
-                     : title->writes ? "peer.write"
-                                     : "peer.copy";
-    Measurement *matrix = grid_measure(&grid, id, title->latency ? "us" : "GB/s", output);
+    FigureId id = title->latency  ? FIGURE_PEER_LATENCY
+                  : title->reads  ? FIGURE_PEER_READ
+                  : title->writes ? FIGURE_PEER_WRITE
+                                  : FIGURE_PEER_COPY;
+    Measurement *matrix = grid_measure(&grid, id, output);
     if (matrix)
-        fact_set_text(matrix->params, "route", title->direct ? "direct" : "staged");
+        member_set_text(matrix->params, "route", title->direct ? "direct" : "staged");
     if (title->latency)
         return;
     keep_diagonal(run, &grid);
     run->old_diagonal |= title->direct && !title->both_ways && !title->reads && !title->writes;
     if (matrix) {
-        fact_set_text(matrix->params, "direction", title->both_ways ? "both-ways" : "one-way");
+        member_set_text(matrix->params, "direction", title->both_ways ? "both-ways" : "one-way");
         describe(matrix, output);
     }
 }
@@ -159,11 +159,11 @@ static void read_p2p(Cursor *cursor, Output *output)
     while (!cursor_done(cursor) && !output->too_many_gpus && take_line(&run, cursor))
         continue;
     output->cut_short |= !run.titles_seen;
-    grid_measure(&run.access, "peer.access", "flag", output);
+    grid_measure(&run.access, FIGURE_PEER_ACCESS, output);
     for (int ordinal = 0; ordinal < run.own_count; ordinal++)
         if (known(own_copies[ordinal]) && !run.old_diagonal) {
             int position = output_position(output, NUMBERED_BY_CUDA, ordinal);
-            describe(output_measure(output, "memory.copy", position, "GB/s", own_copies[ordinal]),
+            describe(output_measure(output, FIGURE_MEMORY_COPY, position, own_copies[ordinal]),
                      output);
         }
     grid_clear(&run.access);

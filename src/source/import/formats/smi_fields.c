@@ -7,24 +7,27 @@
 
 #define NUMBER(column, section, key, fact, unit, highest) \
     { \
-        column, section, key, VALUE_NUMBER, fact, unit, highest \
+        column, section, key, VALUE_NUMBER, fact, unit, highest, NULL \
     }
 #define COUNTER(column, section, key, fact) NUMBER(column, section, key, fact, "", 0)
 #define OTHER(column, section, key, kind, fact) \
     { \
-        column, section, key, kind, fact, "", 0 \
+        column, section, key, kind, fact, "", 0, NULL \
     }
-#define REASON(column, key, reason) OTHER(column, NULL, key, VALUE_REASON, reason)
+#define REASON(column, key, reason) \
+    { \
+        column, NULL, key, VALUE_REASON, FACT_NONE, "", 0, reason \
+    }
 
 /* The columns of throttle reasons are listed without their prefix, which has had two spellings. */
 static const SmiField fields[] = {
-    OTHER("index", NULL, NULL, VALUE_INDEX, NULL),
-    OTHER("name", NULL, "Product Name", VALUE_NAME, NULL),
-    OTHER("uuid", NULL, "GPU UUID", VALUE_UUID, NULL),
-    OTHER("pci.bus_id", NULL, "Bus Id", VALUE_BUS_ID, NULL),
-    OTHER("bus_id", NULL, NULL, VALUE_BUS_ID, NULL),
+    OTHER("index", NULL, NULL, VALUE_INDEX, FACT_NONE),
+    OTHER("name", NULL, "Product Name", VALUE_NAME, FACT_NONE),
+    OTHER("uuid", NULL, "GPU UUID", VALUE_UUID, FACT_NONE),
+    OTHER("pci.bus_id", NULL, "Bus Id", VALUE_BUS_ID, FACT_NONE),
+    OTHER("bus_id", NULL, NULL, VALUE_BUS_ID, FACT_NONE),
     OTHER("pci.device_id", "PCI", "Device Id", VALUE_PCI_ID, FACT_PCI_ID),
-    OTHER("compute_cap", NULL, NULL, VALUE_CAPABILITY, NULL),
+    OTHER("compute_cap", NULL, NULL, VALUE_CAPABILITY, FACT_NONE),
     OTHER("driver_version", NULL, "Driver Version", VALUE_VERSION, HOST_DRIVER_VERSION),
     OTHER("kmd_version", NULL, "KMD Version", VALUE_VERSION, HOST_DRIVER_VERSION),
     OTHER(NULL, NULL, "CUDA Version", VALUE_VERSION, HOST_CUDA_VERSION),
@@ -49,7 +52,7 @@ static const SmiField fields[] = {
     NUMBER("pcie.link.width.max", "Link Width", "Max", FACT_PCIE_MAX_WIDTH, "x", 16),
     COUNTER(NULL, NULL, "Replays Since Reset", FACT_PCIE_REPLAYS),
 
-    OTHER("active", NULL, NULL, VALUE_REASON_MASK, NULL),
+    OTHER("active", NULL, NULL, VALUE_REASON_MASK, FACT_NONE),
     REASON("idle", "Idle", THROTTLE_IDLE),
     REASON("applications_clocks_setting", "Applications Clocks Setting",
            THROTTLE_APPLICATION_CLOCKS),
@@ -91,7 +94,8 @@ static const SmiField fields[] = {
     NUMBER("power.draw", NULL, "Power Draw", FACT_POWER_W, "W", 5000),
     NUMBER("power.draw.average", NULL, "Average Power Draw", FACT_POWER_W, "W", 5000),
     NUMBER("power.draw.instant", NULL, "Instantaneous Power Draw", FACT_POWER_W, "W", 5000),
-    {"power.limit", NULL, "Power Limit", VALUE_REQUESTED_POWER, FACT_POWER_REQUESTED_W, "W", 5000},
+    {"power.limit", NULL, "Power Limit", VALUE_REQUESTED_POWER, FACT_POWER_REQUESTED_W, "W", 5000,
+     NULL},
     NUMBER(NULL, NULL, "Requested Power Limit", FACT_POWER_REQUESTED_W, "W", 5000),
     NUMBER("enforced.power.limit", NULL, "Enforced Power Limit", FACT_POWER_LIMIT_W, "W", 5000),
     NUMBER(NULL, NULL, "Current Power Limit", FACT_POWER_LIMIT_W, "W", 5000),

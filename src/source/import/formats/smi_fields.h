@@ -26,9 +26,10 @@ typedef struct {
     const char *section; /* of -q; NULL where the key alone is distinct */
     const char *key;     /* of -q, or NULL */
     ValueKind kind;
-    const char *fact;
+    FactId fact;
     const char *unit;
-    double highest; /* that can be real; it tells whether a number may have lost a digit */
+    double highest;     /* that can be real; it tells whether a number may have lost a digit */
+    const char *reason; /* of VALUE_REASON: a THROTTLE_* */
 } SmiField;
 
 /* NULL if there is none. `section` may be NULL. */

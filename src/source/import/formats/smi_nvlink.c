@@ -56,9 +56,9 @@ static Sighting *begin_gpu(const Cursor *cursor, Output *output)
 
 static json_t *link_numbered(Sighting *gpu, int number)
 {
-    json_t *links = json_object_get(gpu->facts, FACT_NVLINKS);
+    json_t *links = fact_get(gpu->facts, FACT_NVLINKS);
     for (size_t i = json_array_size(links); i-- > 0;)
-        if (fact_int(json_array_get(links, i), "link", NO_NUMBER) == number)
+        if (member_int(json_array_get(links, i), "link", NO_NUMBER) == number)
             return json_array_get(links, i);
     json_t *link = json_pack("{si}", "link", number);
     fact_append(gpu->facts, FACT_NVLINKS, link);
@@ -71,12 +71,12 @@ static void take_link(Sighting *gpu, int number, const char *value)
     bool active = scan(value, "active$") || scan(value, "%f GB/s", &figure);
     if (active || is_down(value)) {
         json_t *link = link_numbered(gpu, number);
-        fact_set_flag(link, "active", active);
-        fact_set_number(link, "rate", active ? figure : NAN);
+        member_set_flag(link, "active", active);
+        member_set_number(link, "rate", active ? figure : NAN);
     }
     for (size_t i = 0; i < COUNT_OF(counters); i++)
         if (scan(value, counters[i].pattern, &figure))
-            fact_set_number(link_numbered(gpu, number), counters[i].member, figure);
+            member_set_number(link_numbered(gpu, number), counters[i].member, figure);
 }
 
 static void read_nvlink(Cursor *cursor, Output *output)
@@ -89,7 +89,7 @@ static void read_nvlink(Cursor *cursor, Output *output)
         const char *value = scan(line, "Link %d: ", &number);
         bool next_unnamed = is_link_line(line) && (!gpu || (!gpu->name && number < last_link));
         if (gpu && (is_heading(line) || next_unnamed)) {
-            links_before = json_array_size(json_object_get(gpu->facts, FACT_NVLINKS));
+            links_before = json_array_size(fact_get(gpu->facts, FACT_NVLINKS));
             output_add_gpu(output, gpu);
         }
         if (is_heading(line))
@@ -119,7 +119,7 @@ static void read_nvlink(Cursor *cursor, Output *output)
     if (!gpu)
         return;
     /* The driver lists the links that are down too, so a shorter list was cut. */
-    size_t links = json_array_size(json_object_get(gpu->facts, FACT_NVLINKS));
+    size_t links = json_array_size(fact_get(gpu->facts, FACT_NVLINKS));
     output->cut_short |= links < links_before && !fact_known(gpu->facts, FACT_NVLINKS_ALL_INACTIVE);
     output_add_gpu(output, gpu);
 }

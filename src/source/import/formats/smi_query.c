@@ -125,10 +125,10 @@ static bool take_ecc_count(Query *query, const Pair *pair)
     if (!corrected && !uncorrected)
         return false;
     /* Without its title, a count may be the lifetime's, which is the milder reading. */
-    const char *fact = query->ecc_period != ECC_VOLATILE
-                           ? (uncorrected ? FACT_ECC_UNCORRECTED_LIFETIME : NULL)
-                       : corrected ? FACT_ECC_CORRECTED
-                                   : FACT_ECC_UNCORRECTED;
+    FactId fact = query->ecc_period != ECC_VOLATILE
+                      ? (uncorrected ? FACT_ECC_UNCORRECTED_LIFETIME : FACT_NONE)
+                  : corrected ? FACT_ECC_CORRECTED
+                              : FACT_ECC_UNCORRECTED;
     double count;
     if (fact && !query->in_slice && scan(pair->value, "%f", &count)) {
         double earlier = fact_number(query->gpu->facts, fact);
@@ -151,15 +151,15 @@ static bool take_process(Query *query, const Pair *pair)
         /* Until its type is seen, it is not counted as a program that computes. */
         smi_set_process_type(query->process, "G");
         if (query->mig_instance != NO_NUMBER)
-            fact_set_number(query->process, "mig_instance", query->mig_instance);
+            member_set_number(query->process, "mig_instance", query->mig_instance);
     } else if (query->process && scan(key, "Type$")) {
         if (!scan(pair->value, "C$") || !query->open)
             smi_set_process_type(query->process, pair->value);
     } else if (query->process && scan(key, "Name$")) {
-        fact_set_text(query->process, "process_name", pair->value);
+        member_set_text(query->process, "process_name", pair->value);
     } else if (query->process && scan(key, "Used GPU Memory$") &&
                scan(pair->value, "%f MiB", &mebibytes)) {
-        fact_set_number(query->process, "memory_bytes", mebibytes * (double)MIB);
+        member_set_number(query->process, "memory_bytes", mebibytes * (double)MIB);
     } else {
         return false;
     }
@@ -170,7 +170,7 @@ static bool take_slice(Query *query, const Pair *pair)
 {
     Facts *facts = query->gpu->facts;
     const char *key = pair->key.text;
-    json_t *slices = json_object_get(facts, FACT_MIG_INSTANCES);
+    json_t *slices = fact_get(facts, FACT_MIG_INSTANCES);
     json_t *slice = json_array_get(slices, json_array_size(slices) - 1);
     bool in_memory = scan(query->section.text, "FB Memory Usage$");
     double number;
@@ -179,10 +179,10 @@ static bool take_slice(Query *query, const Pair *pair)
         fact_set_flag(facts, FACT_MIG_ENABLED, true);
     } else if (slice && scan(key, "Multiprocessor count$") && !query->open &&
                scan(pair->value, "%f", &number)) {
-        fact_set_number(slice, "sm_count", number);
-    } else if (in_memory && scan(key, "Total$") && slice && !fact_known(slice, "memory_bytes")) {
+        member_set_number(slice, "sm_count", number);
+    } else if (in_memory && scan(key, "Total$") && slice && !member_known(slice, "memory_bytes")) {
         if (scan(pair->value, "%f MiB", &number))
-            fact_set_number(slice, "memory_bytes", number * (double)MIB);
+            member_set_number(slice, "memory_bytes", number * (double)MIB);
     } else if ((in_memory && scan(key, "Total$")) || smi_field_with_key(NULL, key) ||
                scan(key, "Accounting Mode$")) {
         query->in_slice = false;

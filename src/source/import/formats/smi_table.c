@@ -151,9 +151,9 @@ static void take_slice(Table *table, const Row *row)
     if (!gpu || !scan(row->second.text, "%fMiB / %fMiB", &used, &total))
         return;
     json_t *slice = json_object();
-    fact_set_number(slice, "memory_bytes", total * (double)MIB);
+    member_set_number(slice, "memory_bytes", total * (double)MIB);
     if (scan(row->third.text, "%d", &sm_count))
-        fact_set_number(slice, "sm_count", sm_count);
+        member_set_number(slice, "sm_count", sm_count);
     fact_append(gpu->facts, FACT_MIG_INSTANCES, slice);
     fact_set_flag(gpu->facts, FACT_MIG_ENABLED, true);
 }
@@ -167,7 +167,7 @@ static void take_process(Table *table, const char *line)
     if (!gpu)
         return;
     if (scan(rest, "Not Supported"))
-        json_object_del(gpu->facts, FACT_PROCESSES);
+        fact_remove(gpu->facts, FACT_PROCESSES);
     const char *after =
         scan(rest, "N/A N/A %d ", &pid) ?: scan(rest, "%d %d %d ", &instance, &other, &pid);
     if (!after) {
@@ -181,15 +181,15 @@ static void take_process(Table *table, const char *line)
     json_t *process = smi_add_process(gpu, pid);
     name = smi_set_process_type(process, type.text) ? name : after;
     if (instance != NO_NUMBER)
-        fact_set_number(process, "mig_instance", instance);
+        member_set_number(process, "mig_instance", instance);
     const char *memory = end - (end[-1] == ' ');
     while (memory > name && memory[-1] != ' ')
         memory--;
     double mebibytes;
     if (scan(memory, "%fMiB", &mebibytes))
-        fact_set_number(process, "memory_bytes", mebibytes * (double)MIB);
+        member_set_number(process, "memory_bytes", mebibytes * (double)MIB);
     if (memory > name)
-        fact_set_text(process, "process_name", word_between(name, memory).text);
+        member_set_text(process, "process_name", word_between(name, memory).text);
 }
 
 static void take_line(Table *table, const char *line)

@@ -184,9 +184,9 @@ static void record(const Matrix *matrix, Output *output)
         json_array_append_new(classes, cells);
         output->cut_short |= json_array_size(rows[i]) < matrix->gpu_columns.count;
     }
-    fact_set(report_section(output->part, "topology"), "matrix",
-             json_pack("{so so so}", "devices", devices, "classes", classes, "nics",
-                       nics_of(matrix, rows, size)));
+    member_set(report_section(output->part, "topology"), "matrix",
+               json_pack("{so so so}", "devices", devices, "classes", classes, "nics",
+                         nics_of(matrix, rows, size)));
 }
 
 static bool lists_each_once(const Matrix *matrix)

@@ -68,9 +68,9 @@ static bool take_number(const SmiField *field, const char *value, bool open, Sig
         return false;
     /* Of the two kinds of retired page, the sum counts; of two power readings, the average. */
     double earlier = fact_number(gpu->facts, field->fact);
-    if (known(earlier) && text_equal(field->fact, FACT_PAGES_RETIRED))
+    if (known(earlier) && field->fact == FACT_PAGES_RETIRED)
         number += earlier;
-    if (known(earlier) && text_equal(field->fact, FACT_POWER_W))
+    if (known(earlier) && field->fact == FACT_POWER_W)
         return true;
     fact_set_number(gpu->facts, field->fact, number);
     if (field->kind == VALUE_REQUESTED_POWER && !fact_known(gpu->facts, FACT_POWER_LIMIT_W))
@@ -78,7 +78,7 @@ static bool take_number(const SmiField *field, const char *value, bool open, Sig
     return true;
 }
 
-static bool take_flag(const char *fact, const char *value, Sighting *gpu)
+static bool take_flag(FactId fact, const char *value, Sighting *gpu)
 {
     bool yes =
         scan(value, "Enabled") || scan(value, "Yes") || scan(value, "On$") || scan(value, "1$");
@@ -89,7 +89,7 @@ static bool take_flag(const char *fact, const char *value, Sighting *gpu)
     return yes || no;
 }
 
-static bool take_choice(const char *fact, const char *value, Sighting *gpu)
+static bool take_choice(FactId fact, const char *value, Sighting *gpu)
 {
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         if (scan(value, choices[i].printed)) {
@@ -105,8 +105,7 @@ static bool take_reason(const char *name, const char *value, Sighting *gpu)
     if (scan(value, "%f", &microseconds)) {
         if (!fact_known(gpu->facts, FACT_THROTTLE_SECONDS))
             fact_set(gpu->facts, FACT_THROTTLE_SECONDS, json_object());
-        fact_set_number(json_object_get(gpu->facts, FACT_THROTTLE_SECONDS), name,
-                        microseconds / 1e6);
+        member_set_number(fact_get(gpu->facts, FACT_THROTTLE_SECONDS), name, microseconds / 1e6);
         return true;
     }
     bool active = scan(value, "Active");
@@ -173,7 +172,7 @@ bool smi_take(const SmiField *field, const char *value, bool open, Sighting *gpu
     case VALUE_CHOICE:
         return take_choice(field->fact, value, gpu);
     case VALUE_REASON:
-        return take_reason(field->fact, value, gpu);
+        return take_reason(field->reason, value, gpu);
     case VALUE_REASON_MASK:
         return take_reason_mask(value, gpu);
     case VALUE_PCI_ID:
@@ -222,6 +221,6 @@ bool smi_set_process_type(json_t *process, const char *type)
 {
     if (!*type || strspn(type, "CGMO+") != strlen(type))
         return false;
-    fact_set_text(process, "kind", strchr(type, 'G') ? "graphics" : "compute");
+    member_set_text(process, "kind", strchr(type, 'G') ? "graphics" : "compute");
     return true;
 }

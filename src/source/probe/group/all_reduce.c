@@ -44,10 +44,10 @@ static Result reduce(const Circuit *circuit, size_t chunk_bytes)
     for (size_t i = 0; i < count; i++) {
         json_auto_t *reply = team_receive(team, hops[i].member);
         answered += reply != NULL;
-        finished += fact_known(reply, "seconds");
-        result.seconds = fmax(result.seconds, fact_number(reply, "seconds"));
-        result.wall_seconds = fmax(result.wall_seconds, fact_number(reply, "wall_seconds"));
-        result.wrong += fmax(fact_number(reply, "wrong"), 0);
+        finished += member_known(reply, "seconds");
+        result.seconds = fmax(result.seconds, member_number(reply, "seconds"));
+        result.wall_seconds = fmax(result.wall_seconds, member_number(reply, "wall_seconds"));
+        result.wrong += fmax(member_number(reply, "wrong"), 0);
     }
     if (team->take_turns)
         result.seconds = result.wall_seconds;
@@ -90,18 +90,19 @@ static void measure_circuit(const Circuit *circuit)
     Result result = reduce(circuit, largest);
     if (!known(result.seconds))
         return;
-    Measurement *bus = report_measure(
-        team->session->report, circuit->all_staged ? STAGED_BUS_BANDWIDTH : BUS_BANDWIDTH,
-        NO_DEVICE, "GB/s", bus_bandwidth(circuit, largest, result.seconds));
+    Measurement *bus = report_measure(team->session->report,
+                                      circuit->all_staged ? FIGURE_COLLECTIVE_BUS_BANDWIDTH_STAGED
+                                                          : FIGURE_COLLECTIVE_BUS_BANDWIDTH,
+                                      NO_DEVICE, bus_bandwidth(circuit, largest, result.seconds));
     bus->devices = indices_copy(circuit->order);
-    fact_set_text(bus->params, "collective", "all_reduce");
-    fact_set_text(bus->params, "order", circuit->name);
-    fact_set_number(bus->details, "ranks", ranks);
-    fact_set_number(bus->details, "hosts", 1);
-    fact_set_number(bus->details, "largest_bytes", ranks * largest);
-    fact_set_number(bus->details, "staged_hops", staged_hops(circuit));
-    fact_set_number(bus->details, "by_wall_clock",
-                    bus_bandwidth(circuit, largest, result.wall_seconds));
+    member_set_text(bus->params, "collective", "all_reduce");
+    member_set_text(bus->params, "order", circuit->name);
+    member_set_number(bus->details, "ranks", ranks);
+    member_set_number(bus->details, "hosts", 1);
+    member_set_number(bus->details, "largest_bytes", ranks * largest);
+    member_set_number(bus->details, "staged_hops", staged_hops(circuit));
+    member_set_number(bus->details, "by_wall_clock",
+                      bus_bandwidth(circuit, largest, result.wall_seconds));
 
     double wrong = result.wrong;
     if (team->effort == EFFORT_FULL && !circuit->all_staged) {
@@ -115,7 +116,7 @@ static void measure_circuit(const Circuit *circuit)
         }
         measurement_add_point(bus, ranks * largest, bus->value);
     }
-    fact_set_number(bus->details, "wrong", wrong);
+    member_set_number(bus->details, "wrong", wrong);
     if (wrong > 0) {
         AUTO_FREE char *gpus = indices_describe(&team->devices);
         team_wrong_data(team, NO_DEVICE, "An all-reduce over %s gave a wrong sum.", gpus);
@@ -201,11 +202,11 @@ static void measure_hop(const Team *team, const char *what)
     if (one.count == 0 || !known(hop.outcome.rate))
         return;
     Measurement *rate =
-        report_measure(team->session->report, PEER_HOP, hop.actor->index, "GB/s", hop.outcome.rate);
+        report_measure(team->session->report, FIGURE_PEER_HOP, hop.actor->index, hop.outcome.rate);
     LIST_ADD(rate->devices, hop.peer->index);
     rate->spread = hop.outcome.spread;
-    fact_set_text(rate->params, "passes", what);
-    fact_set_text(rate->details, "route", staged ? "staged" : "direct");
+    member_set_text(rate->params, "passes", what);
+    member_set_text(rate->details, "route", staged ? "staged" : "direct");
 }
 
 static void conduct_ring(Session *session, Effort effort)

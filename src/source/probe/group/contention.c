@@ -38,11 +38,11 @@ static json_t *request_for(const Job *job, const Reader *reader, double start)
 {
     json_t *request = json_object();
     FOR_EACH(owner, reader->owners)
-        fact_append(request, "peers", json_integer(owner));
-    fact_set_number(request, "buffer_bytes", job->buffer_bytes);
-    fact_set_number(request, "bytes", job->bytes);
-    fact_set_flag(request, "uncached", job->uncached);
-    fact_set_number(request, "start", start);
+        member_append(request, "peers", json_integer(owner));
+    member_set_number(request, "buffer_bytes", job->buffer_bytes);
+    member_set_number(request, "bytes", job->bytes);
+    member_set_flag(request, "uncached", job->uncached);
+    member_set_number(request, "start", start);
     return request;
 }
 
@@ -62,14 +62,14 @@ static Times run_once(Job *job, const Reader *readers, size_t count, bool stagge
     for (size_t i = 0; i < count; i++) {
         int index = readers[i].member->index;
         json_auto_t *reply = team_receive(team, readers[i].member);
-        bool wrong = fact_number(reply, "wrong") > 0;
+        bool wrong = member_number(reply, "wrong") > 0;
         if (wrong)
             team_wrong_data(team, index, "GPU %d read wrong data from the other GPUs.", index);
         job->broken |= !reply || wrong;
-        first = fmin(first, fact_number(reply, "began"));
-        last = fmax(last, fact_number(reply, "ended"));
-        each = fmax(each, fact_number(reply, "seconds"));
-        lateness = fmax(lateness, fact_number(reply, "began") - starts[i]);
+        first = fmin(first, member_number(reply, "began"));
+        last = fmax(last, member_number(reply, "ended"));
+        each = fmax(each, member_number(reply, "seconds"));
+        lateness = fmax(lateness, member_number(reply, "began") - starts[i]);
     }
     if (job->broken || (count > 1 && lateness > LATENESS_ALLOWED * each))
         return (Times){NAN, NAN};
@@ -101,17 +101,18 @@ static void record(const Job *job, const char *schedule, Times times)
                         schedule);
         return;
     }
-    Measurement *time = report_measure(report, CONTENTION_TIME, NO_DEVICE, "ms", times.total * 1e3);
-    fact_set_text(time->params, "schedule", schedule);
-    fact_set_text(time->params, "buffer", job->fits_l2 ? "fits-l2" : "large");
-    fact_set_text(time->params, "loads", job->uncached ? "uncached" : "cached");
-    fact_set_number(time->details, "each_ms", times.each * 1e3);
-    fact_set_number(time->details, "buffer_bytes", job->buffer_bytes);
-    fact_set_number(time->details, "bytes_from_each", job->bytes);
+    Measurement *time =
+        report_measure(report, FIGURE_CONTENTION_TIME, NO_DEVICE, times.total * 1e3);
+    member_set_text(time->params, "schedule", schedule);
+    member_set_text(time->params, "buffer", job->fits_l2 ? "fits-l2" : "large");
+    member_set_text(time->params, "loads", job->uncached ? "uncached" : "cached");
+    member_set_number(time->details, "each_ms", times.each * 1e3);
+    member_set_number(time->details, "buffer_bytes", job->buffer_bytes);
+    member_set_number(time->details, "bytes_from_each", job->bytes);
     FOR_EACH(reader, job->readers) {
         LIST_ADD(time->devices, reader.member->index);
         FOR_EACH(owner, reader.owners)
-            fact_append(time->details, "reads", json_pack("[ii]", reader.member->index, owner));
+            member_append(time->details, "reads", json_pack("[ii]", reader.member->index, owner));
     }
 }
 

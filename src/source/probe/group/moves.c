@@ -29,12 +29,12 @@ static json_t *request_for(const Team *team, const Order *order, double start, d
 {
     json_t *request = json_object();
     bool uses_host = order->upload || text_equal(order->kind, MOVE_STAGE);
-    fact_set_text(request, "kind", order->kind);
-    fact_set_text(request, "upload", order->upload);
-    fact_set_number(request, "peer", order->peer ? order->peer->index : NAN);
-    fact_set_number(request, "bytes", uses_host ? team->mailbox_bytes : team->bytes);
-    fact_set_number(request, "start", start);
-    fact_set_number(request, "seconds", seconds);
+    member_set_text(request, "kind", order->kind);
+    member_set_text(request, "upload", order->upload);
+    member_set_number(request, "peer", order->peer ? order->peer->index : NAN);
+    member_set_number(request, "bytes", uses_host ? team->mailbox_bytes : team->bytes);
+    member_set_number(request, "start", start);
+    member_set_number(request, "seconds", seconds);
     return request;
 }
 
@@ -64,12 +64,12 @@ static CrewState crew_state(const Orders *orders, json_t *const *replies, size_t
             continue;
         if (!replies[i])
             return CREW_BROKEN;
-        busy_from = fmax(busy_from, fact_number(replies[i], "busy_from"));
-        busy_until = fmin(busy_until, fact_number(replies[i], "busy_until"));
+        busy_from = fmax(busy_from, member_number(replies[i], "busy_from"));
+        busy_until = fmin(busy_until, member_number(replies[i], "busy_until"));
     }
     for (size_t i = 0; i < orders->count; i++) {
-        double from = fact_number(replies[i], "timed_from");
-        double until = fact_number(replies[i], "timed_until");
+        double from = member_number(replies[i], "timed_from");
+        double until = member_number(replies[i], "timed_until");
         if (orders->items[i].crew == crew &&
             fmin(until, busy_until) - fmax(from, busy_from) < OVERLAP_NEEDED * (until - from))
             return CREW_APART;
@@ -93,15 +93,15 @@ static void verify_at_peers(const Team *team, const Orders *orders, json_t **rep
         if (replies[i] && writes_to_peer(order))
             team_send(team, order->peer, "verify",
                       json_pack("{sisfsb}", "sender", order->actor->index, "bytes",
-                                fmax(fact_number(replies[i], "bytes"), 0), "staged",
+                                fmax(member_number(replies[i], "bytes"), 0), "staged",
                                 text_equal(order->kind, MOVE_STAGE)));
     }
     for (size_t i = 0; i < orders->count; i++) {
         if (!replies[i] || !writes_to_peer(&orders->items[i]))
             continue;
         json_auto_t *check = team_receive(team, orders->items[i].peer);
-        fact_set_number(replies[i], "wrong",
-                        fact_number(replies[i], "wrong") + fact_number(check, "wrong"));
+        member_set_number(replies[i], "wrong",
+                          member_number(replies[i], "wrong") + member_number(check, "wrong"));
         if (!check) {
             json_object_del(replies[i], "rate");
             json_object_del(replies[i], "wall_rate");
@@ -140,7 +140,7 @@ Outcome *moves_run(const Team *team, const Orders *orders, double length)
     for (size_t i = 0; i < orders->count; i++) {
         const Order *order = &orders->items[i];
         CrewState state = crew_state(orders, replies, order->crew);
-        bool wrong = fact_number(replies[i], "wrong") > 0;
+        bool wrong = member_number(replies[i], "wrong") > 0;
         if (wrong)
             record_wrong(team, order);
         if (state == CREW_APART)
@@ -148,9 +148,9 @@ Outcome *moves_run(const Team *team, const Orders *orders, double length)
                             team->step,
                             "A figure is missing, since the workers could not be made to run at "
                             "the same time. Each needs a free CPU.");
-        double rate = fact_number(replies[i], team->take_turns ? "wall_rate" : "rate") / 1e9;
+        double rate = member_number(replies[i], team->take_turns ? "wall_rate" : "rate") / 1e9;
         outcomes[i] = (Outcome){state == CREW_TOGETHER && !wrong ? rate : NAN,
-                                fact_number(replies[i], "spread"), wrong};
+                                member_number(replies[i], "spread"), wrong};
     }
     for (size_t i = 0; i < orders->count; i++)
         json_decref(replies[i]);

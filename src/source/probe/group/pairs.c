@@ -12,25 +12,26 @@
 #define LATENCY_LENGTH 0.3
 
 typedef struct {
-    const char *id, *engine, *kind;
+    FigureId id;
+    const char *engine, *kind;
     bool both_ways, in_check;
 } Variant;
 
 /* A write by the copy engine is its copy, so it is not listed twice. */
 static const Variant variants[] = {
-    {PEER_READ, "kernel", MOVE_READ, false, true},
-    {PEER_READ, "kernel", MOVE_READ, true, true},
-    {PEER_READ, "copy", MOVE_PULL, false, false},
-    {PEER_READ, "copy", MOVE_PULL, true, false},
-    {PEER_WRITE, "kernel", MOVE_WRITE, false, false},
-    {PEER_WRITE, "kernel", MOVE_WRITE, true, false},
-    {PEER_COPY, "kernel", MOVE_COPY, false, false},
-    {PEER_COPY, "kernel", MOVE_COPY, true, false},
-    {PEER_COPY, "copy", MOVE_PUSH, false, true},
-    {PEER_COPY, "copy", MOVE_PUSH, true, false},
-    {PEER_COPY, "copy", MOVE_STAGE, false, true},
-    {PEER_COPY, "copy", MOVE_STAGE, true, false},
-    {PEER_LATENCY, NULL, MOVE_CHASE, false, true},
+    {FIGURE_PEER_READ, "kernel", MOVE_READ, false, true},
+    {FIGURE_PEER_READ, "kernel", MOVE_READ, true, true},
+    {FIGURE_PEER_READ, "copy", MOVE_PULL, false, false},
+    {FIGURE_PEER_READ, "copy", MOVE_PULL, true, false},
+    {FIGURE_PEER_WRITE, "kernel", MOVE_WRITE, false, false},
+    {FIGURE_PEER_WRITE, "kernel", MOVE_WRITE, true, false},
+    {FIGURE_PEER_COPY, "kernel", MOVE_COPY, false, false},
+    {FIGURE_PEER_COPY, "kernel", MOVE_COPY, true, false},
+    {FIGURE_PEER_COPY, "copy", MOVE_PUSH, false, true},
+    {FIGURE_PEER_COPY, "copy", MOVE_PUSH, true, false},
+    {FIGURE_PEER_COPY, "copy", MOVE_STAGE, false, true},
+    {FIGURE_PEER_COPY, "copy", MOVE_STAGE, true, false},
+    {FIGURE_PEER_LATENCY, NULL, MOVE_CHASE, false, true},
 };
 
 typedef struct {
@@ -49,9 +50,9 @@ static double *cell_of(const Measurement *matrix, const Member *row, const Membe
                             (size_t)indices_find(&matrix->devices, column->index));
 }
 
-static Measurement *add_matrix(const Team *team, const char *id, const char *unit)
+static Measurement *add_matrix(const Team *team, FigureId id)
 {
-    Measurement *matrix = report_measure(team->session->report, id, NO_DEVICE, unit, NAN);
+    Measurement *matrix = report_measure(team->session->report, id, NO_DEVICE, NAN);
     measurement_make_matrix(matrix, &team->devices);
     return matrix;
 }
@@ -61,11 +62,11 @@ static Measurement *matrix_of(Survey *survey, size_t v)
     const Variant *variant = &variants[v];
     if (survey->matrices[v])
         return survey->matrices[v];
-    Measurement *matrix = add_matrix(survey->team, variant->id, variant->engine ? "GB/s" : "us");
-    fact_set_text(matrix->params, "engine", variant->engine);
+    Measurement *matrix = add_matrix(survey->team, variant->id);
+    member_set_text(matrix->params, "engine", variant->engine);
     if (variant->engine)
-        fact_set_text(matrix->params, "direction", variant->both_ways ? "both-ways" : "one-way");
-    fact_set_text(matrix->params, "route", is_staged(variant) ? "staged" : "direct");
+        member_set_text(matrix->params, "direction", variant->both_ways ? "both-ways" : "one-way");
+    member_set_text(matrix->params, "route", is_staged(variant) ? "staged" : "direct");
     return survey->matrices[v] = matrix;
 }
 
@@ -188,7 +189,7 @@ static bool looks_slow(const Survey *survey, const Pairings *pairs, const Pairin
 
 static void record_access(const Team *team, const Pairings *pairs)
 {
-    Measurement *access = add_matrix(team, PEER_ACCESS, "flag");
+    Measurement *access = add_matrix(team, FIGURE_PEER_ACCESS);
     FOR_EACH(pair, *pairs)
         *cell_of(access, pair.actor, pair.peer) = *cell_of(access, pair.peer, pair.actor) =
             members_have_access(pair.actor, pair.peer);
@@ -198,8 +199,8 @@ static void note_second_look(const Survey *survey, const Pairing *pair)
 {
     for (size_t v = 0; v < COUNT_OF(variants); v++)
         if (survey->matrices[v] && !is_staged(&variants[v]))
-            fact_append(survey->matrices[v]->details, "confirmed_alone",
-                        json_pack("[ii]", pair->actor->index, pair->peer->index));
+            member_append(survey->matrices[v]->details, "confirmed_alone",
+                          json_pack("[ii]", pair->actor->index, pair->peer->index));
 }
 
 static void conduct_peer(Session *session, Effort effort)

@@ -45,7 +45,7 @@ void team_send(const Team *team, const Member *member, const char *action, json_
     double seconds = text_equal(action, "prepare") ? PREPARE_SECONDS
                      : team->effort == EFFORT_FULL ? FULL_REQUEST_SECONDS
                                                    : REQUEST_SECONDS;
-    fact_set_text(arguments, "action", action);
+    member_set_text(arguments, "action", action);
     session_send(team->session, member->seat, PEER_REQUEST, arguments, seconds);
 }
 
@@ -97,8 +97,8 @@ static void prepare(Team *team, bool with_peers)
                                      (json_int_t)team->mailbox_bytes);
     FOR_EACH(member, team->members)
         if (with_peers)
-            fact_append(request, "ordinals",
-                        json_integer(fact_int(member->seat->device->facts, FACT_ORDINAL, -1)));
+            member_append(request, "ordinals",
+                          json_integer(fact_int(member->seat->device->facts, FACT_ORDINAL, -1)));
     FOR_EACH(member, team->members)
         team_send(team, member, "prepare", json_copy(request));
 
@@ -111,9 +111,9 @@ static void prepare(Team *team, bool with_peers)
             free(member);
             continue;
         }
-        team->bytes = (size_t)fmin(team->bytes, fact_number(member->offer, "bytes"));
+        team->bytes = (size_t)fmin(team->bytes, member_number(member->offer, "bytes"));
         team->mailbox_bytes =
-            (size_t)fmin(team->mailbox_bytes, fact_number(member->offer, "mailbox_bytes"));
+            (size_t)fmin(team->mailbox_bytes, member_number(member->offer, "mailbox_bytes"));
         team->members.items[kept++] = member;
         LIST_ADD(team->devices, member->index);
     }
@@ -183,8 +183,8 @@ bool team_map(const Team *team, Mappings *mappings)
         json_auto_t *request = json_object();
         FOR_EACH(mapping, *mappings)
             if (mapping.member == member && member_present(mapping.peer))
-                fact_append(request, "peers", describe_peer(&mapping));
-        if (fact_known(request, "peers")) {
+                member_append(request, "peers", describe_peer(&mapping));
+        if (member_known(request, "peers")) {
             team_send(team, member, "link", json_incref(request));
             LIST_ADD(asked, member);
         }

@@ -47,10 +47,10 @@ static void measure_together(const Team *team, const double *alone)
         int index = orders.items[i].actor->index;
         if (!known(outcomes[i].rate))
             continue;
-        Measurement *rate =
-            report_measure(team->session->report, HOST_TOGETHER, index, "GB/s", outcomes[i].rate);
+        Measurement *rate = report_measure(team->session->report, FIGURE_HOST_TO_DEVICE_TOGETHER,
+                                           index, outcomes[i].rate);
         rate->spread = outcomes[i].spread;
-        fact_set_number(rate->details, "alone", alone[indices_find(&team->devices, index)]);
+        member_set_number(rate->details, "alone", alone[indices_find(&team->devices, index)]);
     }
     free(orders.items);
 }
@@ -103,9 +103,9 @@ static void try_relays(const Team *team, const double *alone, size_t slow)
         return;
     double direct = run_alone(team, upload_order(target, 0), 2).rate;
     Measurement *relay =
-        report_measure(team->session->report, HOST_RELAY, target->index, "GB/s", best);
+        report_measure(team->session->report, FIGURE_HOST_TO_DEVICE_RELAY, target->index, best);
     LIST_ADD(relay->devices, through->index);
-    fact_set_number(relay->details, "direct", direct);
+    member_set_number(relay->details, "direct", direct);
 }
 
 static bool all_through_cuda(const Session *session)

@@ -15,13 +15,13 @@ enum { IPC_LAZY_ENABLE_PEER_ACCESS = 1 };
 
 size_t exchange_size(const json_t *arguments, const char *name, size_t most)
 {
-    double bytes = fmax(fmin(fact_number(arguments, name), most), 0);
+    double bytes = fmax(fmin(member_number(arguments, name), most), 0);
     return (size_t)bytes / PEER_GRAIN * PEER_GRAIN;
 }
 
 void exchange_await_start(const json_t *arguments)
 {
-    double start = fact_number(arguments, "start");
+    double start = member_number(arguments, "start");
     for (double left; (left = start - clock_seconds()) > 0;)
         if (left > WAKE_SECONDS)
             usleep((useconds_t)((fmin(left, 0.5) - WAKE_SECONDS) * 1e6));
@@ -90,12 +90,12 @@ static void offer_to_peers(Exchange *exchange, const json_t *ordinals, json_t *r
                     "This driver cannot share GPU memory between processes.");
     if (!gpu_ok(gpu))
         return;
-    fact_set(reply, "handle", export_arena(gpu, exchange->own.arena));
+    member_set(reply, "handle", export_arena(gpu, exchange->own.arena));
     exchange->own.mailbox = mailbox_create(exchange->host_bytes, &gpu->trouble);
-    fact_set_number(reply, "mailbox", exchange->own.mailbox.id);
+    member_set_number(reply, "mailbox", exchange->own.mailbox.id);
     for (size_t i = 0; i < json_array_size(ordinals); i++) {
         int ordinal = (int)json_integer_value(json_array_get(ordinals, i));
-        fact_append(reply, "reaches", json_boolean(reaches(gpu, ordinal)));
+        member_append(reply, "reaches", json_boolean(reaches(gpu, ordinal)));
     }
 }
 
@@ -130,8 +130,8 @@ json_t *exchange_prepare(Exchange *exchange, const Station *station, const json_
     stamp_take_wrong(gpu, exchange->wrong);
 
     json_t *reply = json_object();
-    fact_set_number(reply, "bytes", bytes);
-    fact_set_number(reply, "mailbox_bytes", host_bytes);
+    member_set_number(reply, "bytes", bytes);
+    member_set_number(reply, "mailbox_bytes", host_bytes);
     const json_t *ordinals = json_object_get(arguments, "ordinals");
     if (ordinals && gpu_is_cuda(gpu))
         offer_to_peers(exchange, ordinals, reply);
@@ -157,11 +157,11 @@ json_t *exchange_link(Exchange *exchange, const json_t *arguments)
     const json_t *peers = json_object_get(arguments, "peers");
     for (size_t i = 0; i < json_array_size(peers) && gpu_ok(gpu); i++) {
         const json_t *peer = json_array_get(peers, i);
-        Holder holder = {.index = fact_int(peer, "index", NO_DEVICE)};
-        if (fact_known(peer, "handle")) {
+        Holder holder = {.index = member_int(peer, "index", NO_DEVICE)};
+        if (member_known(peer, "handle")) {
             holder.arena = import_arena(gpu, peer);
         } else {
-            holder.mailbox = mailbox_attach(fact_int(peer, "mailbox", -1), &gpu->trouble);
+            holder.mailbox = mailbox_attach(member_int(peer, "mailbox", -1), &gpu->trouble);
             mailbox_pin(&holder.mailbox, gpu);
         }
         LIST_ADD(exchange->peers, holder);

@@ -16,7 +16,7 @@ json_t *exchange_gather(Exchange *exchange, const json_t *arguments)
 
     size_t buffer_bytes = exchange_size(arguments, "buffer_bytes", region_bytes(&exchange->own));
     uint32_t mask = (uint32_t)(buffer_bytes / VECTOR_BYTES - 1);
-    uint32_t uncached = fact_is_true(arguments, "uncached");
+    uint32_t uncached = member_is_true(arguments, "uncached");
     Launch launch = {.kernel = gpu_kernel(gpu, "peer", "k_peer_gather"),
                      .blocks = count,
                      .threads = STAMP_THREADS,
@@ -35,9 +35,9 @@ json_t *exchange_gather(Exchange *exchange, const json_t *arguments)
     double seconds = gpu_timer_seconds(gpu, LANE_MAIN), ended = clock_seconds();
 
     json_t *reply = json_object();
-    fact_set_number(reply, "began", began);
-    fact_set_number(reply, "ended", ended);
-    fact_set_number(reply, "seconds", seconds);
-    fact_set_number(reply, "wrong", stamp_take_wrong(gpu, exchange->wrong));
+    member_set_number(reply, "began", began);
+    member_set_number(reply, "ended", ended);
+    member_set_number(reply, "seconds", seconds);
+    member_set_number(reply, "wrong", stamp_take_wrong(gpu, exchange->wrong));
     return reply;
 }

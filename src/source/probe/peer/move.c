@@ -103,10 +103,10 @@ static const void *upload_source(Exchange *exchange, const char *name)
 static void sample(Move *move, const json_t *arguments, json_t *reply)
 {
     Gpu *gpu = move->exchange->gpu;
-    double start = fact_number(arguments, "start"), window = fact_number(arguments, "seconds");
+    double start = member_number(arguments, "start"), window = member_number(arguments, "seconds");
     LIST(double) times = {0};
     exchange_await_start(arguments);
-    fact_set_number(reply, "busy_from", clock_seconds());
+    member_set_number(reply, "busy_from", clock_seconds());
     for (bool warm = false; gpu_ok(gpu);) {
         double began = clock_seconds();
         if (times.count >= FEWEST_SAMPLES && began > start + window)
@@ -117,25 +117,25 @@ static void sample(Move *move, const json_t *arguments, json_t *reply)
             times.count = 0;
         } else if (warm && began >= start + MARGIN * window) {
             if (times.count == 0)
-                fact_set_number(reply, "timed_from", began);
+                member_set_number(reply, "timed_from", began);
             LIST_ADD(times, seconds);
         }
         warm = true;
     }
-    fact_set_number(reply, "timed_until", clock_seconds());
-    double timed_seconds = fact_number(reply, "timed_until") - fact_number(reply, "timed_from");
+    member_set_number(reply, "timed_until", clock_seconds());
+    double timed_seconds = member_number(reply, "timed_until") - member_number(reply, "timed_from");
     while (gpu_ok(gpu) && clock_seconds() < start + (1 + MARGIN) * window)
         trial(move);
-    fact_set_number(reply, "busy_until", clock_seconds());
+    member_set_number(reply, "busy_until", clock_seconds());
 
     double median = numbers_median(times.items, times.count);
     double range = numbers_quantile(times.items, times.count, 0.75) -
                    numbers_quantile(times.items, times.count, 0.25);
     size_t amount = text_equal(move->kind, MOVE_CHASE) ? CHASE_LOADS : move->bytes;
-    fact_set_number(reply, "rate", amount / median);
-    fact_set_number(reply, "wall_rate", amount * times.count / timed_seconds);
-    fact_set_number(reply, "spread", range / 2 / median);
-    fact_set_number(reply, "bytes", move->bytes);
+    member_set_number(reply, "rate", amount / median);
+    member_set_number(reply, "wall_rate", amount * times.count / timed_seconds);
+    member_set_number(reply, "spread", range / 2 / median);
+    member_set_number(reply, "bytes", move->bytes);
     free(times.items);
 }
 
@@ -143,14 +143,14 @@ json_t *exchange_move(Exchange *exchange, const json_t *arguments)
 {
     Gpu *gpu = exchange->gpu;
     const Holder *own = &exchange->own;
-    const char *upload = fact_text(arguments, "upload");
+    const char *upload = member_text(arguments, "upload");
     Move move = {
         .exchange = exchange,
-        .kind = fact_text(arguments, "kind"),
+        .kind = member_text(arguments, "kind"),
         .upload = upload_source(exchange, upload),
         .most = exchange_size(arguments, "bytes", region_bytes(own) / (upload ? 2 : 1)),
     };
-    move.peer = move.kind ? exchange_peer(exchange, fact_int(arguments, "peer", NO_DEVICE)) : own;
+    move.peer = move.kind ? exchange_peer(exchange, member_int(arguments, "peer", NO_DEVICE)) : own;
     move.bytes = move.most < FIRST_BYTES ? move.most : FIRST_BYTES;
     if (text_equal(move.kind, MOVE_CHASE))
         move.most = 0;
@@ -161,9 +161,9 @@ json_t *exchange_move(Exchange *exchange, const json_t *arguments)
     Place scratch = place_in(own, REGION_SCRATCH);
     bool arrived = text_equal(move.kind, MOVE_PULL) || text_equal(upload, UPLOAD_PINNED);
     Stamp stamp = stamp_of(upload ? own->index : move.peer->index);
-    fact_set_number(reply, "wrong",
-                    arrived ? stamp_consume(gpu, scratch, move.bytes, stamp, exchange->wrong)
-                            : stamp_take_wrong(gpu, exchange->wrong));
+    member_set_number(reply, "wrong",
+                      arrived ? stamp_consume(gpu, scratch, move.bytes, stamp, exchange->wrong)
+                              : stamp_take_wrong(gpu, exchange->wrong));
     return reply;
 }
 
@@ -171,15 +171,15 @@ json_t *exchange_verify(Exchange *exchange, const json_t *arguments)
 {
     Gpu *gpu = exchange->gpu;
     Place inbox = place_in(&exchange->own, REGION_INBOX);
-    bool staged = fact_is_true(arguments, "staged");
+    bool staged = member_is_true(arguments, "staged");
     size_t bytes = exchange_size(arguments, "bytes",
                                  staged ? exchange->host_bytes : region_bytes(&exchange->own));
     void *mailbox = exchange->own.mailbox.space.data;
     if (staged)
         gpu_write(gpu, inbox.buffer, inbox.offset, mailbox, bytes);
-    Stamp stamp = stamp_of(fact_int(arguments, "sender", NO_DEVICE));
+    Stamp stamp = stamp_of(member_int(arguments, "sender", NO_DEVICE));
     json_t *reply = json_object();
-    fact_set_number(reply, "wrong", stamp_consume(gpu, inbox, bytes, stamp, exchange->wrong));
+    member_set_number(reply, "wrong", stamp_consume(gpu, inbox, bytes, stamp, exchange->wrong));
     if (staged)
         gpu_read(gpu, mailbox, inbox.buffer, inbox.offset, bytes);
     return reply;

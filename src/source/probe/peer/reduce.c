@@ -62,8 +62,8 @@ static json_t *repeat_reduce(Exchange *exchange, const Rank *rank, const Mailbox
                              const json_t *arguments)
 {
     Gpu *gpu = exchange->gpu;
-    uint64_t ticket = (uint64_t)fact_int(arguments, "run", 0) << 32;
-    size_t repeats = (size_t)fmin(fact_int(arguments, "repeats", 1), MOST_REPEATS);
+    uint64_t ticket = (uint64_t)member_int(arguments, "run", 0) << 32;
+    size_t repeats = (size_t)fmin(member_int(arguments, "repeats", 1), MOST_REPEATS);
     double times[MOST_REPEATS + 1], wall_times[MOST_REPEATS + 1];
     /* The first pass warms up. */
     for (size_t i = 0; i <= repeats; i++) {
@@ -74,11 +74,11 @@ static json_t *repeat_reduce(Exchange *exchange, const Rank *rank, const Mailbox
             return json_pack("{sb}", "stalled", true);
     }
     json_t *reply = json_object();
-    fact_set_number(reply, "seconds", numbers_median(times + 1, repeats));
-    fact_set_number(reply, "wall_seconds", numbers_median(wall_times + 1, repeats));
-    fact_set_number(reply, "wrong",
-                    stamp_consume(gpu, place_in(rank->own, REGION_SCRATCH),
-                                  rank->count * rank->chunk_bytes, sum, exchange->wrong));
+    member_set_number(reply, "seconds", numbers_median(times + 1, repeats));
+    member_set_number(reply, "wall_seconds", numbers_median(wall_times + 1, repeats));
+    member_set_number(reply, "wrong",
+                      stamp_consume(gpu, place_in(rank->own, REGION_SCRATCH),
+                                    rank->count * rank->chunk_bytes, sum, exchange->wrong));
     return reply;
 }
 
@@ -102,15 +102,15 @@ json_t *exchange_reduce(Exchange *exchange, const json_t *arguments)
         trouble_set(&gpu->trouble, INCIDENT_UNAVAILABLE, NULL, "A ring needs two GPUs.");
         return NULL;
     }
-    bool staged_in = fact_is_true(arguments, "staged_in");
+    bool staged_in = member_is_true(arguments, "staged_in");
     if (staged_in)
         mailbox_pin(&exchange->own.mailbox, gpu);
     rank.chunk_bytes = exchange_size(arguments, "chunk_bytes", region_bytes(rank.own));
     rank.incoming = letter_box(rank.own, staged_in);
     rank.outgoing =
-        letter_box(exchange_peer(exchange, next), fact_is_true(arguments, "staged_out"));
+        letter_box(exchange_peer(exchange, next), member_is_true(arguments, "staged_out"));
 
-    Mailbox board = mailbox_attach(fact_int(arguments, "board", -1), &gpu->trouble);
+    Mailbox board = mailbox_attach(member_int(arguments, "board", -1), &gpu->trouble);
     json_t *reply = gpu_ok(gpu) ? repeat_reduce(exchange, &rank, &board, sum, arguments) : NULL;
     /* The sums that passed through must not make a later transfer look right. */
     stamp_fill(gpu, place_in(rank.own, REGION_INBOX), 2 * rank.chunk_bytes, (Stamp){0});

@@ -12,7 +12,7 @@ json_t *serve_peer(Station *station, const json_t *arguments, Trouble *trouble)
 {
     /* A worker has one GPU, and its buffers last from "prepare" to "release". */
     static Exchange exchange;
-    const char *action = fact_text(arguments, "action");
+    const char *action = member_text(arguments, "action");
     if (station->gpu && text_equal(action, "prepare"))
         return exchange_prepare(&exchange, station, arguments);
     if (!exchange.gpu && text_equal(action, "release"))

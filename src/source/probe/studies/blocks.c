@@ -43,17 +43,17 @@ static void describe_size(Gpu *gpu, Measurement *curve, const Launch *launch, ui
     KernelTraits traits = gpu_kernel_traits(gpu, launch->kernel);
     int resident = gpu_resident_blocks(gpu, launch->kernel, launch->threads);
     Facts *size = json_object();
-    fact_set_number(size, "threads", launch->threads);
-    fact_set_number(size, "tile_bytes", tile * sizeof(float));
-    fact_set_number(size, "registers", traits.registers < 0 ? NAN : traits.registers);
-    fact_set_number(size, "shared_bytes", traits.shared_bytes < 0 ? NAN : traits.shared_bytes);
-    fact_set_number(size, "driver_resident_blocks", resident < 0 ? NAN : resident);
-    fact_append(curve->details, "sizes", size);
+    member_set_number(size, "threads", launch->threads);
+    member_set_number(size, "tile_bytes", tile * sizeof(float));
+    member_set_number(size, "registers", traits.registers < 0 ? NAN : traits.registers);
+    member_set_number(size, "shared_bytes", traits.shared_bytes < 0 ? NAN : traits.shared_bytes);
+    member_set_number(size, "driver_resident_blocks", resident < 0 ? NAN : resident);
+    member_append(curve->details, "sizes", size);
 }
 
 static bool measure_size(ProbeRun *run, Staging *staging, Measurement *curve, unsigned threads)
 {
-    bool barrier = !fact_is_false(curve->params, "barrier");
+    bool barrier = !member_is_false(curve->params, "barrier");
     staging->tile = threads > TILE ? threads : TILE;
     staging->stamp++;
     Launch launch = {staging_kernel(run->gpu, threads, barrier),
@@ -77,7 +77,7 @@ static bool measure_size(ProbeRun *run, Staging *staging, Measurement *curve, un
 static void measure_barrier(ProbeRun *run, Buffer result)
 {
     Kernel kernel = gpu_kernel(run->gpu, "study_blocks", "k_barriers");
-    Measurement *curve = probe_record_curve(run, "blocks.barrier", "ns", "threads");
+    Measurement *curve = probe_record_curve(run, FIGURE_BLOCKS_BARRIER);
     uint32_t count = BARRIERS;
     for (unsigned threads = SIZE_STEP; threads <= LARGEST_BLOCK && accepts(run, kernel, threads);
          threads *= 2) {
@@ -98,10 +98,10 @@ static void measure(ProbeRun *run)
     if (!bytes)
         return;
     Staging staging = {.from = data_buffer(run, bytes, SALT), .to = gpu_allocate(run->gpu, bytes)};
-    Measurement *with = probe_record_curve(run, "blocks.curve", "GB/s", "threads");
-    Measurement *without = probe_record_curve(run, "blocks.curve", "GB/s", "threads");
-    fact_set_flag(without->params, "barrier", false);
-    fact_set_number(with->details, "buffer_bytes", bytes);
+    Measurement *with = probe_record_curve(run, FIGURE_BLOCKS_CURVE);
+    Measurement *without = probe_record_curve(run, FIGURE_BLOCKS_CURVE);
+    member_set_flag(without->params, "barrier", false);
+    member_set_number(with->details, "buffer_bytes", bytes);
     for (unsigned threads = SIZE_STEP; threads <= LARGEST_BLOCK; threads += SIZE_STEP)
         if (!measure_size(run, &staging, with, threads) ||
             !measure_size(run, &staging, without, threads))

@@ -64,10 +64,10 @@ static bool measure_curve(ProbeRun *run, Copy *copy, uint32_t salt)
     else
         data_fill(run, copy->device, salt);
 
-    Measurement *curve = probe_record_curve(run, "host.by_size", "GB/s", "B");
-    fact_set_text(curve->params, "direction", copy->to_device ? "to_device" : "from_device");
-    fact_set_text(curve->params, "memory", copy->pageable ? "pageable" : "pinned");
-    fact_set_text(curve->params, "engine", copy->by_kernel ? "kernel" : "copy");
+    Measurement *curve = probe_record_curve(run, FIGURE_HOST_BY_SIZE);
+    member_set_text(curve->params, "direction", copy->to_device ? "to_device" : "from_device");
+    member_set_text(curve->params, "memory", copy->pageable ? "pageable" : "pinned");
+    member_set_text(curve->params, "engine", copy->by_kernel ? "kernel" : "copy");
     for (copy->bytes = SMALLEST_COPY; copy->bytes <= copy->device.bytes; copy->bytes *= 2) {
         Estimate time = probe_sample(run, time_copy, copy, SECONDS_A_POINT);
         if (!study_verify(run, arrived(run->gpu, copy, salt), "A copy between host and device"))
@@ -117,7 +117,7 @@ static void measure_all(ProbeRun *run)
         return;
 
     if (!gpu_is_cuda(gpu) && !study_on_cpu(run)) {
-        probe_incident(run, INCIDENT_UNAVAILABLE, "host.by_size",
+        probe_incident(run, INCIDENT_UNAVAILABLE, figure_catalog[FIGURE_HOST_BY_SIZE].id,
                        "Copies by a kernel are left out: OpenCL may move a mapped buffer to the "
                        "device.");
         return;

@@ -103,10 +103,10 @@ static bool measure_function(ProbeRun *run, Array *array, const Function *functi
         const char *name, *kernel_suffix;
     } addressings[] = {{"64-bit", "wide"}, {"32-bit", "narrow"}, {"division-free", "magic"}};
     for (size_t i = 0; i < COUNT_OF(addressings); i++) {
-        Measurement *curve = probe_record_curve(run, "indexing.curve", "GB/s", "dimensions");
-        fact_set_text(curve->params, "function", function->name);
-        fact_set_text(curve->params, "addressing", addressings[i].name);
-        fact_set_number(curve->details, "elements", array->count);
+        Measurement *curve = probe_record_curve(run, FIGURE_INDEXING_CURVE);
+        member_set_text(curve->params, "function", function->name);
+        member_set_text(curve->params, "addressing", addressings[i].name);
+        member_set_number(curve->details, "elements", array->count);
         for (array->dimensions = 1; array->dimensions <= MOST_DIMENSIONS; array->dimensions++) {
             double rate = map_rate(run, array, function, addressings[i].kernel_suffix).value;
             if (!known(rate))
@@ -133,8 +133,8 @@ static void measure(ProbeRun *run)
     Estimate plain = map_rate(run, &array, &(Function){"copy", same}, "narrow");
     if (!known(plain.value))
         return;
-    fact_set_number(probe_record(run, "indexing.copy", "GB/s", plain)->details, "buffer_bytes",
-                    bytes);
+    member_set_number(probe_record(run, FIGURE_INDEXING_COPY, plain)->details, "buffer_bytes",
+                      bytes);
     if (measure_function(run, &array, &(Function){"cube", cube}))
         measure_function(run, &array, &(Function){"sin", sin});
 }

@@ -78,10 +78,10 @@ static bool measure_curve(ProbeRun *run, Sweep *sweep, size_t sms, unsigned most
                              .arguments = {ARGUMENT(sweep->words.handle),
                                            ARGUMENT(sweep->sums.handle), ARGUMENT(sweep->first),
                                            ARGUMENT(sweep->rounds), ARGUMENT(sweep->zero)}};
-    Measurement *curve = probe_record_curve(run, "inflight.curve", "GB/s", "warps per SM");
-    fact_set_number(curve->params, "loads", sweep->loads);
-    fact_set_number(curve->details, "bytes_per_warp_load", LANES * sizeof(uint32_t));
-    fact_set_number(curve->details, "buffer_bytes", sweep->words.bytes);
+    Measurement *curve = probe_record_curve(run, FIGURE_INFLIGHT_CURVE);
+    member_set_number(curve->params, "loads", sweep->loads);
+    member_set_number(curve->details, "bytes_per_warp_load", LANES * sizeof(uint32_t));
+    member_set_number(curve->details, "buffer_bytes", sweep->words.bytes);
     for (unsigned warps = 1; warps <= most_warps;
          warps = study_next_size(warps, warps < 8 || study_on_cpu(run) ? 1 : 2, 1)) {
         if (!shape_launch(run, sweep, sms, warps))

@@ -106,10 +106,9 @@ static void record_levels(ProbeRun *run, const Measurement *curve, const Measure
         const CacheLevel *level = &levels.items[i];
         if (!level->key)
             continue;
-        AUTO_FREE char *id = text_format("latency.%s", level->key);
         Estimate time = {.value = level->plateau.y, .spread = NAN};
-        fact_set_number(probe_record(run, id, "ns", time)->details, "cycles",
-                        curve_height(cycles, &level->plateau));
+        member_set_number(probe_record(run, level->key, time)->details, "cycles",
+                          curve_height(cycles, &level->plateau));
     }
 }
 
@@ -119,8 +118,8 @@ static bool measure_staircase(ProbeRun *run, Buffer result)
     if (!largest)
         return false;
     Walk walk = {.chain = gpu_allocate(run->gpu, largest), .result = result};
-    Measurement *curve = probe_record_curve(run, "latency.curve", "ns", "B");
-    Measurement *cycles = probe_record_curve(run, "latency.cycles", "cycles", "B");
+    Measurement *curve = probe_record_curve(run, FIGURE_LATENCY_CURVE);
+    Measurement *cycles = probe_record_curve(run, FIGURE_LATENCY_CYCLES);
     for (size_t bytes = SMALLEST_SET; bytes <= largest;
          bytes = study_next_size(bytes, steps_a_doubling(run, bytes), 1024)) {
         Estimate time = time_chain(run, &walk, bytes, true);
@@ -133,9 +132,9 @@ static bool measure_staircase(ProbeRun *run, Buffer result)
     return true;
 }
 
-static void record_walk(ProbeRun *run, const char *id, const Walk *walk, Estimate time)
+static void record_walk(ProbeRun *run, FigureId id, const Walk *walk, Estimate time)
 {
-    fact_set_number(probe_record(run, id, "ns", time)->details, "cycles", cycles_of(walk, time));
+    member_set_number(probe_record(run, id, time)->details, "cycles", cycles_of(walk, time));
 }
 
 static void measure_shared(ProbeRun *run, Buffer result)
@@ -144,13 +143,13 @@ static void measure_shared(ProbeRun *run, Buffer result)
     walk.launch =
         (Launch){gpu_kernel(run->gpu, "study_latency", "k_walk_shared"), 1, 1,
                  .arguments = {ARGUMENT(result.handle), ARGUMENT(walk.step), ARGUMENT(walk.hops)}};
-    record_walk(run, "latency.shared", &walk, time_walk(run, &walk));
+    record_walk(run, FIGURE_LATENCY_SHARED, &walk, time_walk(run, &walk));
 }
 
 static void measure_mapped(ProbeRun *run, Buffer result)
 {
     if (!gpu_is_cuda(run->gpu)) {
-        probe_incident(run, INCIDENT_UNAVAILABLE, "latency.host",
+        probe_incident(run, INCIDENT_UNAVAILABLE, figure_catalog[FIGURE_LATENCY_HOST].id,
                        "Mapped host memory is left out: %s.",
                        study_on_cpu(run) ? "on a CPU it is the same memory"
                                          : "OpenCL may move such a buffer to the device");
@@ -161,7 +160,7 @@ static void measure_mapped(ProbeRun *run, Buffer result)
     Pinned pinned = gpu_pin(run->gpu, 8 * MIB);
     numa_leave();
     Walk walk = {.chain = pinned.mapped, .result = result};
-    record_walk(run, "latency.host", &walk, time_chain(run, &walk, 8 * MIB, false));
+    record_walk(run, FIGURE_LATENCY_HOST, &walk, time_chain(run, &walk, 8 * MIB, false));
 }
 
 static void measure(ProbeRun *run)

@@ -64,7 +64,7 @@ static void measure_graph(ProbeRun *run, Signing *signing)
     Gpu *gpu = run->gpu;
     if (!gpu_is_cuda(gpu) || !cuda.capture_begin || !cuda.capture_end || !cuda.graph_instantiate ||
         !cuda.graph_launch || !cuda.graph_destroy || !cuda.graph_exec_destroy) {
-        probe_incident(run, INCIDENT_UNAVAILABLE, "launch.graph",
+        probe_incident(run, INCIDENT_UNAVAILABLE, figure_catalog[FIGURE_LAUNCH_GRAPH].id,
                        "Launches in a graph are left out: they need CUDA 11.4 or later.");
         return;
     }
@@ -75,14 +75,14 @@ static void measure_graph(ProbeRun *run, Signing *signing)
     Estimate time = probe_sample(run, time_graph, graph, 4 * SECONDS_A_POINT);
     cuda_check(&gpu->trouble, cuda.graph_exec_destroy(graph), "release a graph");
     if (was_signed(run, signing))
-        fact_set_number(
-            probe_record(run, "launch.graph", "us", estimate_scaled(time, 1e6))->details, "kernels",
+        member_set_number(
+            probe_record(run, FIGURE_LAUNCH_GRAPH, estimate_scaled(time, 1e6))->details, "kernels",
             GRAPH_KERNELS);
 }
 
 static void measure_blocks(ProbeRun *run, Signing *signing)
 {
-    Measurement *curve = probe_record_curve(run, "launch.blocks", "us", "blocks");
+    Measurement *curve = probe_record_curve(run, FIGURE_LAUNCH_BLOCKS);
     for (size_t blocks = 1; blocks <= 1 << 20; blocks *= 4) {
         prepare_signing(run, signing, blocks);
         Estimate time = probe_time_launch(run, &signing->launch, SECONDS_A_POINT);
@@ -154,12 +154,12 @@ static void measure_timers(ProbeRun *run, Buffer result)
     size_t count = COUNT_OF(timers);
     if (!gpu_has_timers(run->gpu)) {
         count--;
-        probe_incident(run, INCIDENT_UNAVAILABLE, "launch.timer",
+        probe_incident(run, INCIDENT_UNAVAILABLE, figure_catalog[FIGURE_LAUNCH_TIMER].id,
                        "Timing from inside is left out: this device's kernels have no clock.");
     }
     for (size_t i = 0; i < count; i++) {
-        timers[i].curve = probe_record_curve(run, "launch.timer", "us", "us");
-        fact_set_text(timers[i].curve->params, "timer", timers[i].name);
+        timers[i].curve = probe_record_curve(run, FIGURE_LAUNCH_TIMER);
+        member_set_text(timers[i].curve->params, "timer", timers[i].name);
     }
 
     double step = seconds_a_step(run, &busy);

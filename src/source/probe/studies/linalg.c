@@ -72,19 +72,19 @@ static bool result_is_right(Gpu *gpu, const Product *product, Buffer result)
 static void record(ProbeRun *run, const Multiplication *multiplication, const char *cache,
                    Estimate time)
 {
-    static const char *const ids[2][2] = {{"linalg.gemv", "linalg.gemm"},
-                                          {"linalg.spmv", "linalg.spmm"}};
+    static const FigureId ids[2][2] = {{FIGURE_LINALG_GEMV, FIGURE_LINALG_GEMM},
+                                       {FIGURE_LINALG_SPMV, FIGURE_LINALG_SPMM}};
     const Product *product = &multiplication->product;
-    Measurement *figure = probe_record(run, ids[product->sparse][product->columns > 1], "us",
-                                       estimate_scaled(time, 1e6));
-    fact_set_number(figure->params, "rows", product->rows);
-    fact_set_text(figure->params, "cache", cache);
-    fact_set_number(figure->details, "columns", product->columns);
-    fact_set_number(figure->details, "row_entries", product_row_entries(product));
-    fact_set_number(figure->details, "flops", product_flops(product));
-    fact_set_number(figure->details, "bytes", product_bytes(product));
-    fact_set_number(figure->details, "library_version",
-                    multiplication_library_version(multiplication));
+    Measurement *figure =
+        probe_record(run, ids[product->sparse][product->columns > 1], estimate_scaled(time, 1e6));
+    member_set_number(figure->params, "rows", product->rows);
+    member_set_text(figure->params, "cache", cache);
+    member_set_number(figure->details, "columns", product->columns);
+    member_set_number(figure->details, "row_entries", product_row_entries(product));
+    member_set_number(figure->details, "flops", product_flops(product));
+    member_set_number(figure->details, "bytes", product_bytes(product));
+    member_set_number(figure->details, "library_version",
+                      multiplication_library_version(multiplication));
 }
 
 static void measure_product(ProbeRun *run, const Multiplication *multiplication, const Flush *flush)
@@ -113,11 +113,11 @@ static void measure_product(ProbeRun *run, const Multiplication *multiplication,
 static void measure_floors(ProbeRun *run, const Flush *flush)
 {
     Estimate read = probe_time_launch(run, &flush->launch, SECONDS_A_FIGURE);
-    probe_record(run, "linalg.read", "GB/s", estimate_rate(read, flush->words.bytes / 1e9));
+    probe_record(run, FIGURE_LINALG_READ, estimate_rate(read, flush->words.bytes / 1e9));
     Launch smallest = flush->launch;
     smallest.blocks = 1;
     Estimate launch = probe_sample(run, study_time_by_events, &smallest, SECONDS_A_FIGURE);
-    probe_record(run, "linalg.launch", "us", estimate_scaled(launch, 1e6));
+    probe_record(run, FIGURE_LINALG_LAUNCH, estimate_scaled(launch, 1e6));
 }
 
 static void measure_size(ProbeRun *run, const Libraries *libraries, size_t rows, size_t flush_bytes)

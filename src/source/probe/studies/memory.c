@@ -22,7 +22,7 @@ static size_t traffic(const ProbeRun *run, const Subject *subject)
 
 static bool measure_sizes(ProbeRun *run, const Subject *subject)
 {
-    Measurement *curve = probe_record_curve(run, "memory.by_size", "GB/s", "B");
+    Measurement *curve = probe_record_curve(run, FIGURE_MEMORY_BY_SIZE);
     size_t piece_words = (size_t)subject->threads * EACH * ITEM_WORDS;
     size_t piece = piece_words * sizeof(uint32_t);
     for (size_t bytes = piece; bytes <= subject->words.bytes;
@@ -84,10 +84,10 @@ static double spaced_rate(ProbeRun *run, Subject *subject, bool writes, uint32_t
 static bool measure_spacings(ProbeRun *run, Subject *subject, bool writes)
 {
     static const uint32_t offsets[] = {0, 1, 2, 4, 8, 12, 16, 24, LARGEST_OFFSET};
-    Measurement *strides = probe_record_curve(run, "memory.by_stride", "GB/s", "B");
-    Measurement *shifts = probe_record_curve(run, "memory.by_offset", "GB/s", "B");
-    fact_set_text(strides->params, "access", writes ? "write" : "read");
-    fact_set_text(shifts->params, "access", writes ? "write" : "read");
+    Measurement *strides = probe_record_curve(run, FIGURE_MEMORY_BY_STRIDE);
+    Measurement *shifts = probe_record_curve(run, FIGURE_MEMORY_BY_OFFSET);
+    member_set_text(strides->params, "access", writes ? "write" : "read");
+    member_set_text(shifts->params, "access", writes ? "write" : "read");
     for (uint32_t stride = 1; stride <= LARGEST_STRIDE; stride *= 2) {
         double rate = spaced_rate(run, subject, writes, stride, 0);
         if (!known(rate))

@@ -38,11 +38,13 @@ Libraries libraries_start(ProbeRun *run)
     if (cublas_start(&libraries.blas, gpu->facts, &no_blas))
         check(gpu, libraries.blas.set_stream(libraries.blas.handle, stream), "cuBLAS");
     else
-        record_absence(run, "linalg.gemm", "cuBLAS", "nvidia-cublas-cu12", &no_blas);
+        record_absence(run, figure_catalog[FIGURE_LINALG_GEMM].id, "cuBLAS", "nvidia-cublas-cu12",
+                       &no_blas);
     if (cusparse_start(&libraries.sparse, &no_sparse))
         check(gpu, libraries.sparse.set_stream(libraries.sparse.handle, stream), "cuSPARSE");
     else
-        record_absence(run, "linalg.spmm", "cuSPARSE", "nvidia-cusparse-cu12", &no_sparse);
+        record_absence(run, figure_catalog[FIGURE_LINALG_SPMM].id, "cuSPARSE",
+                       "nvidia-cusparse-cu12", &no_sparse);
     return libraries;
 }
 

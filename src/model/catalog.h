@@ -1,0 +1,147 @@
+/* The vocabulary of a report. Each figure, fact, cause and probe is one row in model/catalog/, and
+ * code names it by the row's id, so a misspelt one does not compile. The id 0 stands for none, so
+ * a table may leave it out and a list may end with it. */
+#pragma once
+
+#include "base/alloc.h"
+
+#include <stdbool.h>
+
+/* clang-format off */
+typedef enum {
+    CAUSE_NONE,
+#define CAUSE_ROW(id, ...) id,
+#include "model/catalog/causes.def"
+#undef CAUSE_ROW
+    CAUSE_COUNT
+} CauseId;
+
+typedef enum {
+    FACT_NONE,
+#define FACT_ROW(id, ...) id,
+#include "model/catalog/facts.def"
+#undef FACT_ROW
+    FACT_COUNT
+} FactId;
+
+typedef enum {
+    FIGURE_NONE,
+#define FIGURE_ROW(id, ...) id,
+#include "model/catalog/figures.def"
+#undef FIGURE_ROW
+    FIGURE_COUNT
+} FigureId;
+
+typedef enum {
+    PROBE_NONE,
+#define PROBE_ROW(id, ...) id,
+#include "model/catalog/probes.def"
+#undef PROBE_ROW
+    PROBE_COUNT
+} ProbeId;
+/* clang-format on */
+
+#define FOR_EACH_CAUSE(id) for (CauseId id = CAUSE_NONE + 1; (id) < CAUSE_COUNT; (id)++)
+#define FOR_EACH_FACT(id) for (FactId id = FACT_NONE + 1; (id) < FACT_COUNT; (id)++)
+#define FOR_EACH_FIGURE(id) for (FigureId id = FIGURE_NONE + 1; (id) < FIGURE_COUNT; (id)++)
+#define FOR_EACH_PROBE(id) for (ProbeId id = PROBE_NONE + 1; (id) < PROBE_COUNT; (id)++)
+
+typedef enum {
+    FAMILY_SYMPTOM,
+    FAMILY_CARD,
+    FAMILY_HOST,
+    FAMILY_LINK,
+    FAMILY_FLEET,
+    FAMILY_PROGRAM,
+    FAMILY_COUNT
+} CauseFamily;
+
+typedef struct {
+    const char *id;
+    CauseFamily family;
+    bool symptom;         /* something was measured to be slow; other causes say why */
+    const char *title;    /* a few words, as in "Ruled out: MIG, power limit" */
+    const char *severity; /* in words: "warning; a note when intended" */
+    const char *meaning, *detection, *fix;
+} Cause;
+
+typedef enum {
+    TYPE_NUMBER,
+    TYPE_NUMBER_OR_FALSE,
+    TYPE_TEXT,
+    TYPE_FLAG,
+    TYPE_LIST,
+    TYPE_OBJECT
+} FactType;
+
+enum {
+    BY_LIVE = 1 << 0,  /* gpuwhy reads it on the machine */
+    BY_PASTE = 1 << 1, /* it is read from other tools' output */
+};
+
+typedef struct {
+    const char *name;
+    FactType type;
+    unsigned writers; /* BY_* */
+} Fact;
+
+typedef enum { HIGHER_IS_BETTER, LOWER_IS_BETTER, NEITHER_IS_BETTER } Direction;
+
+/* Which of hardware/limits.h a figure is held against. */
+typedef enum {
+    LIMIT_NONE,
+    LIMIT_MEMORY,
+    LIMIT_FP32,
+    LIMIT_FP64,
+    LIMIT_TENSOR,
+    LIMIT_SM_CLOCK,
+    LIMIT_HOST_LINK,
+    LIMIT_HOST_LINK_BOTH_WAYS,
+} LimitKind;
+
+/* What sets a figure's pace, and so how much it varies between sound GPUs. */
+typedef enum {
+    RESOURCE_NONE,
+    RESOURCE_MEMORY,
+    RESOURCE_LANES,
+    RESOURCE_TENSOR_CORES,
+    RESOURCE_HOST_LINK,
+    RESOURCE_CPU,
+    RESOURCE_PEER_LINK,
+    RESOURCE_RING,
+    RESOURCE_COUNT
+} Resource;
+
+typedef struct {
+    const char *id, *label, *unit;
+    Direction better;
+    const char *x_unit; /* of a curve */
+    const char *brief;  /* a shorter label for running text, or NULL */
+    ProbeId probe;      /* none if only other sources record it */
+    LimitKind limit;
+    CauseId symptom; /* what a shortfall is called */
+    Resource resource;
+    /* Its place among a GPU's main figures. */
+    enum { SHOWN_IN_DETAIL, SHOWN_ASIDE, SHOWN_AS_BAR } shown;
+    /* Whether `compare` keeps it, and shows it even when nothing is wrong with it. */
+    enum { FLEET_LEFT_OUT, FLEET_COMPARED, FLEET_HEADLINE } in_fleet;
+    /* If like GPUs of one machine are compared by it: the plural that their finding uses. */
+    const char *among_siblings;
+} Figure;
+
+extern const Cause cause_catalog[CAUSE_COUNT];
+extern const Fact fact_catalog[FACT_COUNT];
+extern const Figure figure_catalog[FIGURE_COUNT];
+extern const char *const probe_names[PROBE_COUNT];
+extern const char *const family_names[FAMILY_COUNT];
+
+/* For names that come from a file or a command line. Each gives 0 for one that has no row. */
+CauseId cause_named(const char *id);
+FactId fact_named(const char *name);
+FigureId figure_named(const char *id, const char *unit);
+
+typedef LIST(CauseId) Causes;
+bool causes_contain(const Causes *causes, CauseId cause);
+void causes_add_once(Causes *causes, CauseId cause);
+/* Their ids. The caller frees it. */
+char *causes_join(const Causes *causes, const char *separator);
