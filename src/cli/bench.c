@@ -109,7 +109,7 @@ static void run_group_probes(Session *session, const Strings *chosen, bool named
             if (!surveyed)
                 topology_survey(session);
             surveyed = true;
-            (*probe)->conduct(session, EFFORT_FULL);
+            (*probe)->measure_group(session, EFFORT_FULL);
         } else if (named) {
             report_incident(session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, (*probe)->name,
                             "This probe needs two GPUs, and %s open.",
@@ -141,7 +141,7 @@ static int measure(const Options *options, const Strings *chosen, Error *error)
     session_open(session);
     for (const Probe *const *probe = probes; *probe; probe++)
         if (strings_contain(chosen, (*probe)->name))
-            conduct_probe(session, *probe, EFFORT_FULL, NULL);
+            probe_dispatch(session, *probe, EFFORT_FULL, NULL);
     run_group_probes(session, chosen, options->operand_count > 0);
     session_end(session);
 

@@ -44,7 +44,7 @@ static void run_probes(Session *session, unsigned flag, Effort effort)
 {
     for (const Probe *const *probe = probes; *probe; probe++)
         if ((*probe)->flags & flag)
-            conduct_probe(session, *probe, effort, NULL);
+            probe_dispatch(session, *probe, effort, NULL);
 }
 
 /* A suspicious figure is measured again, for longer, before it is reported. */
@@ -56,15 +56,15 @@ static void look_again(Session *session)
         if (!(*probe)->symptom || !((*probe)->flags & PROBE_IN_CHECK))
             continue;
         AUTO_INDICES Indices suspects = {0};
-        FOR_EACH(seat, session->seats) {
-            int index = seat->device->index;
+        FOR_EACH(gpu, session->gpus) {
+            int index = gpu->device->index;
             const Finding *symptom = diagnosis_lookup(diagnosis, (*probe)->symptom, index);
             if ((symptom && symptom->severity != SEVERITY_NOTE) ||
                 diagnosis_lookup(diagnosis, CAUSE_SLOW_SIBLING, index))
                 LIST_ADD(suspects, index);
         }
         if (suspects.count > 0)
-            conduct_probe(session, *probe, EFFORT_CAREFUL, &suspects);
+            probe_dispatch(session, *probe, EFFORT_CAREFUL, &suspects);
     }
 }
 
@@ -76,10 +76,10 @@ static void measure(Session *session)
     look_again(session);
     for (const GroupProbe *const *probe = group_probes; *probe; probe++)
         if (session_open_count(session) > 1)
-            (*probe)->conduct(session, deep ? EFFORT_FULL : EFFORT_QUICK);
+            (*probe)->measure_group(session, deep ? EFFORT_FULL : EFFORT_QUICK);
     if (deep) {
         run_probes(session, PROBE_IN_BENCH, EFFORT_FULL);
-        conduct_sustained(session, wanted.deep_seconds);
+        probe_dispatch_sustained(session, wanted.deep_seconds);
     }
 }
 
@@ -94,7 +94,7 @@ static int run(const Options *options, Error *error)
     Session *session = session_start(report, &options->plan, error);
     if (!session)
         return EXIT_USAGE;
-    if (session->seats.count > 1)
+    if (session->gpus.count > 1)
         topology_survey(session);
     if (!wanted.passive)
         measure(session);

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "source/probe/station.h"
+#include "source/requests.h"
 #include "worker/channel.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && text_equal(argv[1], WORKER_ARGUMENT)) {
         alloc_set_exhausted_handler(abort);
-        return station_serve();
+        return worker_serve(worker_requests);
     }
     if (argc < 2 || argv[1][0] == '-') {
         AUTO_FREE char *overview = list_commands();

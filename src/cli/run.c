@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "diagnose/diagnose.h"
-#include "source/probe/conduct.h"
+#include "source/probe/dispatch.h"
 #include "source/program/record.h"
 
 #include <signal.h>
@@ -54,7 +54,7 @@ static void measure_pinned_copies(Report *report, SessionPlan plan)
     if (!session)
         return;
     session_open(session);
-    conduct_probe(session, probe_named("copies"), EFFORT_QUICK, NULL);
+    probe_dispatch(session, probe_named("copies"), EFFORT_QUICK, NULL);
     session_end(session);
     size_t kept = 0;
     FOR_EACH(measurement, probed->measurements)

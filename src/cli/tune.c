@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "device/gpu.h"
 #include "source/tune/sweep.h"
-#include "worker/courtesy.h"
+#include "worker/other_users.h"
 #include "worker/survey.h"
 
 #include <limits.h>
@@ -121,7 +121,7 @@ static bool can_serve(Session *session, const Device *device)
                         "The %s back end does not list this GPU.", session->plan.backend);
         return false;
     }
-    if (session->plan.force || !courtesy_in_use(device->facts))
+    if (session->plan.force || !others_are_using(device->facts))
         return true;
     report_incident(session->report, INCIDENT_OCCUPIED, device->index, "tune",
                     "Someone is using this GPU, so it was left alone.")
@@ -133,16 +133,16 @@ static bool can_serve(Session *session, const Device *device)
 static void choose_seats(Session *session)
 {
     size_t kept = 0;
-    FOR_EACH(seat, session->seats)
-        if ((session->plan.devices || kept == 0) && can_serve(session, seat->device))
-            session->seats.items[kept++] = seat;
+    FOR_EACH(gpu, session->gpus)
+        if ((session->plan.devices || kept == 0) && can_serve(session, gpu->device))
+            session->gpus.items[kept++] = gpu;
         else
-            free(seat);
-    session->seats.count = kept;
+            free(gpu);
+    session->gpus.count = kept;
 
     Report *report = session->report;
     for (size_t i = report->devices.count; !session->plan.devices && kept > 0 && i-- > 0;)
-        if (report->devices.items[i] != session->seats.items[0]->device)
+        if (report->devices.items[i] != session->gpus.items[0]->device)
             survey_drop(report, report->devices.items[i]);
 }
 
@@ -174,9 +174,9 @@ static int tune(const Options *options, Error *error)
     AUTO_TEXT Text messages = {0};
     choose_seats(session);
     session_open(session);
-    FOR_EACH(seat, session->seats)
-        if (seat->worker && !failed(error))
-            sweep_gpu(session, seat, &plan, &messages, error);
+    FOR_EACH(gpu, session->gpus)
+        if (gpu->worker && !failed(error))
+            sweep_gpu(session, gpu, &plan, &messages, error);
     session_end(session);
     if (messages.length > 0)
         say("The compiler says:%s", text_view(&messages));

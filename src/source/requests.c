@@ -1,9 +1,6 @@
-#include "source/probe/station.h"
+#include "source/requests.h"
 
-static const struct {
-    const char *name;
-    Serve *serve;
-} requests[] = {
+const WorkerRequest worker_requests[] = {
     {"host", serve_host},           /* -> a report with the host's facts */
     {"host-load", serve_host_load}, /* {own_cpu_seconds} -> host facts since "host" */
     {"bus", serve_bus},             /* a report -> it, with what sysfs knows of cards and devices */
@@ -16,12 +13,5 @@ static const struct {
     {"topology", serve_topology},
     {"tune", serve_tune},
     {"watch", serve_watch},
+    {0},
 };
-
-Serve *request_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(requests); i++)
-        if (text_equal(requests[i].name, name))
-            return requests[i].serve;
-    return NULL;
-}

@@ -1,14 +1,14 @@
 #include "model/json.h"
-#include "worker/courtesy.h"
+#include "worker/other_users.h"
 #include "worker/survey.h"
 
 #include <stdlib.h>
 
 #define HOST_BYTES_PER_GPU (1.0 * GIB)
 
-static int index_of(const Seat *seat)
+static int index_of(const SessionGpu *gpu)
 {
-    return seat->device ? seat->device->index : NO_DEVICE;
+    return gpu->device ? gpu->device->index : NO_DEVICE;
 }
 
 void session_progress(const Session *session, const char *step)
@@ -17,46 +17,46 @@ void session_progress(const Session *session, const char *step)
         session->plan.progress(step);
 }
 
-void session_send(Session *session, Seat *seat, const char *request, json_t *arguments,
+void session_send(Session *session, SessionGpu *gpu, const char *request, json_t *arguments,
                   double seconds_allowed)
 {
     double left = fmax(0, session->deadline - worker_clock());
     /* One GPU that hangs must leave time for the others. */
     if (session_open_count(session) > 1 && seconds_allowed <= DRIVER_START_SECONDS)
         left /= 2;
-    seat->cut_short = left < seconds_allowed;
-    if (seat->worker)
-        worker_send(seat->worker, request, arguments, fmin(left, seconds_allowed));
+    gpu->cut_short = left < seconds_allowed;
+    if (gpu->worker)
+        worker_send(gpu->worker, request, arguments, fmin(left, seconds_allowed));
     else
         json_decref(arguments);
 }
 
-json_t *session_receive(Session *session, Seat *seat, const char *step)
+json_t *session_receive(Session *session, SessionGpu *gpu, const char *step)
 {
-    if (!seat->worker)
+    if (!gpu->worker)
         return NULL;
-    Reply reply = worker_receive(seat->worker);
+    Reply reply = worker_receive(gpu->worker);
     if (reply.body)
         return reply.body;
 
     IncidentKind kind = reply.trouble.kind;
-    if (kind == INCIDENT_HANG && seat->cut_short)
-        report_incident(session->report, INCIDENT_OUT_OF_TIME, index_of(seat), step,
+    if (kind == INCIDENT_HANG && gpu->cut_short)
+        report_incident(session->report, INCIDENT_OUT_OF_TIME, index_of(gpu), step,
                         "There was no answer in the time that --timeout allows.")
             ->advice = text_copy("Allow more time, to tell a slow driver from a hung one.");
     else
-        trouble_record(&reply.trouble, session->report, index_of(seat), step);
+        trouble_record(&reply.trouble, session->report, index_of(gpu), step);
     if (kind == INCIDENT_HANG || kind == INCIDENT_CRASH || kind == INCIDENT_LOST ||
         kind == INCIDENT_OUT_OF_TIME) {
-        worker_stop(seat->worker);
-        seat->worker = NULL;
+        worker_stop(gpu->worker);
+        gpu->worker = NULL;
     }
     return NULL;
 }
 
-bool session_absorb(Session *session, Seat *seat, const char *step)
+bool session_absorb(Session *session, SessionGpu *gpu, const char *step)
 {
-    json_auto_t *body = session_receive(session, seat, step);
+    json_auto_t *body = session_receive(session, gpu, step);
     if (!body)
         return false;
     Error error = {0};
@@ -64,7 +64,7 @@ bool session_absorb(Session *session, Seat *seat, const char *step)
     if (part)
         report_absorb(session->report, part);
     else
-        report_incident(session->report, INCIDENT_CRASH, index_of(seat), step,
+        report_incident(session->report, INCIDENT_CRASH, index_of(gpu), step,
                         "A worker's answer could not be read. %s", error.message);
     return part != NULL;
 }
@@ -96,9 +96,9 @@ Session *session_start(Report *report, const SessionPlan *plan, Error *error)
         return NULL;
     }
     FOR_EACH(device, report->devices) {
-        Seat *seat = alloc_zeroed(1, sizeof *seat);
-        seat->device = device;
-        LIST_ADD(session->seats, seat);
+        SessionGpu *gpu = alloc_zeroed(1, sizeof *gpu);
+        gpu->device = device;
+        LIST_ADD(session->gpus, gpu);
     }
     return session;
 }
@@ -116,7 +116,7 @@ static bool may_open(Session *session, const Device *device)
     const Facts *facts = device->facts;
     if (!device->backend || is_broken(session->report, device))
         return false;
-    if (session->plan.force || !courtesy_nearly_full(facts))
+    if (session->plan.force || !others_need_the_memory(facts))
         return true;
     double total = fact_number(facts, FACT_MEMORY_BYTES);
     report_incident(session->report, INCIDENT_OCCUPIED, device->index, "open",
@@ -136,71 +136,71 @@ static bool nvml_answers_for(const Session *session, const Device *device)
     return false;
 }
 
-static void send_open(Session *session, Seat *seat)
+static void send_open(Session *session, SessionGpu *gpu)
 {
-    Survey *survey = session->survey;
-    if (survey->spare && text_equal(survey->spare_backend, seat->device->backend)) {
-        seat->worker = survey->spare;
+    MachineSurvey *survey = session->survey;
+    if (survey->spare && text_equal(survey->spare_backend, gpu->device->backend)) {
+        gpu->worker = survey->spare;
         survey->spare = NULL;
     } else {
-        seat->worker = worker_start();
+        gpu->worker = worker_start();
     }
     /* Half of the room is left to the drivers and to everyone else. */
     double room = fact_number(session->report->host, HOST_MEMORY_ROOM_BYTES);
-    double host_bytes = fmin(HOST_BYTES_PER_GPU, room / 2 / session->seats.count);
+    double host_bytes = fmin(HOST_BYTES_PER_GPU, room / 2 / session->gpus.count);
 
-    Report single = {.host = session->report->host, .devices = {&seat->device, 1}};
+    Report single = {.host = session->report->host, .devices = {&gpu->device, 1}};
     json_t *arguments = json_object();
     member_set(arguments, "report", report_to_json(&single));
-    member_set_flag(arguments, "nvml", nvml_answers_for(session, seat->device));
+    member_set_flag(arguments, "nvml", nvml_answers_for(session, gpu->device));
     member_set_flag(arguments, "force", session->plan.force);
     member_set_number(arguments, "host_bytes", floor(host_bytes));
-    session_send(session, seat, "open", arguments, DRIVER_START_SECONDS);
+    session_send(session, gpu, "open", arguments, DRIVER_START_SECONDS);
 }
 
-static bool receive_open(Session *session, Seat *seat)
+static bool receive_open(Session *session, SessionGpu *gpu)
 {
-    if (session_absorb(session, seat, "open"))
+    if (session_absorb(session, gpu, "open"))
         return true;
-    worker_stop(seat->worker);
-    seat->worker = NULL;
+    worker_stop(gpu->worker);
+    gpu->worker = NULL;
     return false;
 }
 
 void session_open(Session *session)
 {
     session_progress(session, "Opening the GPUs");
-    FOR_EACH(seat, session->seats)
-        if (may_open(session, seat->device))
-            send_open(session, seat);
-    FOR_EACH(seat, session->seats)
-        receive_open(session, seat);
+    FOR_EACH(gpu, session->gpus)
+        if (may_open(session, gpu->device))
+            send_open(session, gpu);
+    FOR_EACH(gpu, session->gpus)
+        receive_open(session, gpu);
 }
 
-bool session_reopen(Session *session, Seat *seat)
+bool session_reopen(Session *session, SessionGpu *gpu)
 {
-    worker_stop(seat->worker);
-    send_open(session, seat);
-    return receive_open(session, seat);
+    worker_stop(gpu->worker);
+    send_open(session, gpu);
+    return receive_open(session, gpu);
 }
 
 size_t session_open_count(const Session *session)
 {
     size_t count = 0;
-    FOR_EACH(seat, session->seats)
-        count += seat->worker != NULL;
+    FOR_EACH(gpu, session->gpus)
+        count += gpu->worker != NULL;
     return count;
 }
 
 void session_end(Session *session)
 {
-    FOR_EACH(seat, session->seats) {
-        worker_stop(seat->worker);
-        free(seat);
+    FOR_EACH(gpu, session->gpus) {
+        worker_stop(gpu->worker);
+        free(gpu);
     }
     survey_finish(session);
     session_progress(session, NULL);
-    free(session->seats.items);
+    free(session->gpus.items);
     free(session->survey);
     free(session);
 }

@@ -13,18 +13,19 @@ typedef struct {
     void (*progress)(const char *step);
 } SessionPlan;
 
+/* A selected GPU, and the worker that has it open. */
 typedef struct {
-    Device *device;
+    Device *device; /* NULL for a worker of the survey */
     Worker *worker; /* NULL unless the device is open */
     bool cut_short; /* the session's deadline, not the request's own, applies to the reply */
-} Seat;
+} SessionGpu;
 
 typedef struct {
     Report *report;
     SessionPlan plan;
-    LIST(Seat *) seats; /* one for each of the report's devices */
-    double deadline;    /* by worker_clock() */
-    struct Survey *survey;
+    LIST(SessionGpu *) gpus; /* one for each of the report's devices */
+    double deadline;         /* by worker_clock() */
+    struct MachineSurvey *survey;
 } Session;
 
 /* Fills the report with the host's facts and the selected devices, without creating a context.
@@ -32,19 +33,19 @@ typedef struct {
 Session *session_start(Report *report, const SessionPlan *plan, Error *error);
 /* Opens every device that can be measured without harm. */
 void session_open(Session *session);
-/* Gives a seat whose worker has gone a fresh one. */
-bool session_reopen(Session *session, Seat *seat);
+/* Gives a GPU whose worker has gone a fresh one. */
+bool session_reopen(Session *session, SessionGpu *gpu);
 /* Stops the workers; the report stays the caller's. */
 void session_end(Session *session);
 
 size_t session_open_count(const Session *session);
 void session_progress(const Session *session, const char *step);
 
-/* worker_send, within the session's deadline. Does nothing to a seat that is not open. */
-void session_send(Session *session, Seat *seat, const char *request, json_t *arguments,
+/* worker_send, within the session's deadline. Does nothing for a GPU that is not open. */
+void session_send(Session *session, SessionGpu *gpu, const char *request, json_t *arguments,
                   double seconds_allowed);
 /* The reply's body, which the caller owns. Or NULL: the incident is then in the report under
- * `step`, and a worker that hung or died has left its seat. */
-json_t *session_receive(Session *session, Seat *seat, const char *step);
+ * `step`, and a worker that hung or died has been stopped. */
+json_t *session_receive(Session *session, SessionGpu *gpu, const char *step);
 /* The same for a reply that is a partial report, which joins the session's. */
-bool session_absorb(Session *session, Seat *seat, const char *step);
+bool session_absorb(Session *session, SessionGpu *gpu, const char *step);

@@ -5,21 +5,22 @@
 
 #include <sys/resource.h>
 
-/* A seat without a device lets the survey use the session's deadline and incidents. */
-static Seat start_seat(void)
+/* Its device is not known yet, but in this form a worker has the session's deadline and incidents.
+ */
+static SessionGpu start_query(void)
 {
-    return (Seat){.worker = worker_start()};
+    return (SessionGpu){.worker = worker_start()};
 }
 
-static Report *receive_report(Session *session, Seat *seat, const char *step)
+static Report *receive_report(Session *session, SessionGpu *query, const char *step)
 {
-    json_auto_t *body = session_receive(session, seat, step);
+    json_auto_t *body = session_receive(session, query, step);
     return body ? report_from_json(body, &(Error){0}) : NULL;
 }
 
-static void send_discover(Session *session, Seat *seat, const char *backend)
+static void send_discover(Session *session, SessionGpu *query, const char *backend)
 {
-    session_send(session, seat, "discover", json_pack("{ss}", "backend", backend),
+    session_send(session, query, "discover", json_pack("{ss}", "backend", backend),
                  DRIVER_START_SECONDS);
 }
 
@@ -37,14 +38,14 @@ static double card_seconds(const Session *session, double started)
                 fmin(started + DRIVER_START_SECONDS - now, (session->deadline - now) / 2));
 }
 
-static void read_nvml_card(Session *session, Seat *seat, int index, double seconds)
+static void read_nvml_card(Session *session, SessionGpu *query, int index, double seconds)
 {
     Report *report = session->report;
-    if (!seat->worker)
-        *seat = start_seat();
+    if (!query->worker)
+        *query = start_query();
     size_t incidents_before = report->incidents.count;
-    session_send(session, seat, "nvml-card", json_pack("{si}", "index", index), seconds);
-    Report *part = receive_report(session, seat, "nvml");
+    session_send(session, query, "nvml-card", json_pack("{si}", "index", index), seconds);
+    Report *part = receive_report(session, query, "nvml");
     if (part) {
         FOR_EACH(card, part->devices)
             LIST_ADD(report->devices, card);
@@ -67,15 +68,15 @@ static void read_nvml_card(Session *session, Seat *seat, int index, double secon
     }
 }
 
-static void read_nvml(Session *session, Seat *seat)
+static void read_nvml(Session *session, SessionGpu *query)
 {
     double started = worker_clock();
-    json_auto_t *body = session_receive(session, seat, "nvml");
+    json_auto_t *body = session_receive(session, query, "nvml");
     facts_merge(session->report->host, json_object_get(body, "host"));
     int count = member_int(body, "count", 0);
     for (int index = 0; index < count && index < REPORT_MAX_DEVICES / 2; index++)
-        read_nvml_card(session, seat, index, card_seconds(session, started));
-    worker_stop(seat->worker);
+        read_nvml_card(session, query, index, card_seconds(session, started));
+    worker_stop(query->worker);
 }
 
 static bool visibility_is_set(const Report *report)
@@ -84,16 +85,16 @@ static bool visibility_is_set(const Report *report)
 }
 
 /* Whether the back end told which GPUs it sees, even if that is none. */
-static bool join_backend(Session *session, Seat *seat, const char *backend)
+static bool join_backend(Session *session, SessionGpu *query, const char *backend)
 {
     Report *report = session->report;
     size_t nvml_cards = report->devices.count;
-    Report *found = receive_report(session, seat, backend);
+    Report *found = receive_report(session, query, backend);
     if (found && found->devices.count > 0 && !session->survey->spare) {
-        session->survey->spare = seat->worker;
+        session->survey->spare = query->worker;
         session->survey->spare_backend = backend;
     } else {
-        worker_stop(seat->worker);
+        worker_stop(query->worker);
     }
     if (found) {
         survey_join(report, found, backend);
@@ -162,9 +163,9 @@ static bool needs_opencl(const Report *report)
     return true;
 }
 
-static void read_host(Session *session, Seat *seat)
+static void read_host(Session *session, SessionGpu *query)
 {
-    Report *part = receive_report(session, seat, "host");
+    Report *part = receive_report(session, query, "host");
     if (part) {
         text_assign(&session->report->host_name, part->host_name);
         report_absorb(session->report, part);
@@ -172,11 +173,11 @@ static void read_host(Session *session, Seat *seat)
 }
 
 /* Hidden cards count too, so this comes before any is dropped. */
-static void read_bus(Session *session, Seat *seat)
+static void read_bus(Session *session, SessionGpu *query)
 {
     Report *report = session->report;
-    session_send(session, seat, "bus", report_to_json(report), QUERY_SECONDS);
-    session_absorb(session, seat, "bus");
+    session_send(session, query, "bus", report_to_json(report), QUERY_SECONDS);
+    session_absorb(session, query, "bus");
 
     AUTO_STRINGS Strings places = {0};
     size_t unplaced = 0;
@@ -198,9 +199,9 @@ static void read_bus(Session *session, Seat *seat)
 void survey_machine(Session *session)
 {
     const char *only = session->plan.backend;
-    Seat host = start_seat(), nvml = start_seat(), cuda = {0};
+    SessionGpu host = start_query(), nvml = start_query(), cuda = {0};
     if (!text_equal(only, "opencl")) {
-        cuda = start_seat();
+        cuda = start_query();
         send_discover(session, &cuda, "cuda");
     }
     session_send(session, &nvml, "nvml", NULL, DRIVER_START_SECONDS);
@@ -210,7 +211,7 @@ void survey_machine(Session *session)
 
     bool listed = cuda.worker && join_backend(session, &cuda, "cuda");
     if (only ? text_equal(only, "opencl") : needs_opencl(session->report)) {
-        Seat opencl = start_seat();
+        SessionGpu opencl = start_query();
         send_discover(session, &opencl, "opencl");
         /* NVIDIA's OpenCL honours CUDA_VISIBLE_DEVICES too. */
         listed |= join_backend(session, &opencl, "opencl") && only;
@@ -235,7 +236,7 @@ static double cpu_seconds_of(int whom)
 
 void survey_finish(Session *session)
 {
-    Survey *survey = session->survey;
+    MachineSurvey *survey = session->survey;
     worker_stop(survey->spare);
     if (survey->host_worker) {
         json_t *arguments = json_object();

@@ -7,12 +7,12 @@
 #define DRIVER_START_SECONDS 45.0
 #define QUERY_SECONDS 10.0
 
-typedef struct Survey {
+typedef struct MachineSurvey {
     Worker *host_worker; /* stays, to tell the host's load at the end */
     Worker *spare;       /* has started `spare_backend`, and can open a device sooner */
     const char *spare_backend;
     Indices nvml_answers; /* the devices for which NVML can be used */
-} Survey;
+} MachineSurvey;
 
 /* Fills session->report with the host and every visible device. */
 void survey_machine(Session *session);

@@ -51,10 +51,10 @@ static json_t *prepare(Call *call)
         bytes /= 2;
     call->ends += PREPARE_SECONDS;
     json_t *reply =
-        json_pack("{sisi}", "handle", worker->card->position, "mailbox", worker->card->position);
+        json_pack("{sisi}", "handle", worker->card->position, "staging", worker->card->position);
     member_set_number(reply, "bytes", bytes);
-    member_set_number(reply, "mailbox_bytes",
-                      fmin(bytes, member_number(call->arguments, "mailbox_bytes")));
+    member_set_number(reply, "staging_bytes",
+                      fmin(bytes, member_number(call->arguments, "staging_bytes")));
     const json_t *ordinals = json_object_get(call->arguments, "ordinals");
     for (size_t i = 0; i < json_array_size(ordinals); i++)
         member_append(reply, "reaches",
@@ -72,7 +72,7 @@ static json_t *link_peers(Call *call)
         const json_t *peer = json_array_get(peers, i);
         bool staged = !member_known(peer, "handle");
         int index = member_int(peer, "index", 0);
-        worker->positions[index] = member_int(peer, staged ? "mailbox" : "handle", 0);
+        worker->positions[index] = member_int(peer, staged ? "staging" : "handle", 0);
         indices_add_once(staged ? &worker->staged : &worker->mapped, index);
         if (!staged && (worker->mapped.count > PEER_MAX_MAPPED ||
                         !fabric_gives_access(worker->card, mapped_card(worker, index, false))))

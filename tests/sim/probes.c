@@ -4,7 +4,7 @@
 #include "sim/fabric.h"
 #include "sim/sim.h"
 #include "source/probe/probe.h"
-#include "worker/courtesy.h"
+#include "worker/other_users.h"
 
 #define OPEN_SECONDS 0.3
 #define CONTEXT_BYTES (400.0 * MIB)
@@ -291,11 +291,11 @@ json_t *answer_probe(Call *call)
 json_t *answer_open(Call *call)
 {
     Worker *worker = call->worker;
-    AUTO_REPORT Report *seat =
+    AUTO_REPORT Report *report =
         report_from_json(json_object_get(call->arguments, "report"), &call->trouble->error);
-    if (!seat)
+    if (!report)
         return NULL;
-    const Device *device = seat->devices.items[0];
+    const Device *device = report->devices.items[0];
     worker->card = card_by_ordinal(device->backend, fact_int(device->facts, FACT_ORDINAL, 0));
     worker->index = device->index;
     worker->force = member_is_true(call->arguments, "force");
@@ -310,7 +310,7 @@ json_t *answer_open(Call *call)
     worker->budget_bytes = floor(fmax(free_bytes, 0) / 2);
     fact_set_number(facts, FACT_FREE_BYTES, fmax(free_bytes, 0));
     fact_set_number(facts, FACT_BUDGET_BYTES, worker->budget_bytes);
-    if (courtesy_in_use(device->facts))
+    if (others_are_using(device->facts))
         be_gentle(worker, facts);
     return finish(worker->card, part);
 }

@@ -16,7 +16,7 @@ struct Worker {
     bool force;
     double budget_bytes;
     /* From the "peer" request's "prepare" on. */
-    Indices mapped, staged;            /* the peers whose memory, or mailbox, it has mapped */
+    Indices mapped, staged;            /* the peers whose memory, or staging area, it has mapped */
     int positions[REPORT_MAX_DEVICES]; /* of their cards, by index */
     int inbox_from; /* whose intact data is waiting to be verified, or NO_DEVICE */
 };

@@ -33,7 +33,7 @@ static double timer_seconds(Gpu *gpu, Lane lane)
 }
 
 static ProbeRun run;
-static Station station = {.device_budget = GIB, .host_budget = GIB};
+static WorkerState worker = {.device_budget = GIB, .host_budget = GIB};
 
 static int open_cpu(__attribute__((unused)) void **state)
 {
@@ -51,9 +51,9 @@ static int open_cpu(__attribute__((unused)) void **state)
     if (found->devices.count == 0)
         return -1;
     Device *device = found->devices.items[0];
-    station.monitor = monitor_open(device, false);
+    worker.monitor = monitor_open(device, false);
     run = (ProbeRun){.gpu = gpu_open(&played, 0, device->facts),
-                     .station = &station,
+                     .worker = &worker,
                      .report = found,
                      .facts = device->facts};
     return gpu_ok(run.gpu) ? 0 : -1;

@@ -38,12 +38,12 @@ static int close_device(__attribute__((unused)) void **state)
     return 0;
 }
 
-static Holder new_holder(int index)
+static PeerMemory new_holder(int index)
 {
-    Holder holder = {.index = index, .arena = gpu_allocate(gpu, REGION_COUNT * REGION_BYTES)};
-    stamp_fill(gpu, place_in(&holder, REGION_SOURCE), REGION_BYTES, stamp_of(index));
-    stamp_fill(gpu, place_in(&holder, REGION_INBOX), 2 * REGION_BYTES, (Stamp){0});
-    return holder;
+    PeerMemory memory = {.index = index, .arena = gpu_allocate(gpu, REGION_COUNT * REGION_BYTES)};
+    stamp_fill(gpu, place_in(&memory, REGION_SOURCE), REGION_BYTES, stamp_of(index));
+    stamp_fill(gpu, place_in(&memory, REGION_INBOX), 2 * REGION_BYTES, (Stamp){0});
+    return memory;
 }
 
 static uint32_t *words_at(Place place, size_t bytes)
@@ -55,7 +55,7 @@ static uint32_t *words_at(Place place, size_t bytes)
 
 TEST(a_copy_passes_its_check_once)
 {
-    Holder from = new_holder(0), to = new_holder(1);
+    PeerMemory from = new_holder(0), to = new_holder(1);
     Place inbox = place_in(&to, REGION_INBOX);
     stamp_copy(gpu, inbox, place_in(&from, REGION_SOURCE), REGION_BYTES);
     assert_int_equal(stamp_consume(gpu, inbox, REGION_BYTES, stamp_of(0), wrong), 0);
@@ -65,19 +65,19 @@ TEST(a_copy_passes_its_check_once)
 
 TEST(one_changed_word_is_counted)
 {
-    Holder holder = new_holder(3);
+    PeerMemory memory = new_holder(3);
     uint32_t zero = 0;
-    gpu_write(gpu, holder.arena, REGION_BYTES - sizeof zero, &zero, sizeof zero);
-    stamp_read(gpu, place_in(&holder, REGION_SOURCE), REGION_BYTES, stamp_of(3), wrong);
+    gpu_write(gpu, memory.arena, REGION_BYTES - sizeof zero, &zero, sizeof zero);
+    stamp_read(gpu, place_in(&memory, REGION_SOURCE), REGION_BYTES, stamp_of(3), wrong);
     assert_int_equal(stamp_take_wrong(gpu, wrong), 1);
 }
 
 TEST(the_chase_notices_another_gpus_data)
 {
-    Holder holder = new_holder(2);
-    stamp_chase(gpu, holder.arena, REGION_BYTES, 100, stamp_of(2), wrong);
+    PeerMemory memory = new_holder(2);
+    stamp_chase(gpu, memory.arena, REGION_BYTES, 100, stamp_of(2), wrong);
     assert_int_equal(stamp_take_wrong(gpu, wrong), 0);
-    stamp_chase(gpu, holder.arena, REGION_BYTES, 100, stamp_of(5), wrong);
+    stamp_chase(gpu, memory.arena, REGION_BYTES, 100, stamp_of(5), wrong);
     assert_int_equal(stamp_take_wrong(gpu, wrong), 4 * 100);
 }
 
@@ -85,7 +85,7 @@ TEST(the_chase_notices_another_gpus_data)
  * in the given direction, since no order among them may matter; `absent` takes none. */
 static size_t wrong_sums(size_t count, bool backwards, size_t absent)
 {
-    Holder holders[MOST_RANKS];
+    PeerMemory holders[MOST_RANKS];
     size_t bytes = count * PEER_GRAIN, differences = 0;
     AUTO_FREE uint32_t *sums = alloc_zeroed(bytes, 1);
     for (size_t r = 0; r < count; r++) {

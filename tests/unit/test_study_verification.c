@@ -109,12 +109,12 @@ static Report *measured(const Probe *probe, size_t budget)
 {
     Report *report = report_new("bench");
     Device *device = report_add_device(report, 0, "idle");
-    Station station = {gpu_open(&idle_backend, 0, device->facts), .device_budget = budget,
-                       .host_budget = budget};
-    probe->measure(&(ProbeRun){station.gpu, &station, probe->name, EFFORT_FULL, .report = report,
+    WorkerState worker = {gpu_open(&idle_backend, 0, device->facts), .device_budget = budget,
+                          .host_budget = budget};
+    probe->measure(&(ProbeRun){worker.gpu, &worker, probe->name, EFFORT_FULL, .report = report,
                                .facts = device->facts});
-    assert_true(gpu_ok(station.gpu));
-    gpu_close(station.gpu);
+    assert_true(gpu_ok(worker.gpu));
+    gpu_close(worker.gpu);
     FOR_EACH(measurement, report->measurements)
         assert_int_equal(measurement->points.count, 0);
     return report;

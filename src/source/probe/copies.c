@@ -23,9 +23,9 @@ typedef struct {
     Buffer source, target, counter;
     char *host;
     int node; /* where `host` is, or -1 */
-} Route;
+} CopyRoute;
 
-static void queue_copies(Gpu *gpu, const Route *route, bool to_device, int count)
+static void queue_copies(Gpu *gpu, const CopyRoute *route, bool to_device, int count)
 {
     gpu_timer_start(gpu, LANE_MAIN);
     for (int i = 0; i < count; i++) {
@@ -38,14 +38,14 @@ static void queue_copies(Gpu *gpu, const Route *route, bool to_device, int count
 }
 
 typedef struct {
-    const Route *route;
+    const CopyRoute *route;
     bool to_device;
-} Leg;
+} CopyDirection;
 
 static double time_pinned(Gpu *gpu, void *context)
 {
     /* One copy ahead of the timer keeps the engine's start out of the figure. */
-    const Leg *direction = context;
+    const CopyDirection *direction = context;
     queue_copies(gpu, direction->route, direction->to_device, 1);
     queue_copies(gpu, direction->route, direction->to_device, COPIES_PER_SAMPLE);
     return gpu_timer_seconds(gpu, LANE_MAIN) / COPIES_PER_SAMPLE;
@@ -54,7 +54,7 @@ static double time_pinned(Gpu *gpu, void *context)
 /* The driver stages these on the CPU, which the device's timer does not see all of. */
 static double time_pageable(Gpu *gpu, void *context)
 {
-    const Leg *direction = context;
+    const CopyDirection *direction = context;
     double start = clock_seconds();
     queue_copies(gpu, direction->route, direction->to_device, 1);
     gpu_wait(gpu);
@@ -64,7 +64,7 @@ static double time_pageable(Gpu *gpu, void *context)
 /* Each direction uses one half of the host buffer. */
 static double time_both_ways(Gpu *gpu, void *context)
 {
-    const Route *route = context;
+    const CopyRoute *route = context;
     size_t half = route->source.bytes / 2;
     double start = clock_seconds();
     for (int i = 0; i < COPIES_PER_SAMPLE; i++) {
@@ -75,7 +75,7 @@ static double time_both_ways(Gpu *gpu, void *context)
     return (clock_seconds() - start) / COPIES_PER_SAMPLE;
 }
 
-static void record(ProbeRun *run, const Route *route, FigureId id, Estimate time, bool far)
+static void record(ProbeRun *run, const CopyRoute *route, FigureId id, Estimate time, bool far)
 {
     Measurement *measurement =
         probe_record(run, id, estimate_rate(time, route->source.bytes / 1e9));
@@ -86,15 +86,15 @@ static void record(ProbeRun *run, const Route *route, FigureId id, Estimate time
         member_set_text(measurement->params, "numa", "far");
 }
 
-static bool measure_each_way(ProbeRun *run, const Route *route, bool pinned, bool far)
+static bool measure_each_way(ProbeRun *run, const CopyRoute *route, bool pinned, bool far)
 {
     FigureId to_id = pinned ? FIGURE_HOST_TO_DEVICE : FIGURE_HOST_TO_DEVICE_PAGEABLE;
     FigureId from_id = pinned ? FIGURE_HOST_FROM_DEVICE : FIGURE_HOST_FROM_DEVICE_PAGEABLE;
     Trial *trial = pinned ? time_pinned : time_pageable;
     pattern_fill(run, route->target, STALE_SALT);
     gpu_wait(run->gpu);
-    Estimate from = probe_sample(run, trial, &(Leg){route, false}, SAMPLING_SECONDS);
-    Estimate to = probe_sample(run, trial, &(Leg){route, true}, SAMPLING_SECONDS);
+    Estimate from = probe_sample(run, trial, &(CopyDirection){route, false}, SAMPLING_SECONDS);
+    Estimate to = probe_sample(run, trial, &(CopyDirection){route, true}, SAMPLING_SECONDS);
     if (!pattern_verify(run, route->target, DATA_SALT, route->counter, figure_catalog[to_id].id))
         return false;
     record(run, route, to_id, to, far);
@@ -103,11 +103,11 @@ static bool measure_each_way(ProbeRun *run, const Route *route, bool pinned, boo
 }
 
 /* A link slows down when idle, so it is read during a copy. */
-static void observe_link(ProbeRun *run, const Route *route)
+static void observe_link(ProbeRun *run, const CopyRoute *route)
 {
     queue_copies(run->gpu, route, true, COPIES_WHILE_OBSERVED);
     if (gpu_ok(run->gpu))
-        monitor_read_link(run->station->monitor, run->facts);
+        monitor_read_link(run->worker->monitor, run->facts);
     gpu_wait(run->gpu);
     if (fact_known(run->facts, FACT_PCIE_GEN))
         fact_set_flag(run->facts, FACT_PCIE_UNDER_LOAD, true);
@@ -117,9 +117,9 @@ static void observe_link(ProbeRun *run, const Route *route)
 }
 
 /* Leaves the route using only the start of its buffers if the link is slow. */
-static void fit_to_link(Gpu *gpu, Route *route)
+static void fit_to_link(Gpu *gpu, CopyRoute *route)
 {
-    Route trial = *route;
+    CopyRoute trial = *route;
     trial.target.bytes = SMALLEST_USABLE;
     double seconds_per_byte = NAN;
     for (int i = 0; i < TRIAL_COPIES; i++) {
@@ -133,7 +133,7 @@ static void fit_to_link(Gpu *gpu, Route *route)
     route->source.bytes = route->target.bytes = bytes;
 }
 
-static void measure_near(ProbeRun *run, Route *route)
+static void measure_near(ProbeRun *run, CopyRoute *route)
 {
     route->host = gpu_pin(run->gpu, route->source.bytes).data;
     if (!route->host)
@@ -147,12 +147,12 @@ static void measure_near(ProbeRun *run, Route *route)
     observe_link(run, route);
 
     AUTO_FREE char *pageable = alloc_zeroed(route->source.bytes, 1);
-    Route staged = *route;
+    CopyRoute staged = *route;
     staged.host = pageable;
     measure_each_way(run, &staged, false, false);
 }
 
-static void measure_far(ProbeRun *run, Route route, int near_node, bool moved)
+static void measure_far(ProbeRun *run, CopyRoute route, int near_node, bool moved)
 {
     route.host = gpu_pin(run->gpu, route.source.bytes).data;
     if (!route.host)
@@ -169,8 +169,8 @@ static void measure(ProbeRun *run)
 {
     enum { HOST_BUFFERS = 3 };
     size_t bytes = probe_fit(run, BUFFER_BYTES, 2);
-    if (bytes > run->station->host_budget / HOST_BUFFERS)
-        bytes = run->station->host_budget / HOST_BUFFERS / MIB * MIB;
+    if (bytes > run->worker->host_budget / HOST_BUFFERS)
+        bytes = run->worker->host_budget / HOST_BUFFERS / MIB * MIB;
     if (bytes < SMALLEST_USABLE) {
         probe_incident(run, INCIDENT_OCCUPIED, run->name,
                        "Too little memory is free to measure copies from the host.");
@@ -180,7 +180,7 @@ static void measure(ProbeRun *run)
         probe_incident(run, INCIDENT_REDUCED, run->name,
                        "Host copies were measured on %s instead of %s.", text_bytes(bytes).text,
                        text_bytes(BUFFER_BYTES).text);
-    Route route = {
+    CopyRoute route = {
         .source = gpu_allocate(run->gpu, bytes),
         .target = gpu_allocate(run->gpu, bytes),
         .counter = pattern_counter(run->gpu),

@@ -51,7 +51,7 @@ void probe_incident(ProbeRun *run, IncidentKind kind, const char *step, const ch
 
 size_t probe_fit(const ProbeRun *run, size_t wanted, size_t count)
 {
-    double most = fmin((double)run->station->device_budget / count,
+    double most = fmin((double)run->worker->device_budget / count,
                        fact_number(run->gpu->facts, FACT_MAX_ALLOCATION_BYTES));
     return wanted <= most ? wanted : (size_t)fmax(0, most) / MIB * MIB;
 }
@@ -78,6 +78,6 @@ void probe_observe(ProbeRun *run, const Launch *launch, double launch_seconds)
         gpu_launch(run->gpu, launch);
     gpu_timer_stop(run->gpu, LANE_MAIN);
     if (gpu_ok(run->gpu))
-        monitor_read_state(run->station->monitor, run->facts);
+        monitor_read_state(run->worker->monitor, run->facts);
     gpu_wait(run->gpu);
 }

@@ -1,7 +1,7 @@
 /* A probe measures one GPU, inside its worker. It neither judges nor prints. */
 #pragma once
 
-#include "source/probe/station.h"
+#include "worker/serve.h"
 
 typedef enum {
     EFFORT_QUICK,   /* check */
@@ -11,7 +11,7 @@ typedef enum {
 
 typedef struct {
     Gpu *gpu;
-    Station *station;
+    WorkerState *worker;
     const char *name; /* the probe's */
     Effort effort;
     double seconds; /* how long to hold a sustained load */

@@ -9,7 +9,7 @@
 
 typedef struct {
     Measurement *throughput, *clock, *power, *temperature;
-} Curves;
+} SustainedCurves;
 
 /* Returns TFLOP/s, and reads the sensors into `state` meanwhile. */
 static double run_step(ProbeRun *run, const Arithmetic *load, int launches, Facts *state)
@@ -18,12 +18,12 @@ static double run_step(ProbeRun *run, const Arithmetic *load, int launches, Fact
     for (int i = 0; i < launches; i++)
         gpu_launch(run->gpu, &load->launch);
     gpu_timer_stop(run->gpu, LANE_MAIN);
-    monitor_read_state(run->station->monitor, state);
+    monitor_read_state(run->worker->monitor, state);
     return launches * arithmetic_teraflop(load) / gpu_timer_seconds(run->gpu, LANE_MAIN);
 }
 
-static void add_points(const Curves *curves, double time, double throughput, double clock_mhz,
-                       const Facts *state)
+static void add_points(const SustainedCurves *curves, double time, double throughput,
+                       double clock_mhz, const Facts *state)
 {
     time = round(time * 100) / 100;
     measurement_add_point(curves->throughput, time, probe_rounded(throughput, 4));
@@ -43,14 +43,14 @@ static void measure(ProbeRun *run)
         return;
     int launches = (int)fmin(ceil(STEP_SECONDS / each), 500);
 
-    Curves curves = {
+    SustainedCurves curves = {
         .throughput = probe_record_curve(run, FIGURE_SUSTAINED_THROUGHPUT),
         .clock = probe_record_curve(run, FIGURE_SUSTAINED_CLOCK),
         .power = probe_record_curve(run, FIGURE_SUSTAINED_POWER),
         .temperature = probe_record_curve(run, FIGURE_SUSTAINED_TEMPERATURE),
     };
     member_set_text(curves.throughput->details, "load", tensor ? "tensor" : "fp32");
-    monitor_forget(run->station->monitor);
+    monitor_forget(run->worker->monitor);
     json_auto_t *state = json_object();
     double duration = run->seconds > 0 ? run->seconds : DEFAULT_SECONDS;
     double start = clock_seconds(), next_point = 0;
@@ -65,7 +65,7 @@ static void measure(ProbeRun *run)
         next_point += duration / MOST_POINTS;
     }
     fact_set(run->facts, FACT_SUSTAINED_THROTTLE, json_incref(fact_get(state, FACT_THROTTLE)));
-    monitor_forget(run->station->monitor);
+    monitor_forget(run->worker->monitor);
 }
 
 const Probe sustained_probe = {

@@ -2,7 +2,7 @@
  *
  * Ordinary kernels can finish within one time slice and so hide a second process. */
 #include "source/probe/probe.h"
-#include "worker/courtesy.h"
+#include "worker/other_users.h"
 
 /* A time slice lasts about 2 ms. */
 #define FIRST_LOOK_SECONDS 0.04
@@ -40,7 +40,7 @@ static void measure_time_lost(ProbeRun *run)
     Measurement *measurement = probe_record(run, FIGURE_TIME_LOST, (Estimate){lost, NAN, 1});
     member_set_number(measurement->details, "seconds", seconds);
     if (lost > SHARED_TIME_LOST)
-        station_be_gentle(run->station, run->facts);
+        worker_be_gentle(run->worker, run->facts);
 }
 
 static void count_sms(ProbeRun *run)

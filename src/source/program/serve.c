@@ -2,7 +2,7 @@
 #include "device/library.h"
 #include "device/nvml_facts.h"
 #include "model/sections/program.h"
-#include "source/probe/station.h"
+#include "source/requests.h"
 
 #include <time.h>
 
@@ -48,7 +48,7 @@ static void read_process_shares(nvmlDevice_t card, const json_t *processes)
     }
 }
 
-json_t *serve_watch(__attribute__((unused)) Station *station,
+json_t *serve_watch(__attribute__((unused)) WorkerState *worker,
                     __attribute__((unused)) const json_t *arguments, Trouble *trouble)
 {
     if (!nvml_start(trouble))

@@ -1,6 +1,6 @@
 /* The worker's side of the "topology" request. hwloc can crash on a damaged export and hang on a
  * sick device, so it never runs in the parent. */
-#include "source/probe/station.h"
+#include "source/requests.h"
 #include "source/topology/hwloc_graph.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@ static bool choose_source(hwloc_topology_t topology, const char *xml)
     return true;
 }
 
-json_t *serve_topology(__attribute__((unused)) Station *station, const json_t *arguments,
+json_t *serve_topology(__attribute__((unused)) WorkerState *worker, const json_t *arguments,
                        Trouble *trouble)
 {
     const char *xml = member_text(arguments, "xml");

@@ -19,8 +19,8 @@ bool attempt_was_timed(const Attempt *attempt)
 
 void runner_discard(Runner *runner)
 {
-    worker_stop(runner->seat->worker);
-    runner->seat->worker = NULL;
+    worker_stop(runner->gpu->worker);
+    runner->gpu->worker = NULL;
     runner->loaded = false;
 }
 
@@ -29,8 +29,8 @@ static json_t *exchange(Runner *runner, json_t *request, double seconds, Inciden
 {
     Report *report = runner->session->report;
     size_t before = report->incidents.count;
-    session_send(runner->session, runner->seat, "tune", request, seconds);
-    json_t *reply = session_receive(runner->session, runner->seat, "tune");
+    session_send(runner->session, runner->gpu, "tune", request, seconds);
+    json_t *reply = session_receive(runner->session, runner->gpu, "tune");
     *incident = NULL;
     if (reply)
         return reply;
@@ -53,7 +53,7 @@ static void add_lines(Text *text, const json_t *lines)
 
 bool runner_load(Runner *runner, Text *log, Error *error)
 {
-    if (!runner->seat->worker && !session_reopen(runner->session, runner->seat)) {
+    if (!runner->gpu->worker && !session_reopen(runner->session, runner->gpu)) {
         runner->stopped = true;
         return false;
     }
@@ -83,7 +83,7 @@ static bool ensure_loaded(Runner *runner)
     if (!runner->loaded && !runner->stopped && !runner_load(runner, &log, &error))
         runner->stopped = true;
     if (failed(&error))
-        report_incident(runner->session->report, INCIDENT_UNAVAILABLE, runner->seat->device->index,
+        report_incident(runner->session->report, INCIDENT_UNAVAILABLE, runner->gpu->device->index,
                         "tune", "%s", error.message);
     return !runner->stopped;
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     Session *session;
-    Seat *seat;
+    SessionGpu *gpu;
     const TunePlan *plan;
     json_t *kernels;       /* the name and traits of each */
     double upkeep_seconds; /* of filling and examining the buffers once */

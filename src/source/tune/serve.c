@@ -2,6 +2,7 @@
  * position and give the threads per block. */
 #include "device/cuda_api.h"
 #include "source/probe/probe.h"
+#include "source/requests.h"
 #include "source/tune/buffers.h"
 #include "source/tune/build.h"
 
@@ -59,16 +60,16 @@ static json_t *describe_kernel(Gpu *gpu, const UserKernel *kernel)
     return json;
 }
 
-static json_t *load(Station *station, const json_t *arguments)
+static json_t *load(WorkerState *worker, const json_t *arguments)
 {
-    Gpu *gpu = station->gpu;
+    Gpu *gpu = worker->gpu;
     Error error = {0};
     AUTO_TEXT Text log = {0};
     double room = gpu_free_bytes(gpu);
     if (!plan_from_json(json_object_get(arguments, "plan"), &bench.plan, &error) ||
         !build_kernels(gpu, &bench.plan, &bench.kernels, &log, &error) ||
         !buffers_create(&bench.buffers, gpu, &bench.plan,
-                        known(room) ? room : (double)station->device_budget, &error))
+                        known(room) ? room : (double)worker->device_budget, &error))
         return refusal(&error, &log);
 
     /* Every helper is built now, so that a launch's deadline covers no compiler. */
@@ -164,50 +165,50 @@ static double cold_launch(Gpu *gpu, void *launch)
     return gpu_timer_seconds(gpu, LANE_MAIN);
 }
 
-static void step_try(Station *station, Launch *launch, json_t *reply)
+static void step_try(WorkerState *worker, Launch *launch, json_t *reply)
 {
-    if (!launch_once(station->gpu, launch, reply))
+    if (!launch_once(worker->gpu, launch, reply))
         return;
     add_aftermath(reply);
     int resident = 0;
-    if (gpu_is_cuda(station->gpu) &&
+    if (gpu_is_cuda(worker->gpu) &&
         cuda.resident_blocks(&resident, launch->kernel.handle, (int)launch->threads,
                              launch->shared_bytes) == 0)
         member_set_number(reply, "resident_blocks", resident);
 }
 
 /* Shows the writes of a kernel whose results equal the usual first values. */
-static void step_contrast(Station *station, Launch *launch, json_t *reply)
+static void step_contrast(WorkerState *worker, Launch *launch, json_t *reply)
 {
     bench.buffers.contrast = true;
-    step_try(station, launch, reply);
+    step_try(worker, launch, reply);
     bench.buffers.contrast = false;
 }
 
-static void step_time(Station *station, Launch *launch, json_t *reply)
+static void step_time(WorkerState *worker, Launch *launch, json_t *reply)
 {
-    ProbeRun run = {.gpu = station->gpu, .station = station, .effort = EFFORT_QUICK};
+    ProbeRun run = {.gpu = worker->gpu, .worker = worker, .effort = EFFORT_QUICK};
     Estimate time = probe_sample(&run, cold_launch, launch, SAMPLING_SECONDS);
     member_set_number(reply, "seconds", time.value);
     member_set_number(reply, "spread", time.spread);
     add_aftermath(reply);
 }
 
-static void step_time_once(Station *station, Launch *launch, json_t *reply)
+static void step_time_once(WorkerState *worker, Launch *launch, json_t *reply)
 {
-    allow_shared_memory(station->gpu, launch);
-    member_set_number(reply, "seconds", cold_launch(station->gpu, launch));
+    allow_shared_memory(worker->gpu, launch);
+    member_set_number(reply, "seconds", cold_launch(worker->gpu, launch));
 }
 
-static void step_keep(Station *station, Launch *launch, json_t *reply)
+static void step_keep(WorkerState *worker, Launch *launch, json_t *reply)
 {
-    if (launch_once(station->gpu, launch, reply))
+    if (launch_once(worker->gpu, launch, reply))
         buffers_keep(&bench.buffers);
 }
 
-static void step_compare(Station *station, Launch *launch, json_t *reply)
+static void step_compare(WorkerState *worker, Launch *launch, json_t *reply)
 {
-    if (!launch_once(station->gpu, launch, reply))
+    if (!launch_once(worker->gpu, launch, reply))
         return;
     Mismatch mismatch = buffers_compare(&bench.buffers);
     member_set_number(reply, "count", mismatch.count);
@@ -220,7 +221,7 @@ static void step_compare(Station *station, Launch *launch, json_t *reply)
 
 static const struct {
     const char *name;
-    void (*take)(Station *station, Launch *launch, json_t *reply);
+    void (*take)(WorkerState *worker, Launch *launch, json_t *reply);
 } steps[] = {
     {"try", step_try},             /* -> what the launch left behind */
     {"contrast", step_contrast},   /* the same */
@@ -230,16 +231,16 @@ static const struct {
     {"compare", step_compare}, /* -> its mismatch with the output that was kept */
 };
 
-json_t *serve_tune(Station *station, const json_t *arguments, Trouble *trouble)
+json_t *serve_tune(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
     const char *step = member_text(arguments, "step");
-    if (station->gpu && text_equal(step, "load"))
-        return load(station, arguments);
+    if (worker->gpu && text_equal(step, "load"))
+        return load(worker, arguments);
     for (size_t i = 0; bench.buffers.gpu && i < COUNT_OF(steps); i++)
         if (text_equal(steps[i].name, step)) {
             json_t *reply = json_object();
-            Launch launch = launch_for(station->gpu, arguments);
-            steps[i].take(station, &launch, reply);
+            Launch launch = launch_for(worker->gpu, arguments);
+            steps[i].take(worker, &launch, reply);
             return reply;
         }
     trouble_set(trouble, INCIDENT_UNAVAILABLE, NULL, "The worker has no kernel loaded.");

@@ -33,7 +33,7 @@ void sweep_describe(Report *report, const TunePlan *plan, const Source *source)
 static Indices sizes_to_try(const Runner *runner)
 {
     Indices sizes = indices_copy(&runner->plan->sizes);
-    int most = fact_int(runner->seat->device->facts, FACT_MAX_BLOCK_THREADS, 1024);
+    int most = fact_int(runner->gpu->device->facts, FACT_MAX_BLOCK_THREADS, 1024);
     for (int size = 32; runner->plan->sizes.count == 0 && size <= 1024; size += 32)
         if (size <= most || sizes.count == 0)
             LIST_ADD(sizes, size);
@@ -45,7 +45,7 @@ static char *impossibility(const Runner *runner, const Attempt *attempt)
 {
     const json_t *kernel = json_array_get(runner->kernels, attempt->kernel);
     double most = fmin(member_number(kernel, "max_threads"),
-                       fact_number(runner->seat->device->facts, FACT_MAX_BLOCK_THREADS));
+                       fact_number(runner->gpu->device->facts, FACT_MAX_BLOCK_THREADS));
     if (attempt->threads > most)
         return text_format("It allows at most %.0f threads per block on this device.", most);
     if (plan_blocks(runner->plan, attempt->threads) > INT_MAX ||
@@ -92,7 +92,7 @@ static void measure(Runner *runner, Attempt *attempt)
 static Measurement *add_curve(const Runner *runner, FigureId id, const char *kernel)
 {
     Measurement *curve =
-        report_measure(runner->session->report, id, runner->seat->device->index, NAN);
+        report_measure(runner->session->report, id, runner->gpu->device->index, NAN);
     member_set_text(curve->params, "kernel", kernel);
     return curve;
 }
@@ -200,7 +200,7 @@ static void follow_up(Runner *runner, const Attempts *attempts)
     session_progress(runner->session, "Comparing outputs");
     agreement_establish(runner, attempts);
     AUTO_STANDINGS Standings standings =
-        standings_of(runner->session->report, runner->seat->device->index);
+        standings_of(runner->session->report, runner->gpu->device->index);
     FOR_EACH(entrant, standings.entrants) {
         const Attempt *attempt =
             attempt_behind(attempts, entrant.best ? entrant.best : entrant.fastest);
@@ -211,9 +211,9 @@ static void follow_up(Runner *runner, const Attempts *attempts)
     rematch(runner, attempts, &standings);
 }
 
-void sweep_gpu(Session *session, Seat *seat, const TunePlan *plan, Text *log, Error *error)
+void sweep_gpu(Session *session, SessionGpu *gpu, const TunePlan *plan, Text *log, Error *error)
 {
-    Runner runner = {.session = session, .seat = seat, .plan = plan};
+    Runner runner = {.session = session, .gpu = gpu, .plan = plan};
     session_progress(session, "Compiling");
     if (!runner_load(&runner, log, error))
         return;

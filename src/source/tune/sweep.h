@@ -9,4 +9,4 @@
 void sweep_describe(Report *report, const TunePlan *plan, const Source *source);
 /* Adds the curves of one open GPU. What the user must put right first goes to `error`, and the
  * compiler's messages about it to `log`, each after a line end. */
-void sweep_gpu(Session *session, Seat *seat, const TunePlan *plan, Text *log, Error *error);
+void sweep_gpu(Session *session, SessionGpu *gpu, const TunePlan *plan, Text *log, Error *error);

@@ -13,155 +13,156 @@
 #define CURVE_STEP 4
 
 typedef struct {
-    const Team *team;
+    const GpuGroup *group;
     const Indices *order;
     const char *name; /* of the order */
     bool all_staged;  /* even the hops that have peer access */
     Mappings hops;
-    int *runs; /* how many all-reduces this team has begun */
-} Circuit;
+    int *runs; /* how many all-reduces this group has begun */
+} RingRun;
 
 typedef struct {
     double seconds, wall_seconds; /* the slowest rank's; NAN if the ring broke */
     double wrong;
-} Result;
+} ReduceResult;
 
-static Result reduce(const Circuit *circuit, size_t chunk_bytes)
+static ReduceResult reduce(const RingRun *run, size_t chunk_bytes)
 {
-    const Team *team = circuit->team;
-    const Mapping *hops = circuit->hops.items;
-    size_t count = circuit->hops.count;
-    ++*circuit->runs;
+    const GpuGroup *group = run->group;
+    const Mapping *hops = run->hops.items;
+    size_t count = run->hops.count;
+    ++*run->runs;
     for (size_t i = 0; i < count; i++)
-        team_send(team, hops[i].member, "reduce",
-                  json_pack("{sosOsisIsisbsb}", "ranks", indices_to_json(circuit->order), "board",
-                            json_object_get(hops[0].member->offer, "mailbox"), "run",
-                            *circuit->runs, "chunk_bytes", (json_int_t)chunk_bytes, "repeats",
-                            team->effort == EFFORT_FULL ? FULL_REPEATS : QUICK_REPEATS, "staged_in",
-                            hops[(i + count - 1) % count].staged, "staged_out", hops[i].staged));
-    Result result = {0};
+        group_send(group, hops[i].member, "reduce",
+                   json_pack("{sosOsisIsisbsb}", "ranks", indices_to_json(run->order), "barrier",
+                             json_object_get(hops[0].member->offer, "staging"), "run", *run->runs,
+                             "chunk_bytes", (json_int_t)chunk_bytes, "repeats",
+                             group->effort == EFFORT_FULL ? FULL_REPEATS : QUICK_REPEATS,
+                             "staged_in", hops[(i + count - 1) % count].staged, "staged_out",
+                             hops[i].staged));
+    ReduceResult result = {0};
     size_t answered = 0, finished = 0;
     for (size_t i = 0; i < count; i++) {
-        json_auto_t *reply = team_receive(team, hops[i].member);
+        json_auto_t *reply = group_receive(group, hops[i].member);
         answered += reply != NULL;
         finished += member_known(reply, "seconds");
         result.seconds = fmax(result.seconds, member_number(reply, "seconds"));
         result.wall_seconds = fmax(result.wall_seconds, member_number(reply, "wall_seconds"));
         result.wrong += fmax(member_number(reply, "wrong"), 0);
     }
-    if (team->take_turns)
+    if (group->take_turns)
         result.seconds = result.wall_seconds;
     if (answered == count && finished < count)
-        report_incident(team->session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, GROUP_RING,
+        report_incident(group->session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, GROUP_RING,
                         "The all-reduce was given up, since a worker kept the others waiting.");
-    return finished == count ? result : (Result){NAN, NAN, 0};
+    return finished == count ? result : (ReduceResult){NAN, NAN, 0};
 }
 
-static size_t staged_hops(const Circuit *circuit)
+static size_t staged_hops(const RingRun *run)
 {
     size_t count = 0;
-    FOR_EACH(hop, circuit->hops)
+    FOR_EACH(hop, run->hops)
         count += hop.staged;
     return count;
 }
 
-static size_t largest_chunk(const Circuit *circuit)
+static size_t largest_chunk(const RingRun *run)
 {
-    const Team *team = circuit->team;
-    double bytes = (double)team->bytes / circuit->order->count;
-    if (staged_hops(circuit) > 0)
-        bytes = fmin(bytes, team->mailbox_bytes / 2.0);
-    AUTO_RING Ring expected = ring_predict(team->graph, circuit->order);
-    if (team->effort != EFFORT_FULL)
+    const GpuGroup *group = run->group;
+    double bytes = (double)group->bytes / run->order->count;
+    if (staged_hops(run) > 0)
+        bytes = fmin(bytes, group->staging_bytes / 2.0);
+    AUTO_RING Ring expected = ring_predict(group->graph, run->order);
+    if (group->effort != EFFORT_FULL)
         bytes = fmin(bytes, expected.bandwidth * 1e9 * QUICK_STEP_SECONDS);
     return (size_t)fmax(floor(bytes / PEER_GRAIN), 1) * PEER_GRAIN;
 }
 
 /* As nccl-tests defines it: what each hop carries, over the time. */
-static double bus_bandwidth(const Circuit *circuit, size_t chunk_bytes, double seconds)
+static double bus_bandwidth(const RingRun *run, size_t chunk_bytes, double seconds)
 {
-    return 2.0 * (circuit->order->count - 1) * chunk_bytes / seconds / 1e9;
+    return 2.0 * (run->order->count - 1) * chunk_bytes / seconds / 1e9;
 }
 
-static void measure_circuit(const Circuit *circuit)
+static void measure_mapped_ring(const RingRun *run)
 {
-    const Team *team = circuit->team;
-    size_t ranks = circuit->order->count, largest = largest_chunk(circuit);
-    Result result = reduce(circuit, largest);
+    const GpuGroup *group = run->group;
+    size_t ranks = run->order->count, largest = largest_chunk(run);
+    ReduceResult result = reduce(run, largest);
     if (!known(result.seconds))
         return;
-    Measurement *bus = report_measure(team->session->report,
-                                      circuit->all_staged ? FIGURE_COLLECTIVE_BUS_BANDWIDTH_STAGED
-                                                          : FIGURE_COLLECTIVE_BUS_BANDWIDTH,
-                                      NO_DEVICE, bus_bandwidth(circuit, largest, result.seconds));
-    bus->devices = indices_copy(circuit->order);
+    Measurement *bus = report_measure(group->session->report,
+                                      run->all_staged ? FIGURE_COLLECTIVE_BUS_BANDWIDTH_STAGED
+                                                      : FIGURE_COLLECTIVE_BUS_BANDWIDTH,
+                                      NO_DEVICE, bus_bandwidth(run, largest, result.seconds));
+    bus->devices = indices_copy(run->order);
     member_set_text(bus->params, "collective", "all_reduce");
-    member_set_text(bus->params, "order", circuit->name);
+    member_set_text(bus->params, "order", run->name);
     member_set_number(bus->details, "ranks", ranks);
     member_set_number(bus->details, "hosts", 1);
     member_set_number(bus->details, "largest_bytes", ranks * largest);
-    member_set_number(bus->details, "staged_hops", staged_hops(circuit));
+    member_set_number(bus->details, "staged_hops", staged_hops(run));
     member_set_number(bus->details, "by_wall_clock",
-                      bus_bandwidth(circuit, largest, result.wall_seconds));
+                      bus_bandwidth(run, largest, result.wall_seconds));
 
     double wrong = result.wrong;
-    if (team->effort == EFFORT_FULL && !circuit->all_staged) {
+    if (group->effort == EFFORT_FULL && !run->all_staged) {
         bus->x_unit = text_copy("B");
         for (size_t chunk = PEER_GRAIN; chunk < largest && known(result.seconds);
              chunk *= CURVE_STEP) {
-            result = reduce(circuit, chunk);
+            result = reduce(run, chunk);
             wrong += result.wrong;
-            measurement_add_point(bus, ranks * chunk,
-                                  bus_bandwidth(circuit, chunk, result.seconds));
+            measurement_add_point(bus, ranks * chunk, bus_bandwidth(run, chunk, result.seconds));
         }
         measurement_add_point(bus, ranks * largest, bus->value);
     }
     member_set_number(bus->details, "wrong", wrong);
     if (wrong > 0) {
-        AUTO_FREE char *gpus = indices_describe(&team->devices);
-        team_wrong_data(team, NO_DEVICE, "An all-reduce over %s gave a wrong sum.", gpus);
+        AUTO_FREE char *gpus = indices_describe(&group->devices);
+        group_wrong_data(group, NO_DEVICE, "An all-reduce over %s gave a wrong sum.", gpus);
     }
 }
 
-static void measure_order(Circuit circuit, const Indices *order)
+static void measure_order(RingRun run, const Indices *order)
 {
-    const Team *team = circuit.team;
-    circuit.order = order;
+    const GpuGroup *group = run.group;
+    run.order = order;
     for (size_t i = 0; i < order->count; i++) {
-        const Member *from = team_member(team, order->items[i]);
-        const Member *to = team_member(team, order->items[(i + 1) % order->count]);
-        bool staged = circuit.all_staged || !members_have_access(from, to);
-        LIST_ADD(circuit.hops, (Mapping){from, to, staged, false});
+        const GroupGpu *from = group_member(group, order->items[i]);
+        const GroupGpu *to = group_member(group, order->items[(i + 1) % order->count]);
+        bool staged = run.all_staged || !have_peer_access(from, to);
+        LIST_ADD(run.hops, (Mapping){from, to, staged, false});
     }
-    if (team_map(team, &circuit.hops))
-        measure_circuit(&circuit);
-    free(circuit.hops.items);
+    if (group_map(group, &run.hops))
+        measure_mapped_ring(&run);
+    free(run.hops.items);
 }
 
-static Indices present_devices(const Team *team)
+static Indices present_devices(const GpuGroup *group)
 {
     Indices devices = {0};
-    FOR_EACH(member, team->members)
-        if (member_present(member))
+    FOR_EACH(member, group->members)
+        if (group_gpu_alive(member))
             LIST_ADD(devices, member->index);
     indices_sort(&devices);
     return devices;
 }
 
 /* A ring that loses a worker is tried again without it. */
-static void measure_ring(Circuit circuit)
+static void measure_ring(RingRun run)
 {
-    const Team *team = circuit.team;
-    bool best = text_equal(circuit.name, "best");
+    const GpuGroup *group = run.group;
+    bool best = text_equal(run.name, "best");
     for (;;) {
-        AUTO_INDICES Indices devices = present_devices(team);
+        AUTO_INDICES Indices devices = present_devices(group);
         if (devices.count < 2)
             return;
-        size_t measurements = team->session->report->measurements.count;
-        AUTO_RING Ring ring = best ? ring_best(team->graph, &devices) : (Ring){0};
-        measure_order(circuit, ring.order.count == devices.count ? &ring.order : &devices);
-        AUTO_INDICES Indices left = present_devices(team);
-        if (left.count == devices.count || team->session->report->measurements.count > measurements)
+        size_t measurements = group->session->report->measurements.count;
+        AUTO_RING Ring ring = best ? ring_best(group->graph, &devices) : (Ring){0};
+        measure_order(run, ring.order.count == devices.count ? &ring.order : &devices);
+        AUTO_INDICES Indices left = present_devices(group);
+        if (left.count == devices.count ||
+            group->session->report->measurements.count > measurements)
             return;
     }
 }
@@ -174,53 +175,53 @@ static const char *passes(const Path *path)
 }
 
 /* The pair that should be fastest among those whose path passes this. */
-static Pairing example_hop(const Team *team, const char *what)
+static PeerPair example_hop(const GpuGroup *group, const char *what)
 {
-    Pairing example = {0};
+    PeerPair example = {0};
     double widest = 0;
-    FOR_EACH(from, team->members)
-        FOR_EACH(to, team->members) {
-            Path path = graph_path(team->graph, from->index, to->index);
-            if (from != to && member_present(from) && member_present(to) &&
+    FOR_EACH(from, group->members)
+        FOR_EACH(to, group->members) {
+            Path path = graph_path(group->graph, from->index, to->index);
+            if (from != to && group_gpu_alive(from) && group_gpu_alive(to) &&
                 text_equal(passes(&path), what) && path.bandwidth > widest) {
-                example = (Pairing){.actor = from, .peer = to};
+                example = (PeerPair){.actor = from, .peer = to};
                 widest = path.bandwidth;
             }
         }
     return example;
 }
 
-static void measure_hop(const Team *team, const char *what)
+static void measure_hop(const GpuGroup *group, const char *what)
 {
-    Pairing hop = example_hop(team, what);
+    PeerPair hop = example_hop(group, what);
     if (!hop.actor)
         return;
-    Pairings one = {&hop, 1};
-    bool staged = !members_have_access(hop.actor, hop.peer);
-    pairings_map(team, &one, staged);
-    pairings_run(team, &one, staged ? MOVE_STAGE : MOVE_COPY, false, 1);
+    PeerPairs one = {&hop, 1};
+    bool staged = !have_peer_access(hop.actor, hop.peer);
+    pairs_map(group, &one, staged);
+    pairs_run(group, &one, staged ? MOVE_STAGE : MOVE_COPY, false, 1);
     if (one.count == 0 || !known(hop.outcome.rate))
         return;
     Measurement *rate =
-        report_measure(team->session->report, FIGURE_PEER_HOP, hop.actor->index, hop.outcome.rate);
+        report_measure(group->session->report, FIGURE_PEER_HOP, hop.actor->index, hop.outcome.rate);
     LIST_ADD(rate->devices, hop.peer->index);
     rate->spread = hop.outcome.spread;
     member_set_text(rate->params, "passes", what);
     member_set_text(rate->details, "route", staged ? "staged" : "direct");
 }
 
-static void conduct_ring(Session *session, Effort effort)
+static void measure_group(Session *session, Effort effort)
 {
-    AUTO_TEAM Team team = team_gather(session, effort, GROUP_RING, true);
+    AUTO_GROUP GpuGroup group = group_form(session, effort, GROUP_RING, true);
     int runs = 0;
-    measure_ring((Circuit){.team = &team, .name = "best", .runs = &runs});
-    measure_ring((Circuit){.team = &team, .name = "index", .runs = &runs});
+    measure_ring((RingRun){.group = &group, .name = "best", .runs = &runs});
+    measure_ring((RingRun){.group = &group, .name = "index", .runs = &runs});
     if (effort == EFFORT_FULL)
-        measure_ring((Circuit){.team = &team, .name = "best", .all_staged = true, .runs = &runs});
-    measure_hop(&team, "nothing");
-    measure_hop(&team, "cpu");
-    measure_hop(&team, "socket");
+        measure_ring((RingRun){.group = &group, .name = "best", .all_staged = true, .runs = &runs});
+    measure_hop(&group, "nothing");
+    measure_hop(&group, "cpu");
+    measure_hop(&group, "socket");
 }
 
 const GroupProbe ring_probe = {
-    GROUP_RING, "A verified all-reduce on the best ring and in index order", conduct_ring};
+    GROUP_RING, "A verified all-reduce on the best ring and in index order", measure_group};

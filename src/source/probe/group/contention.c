@@ -1,6 +1,6 @@
 /* The contention probe: every GPU reads the others, alone, all together and one after another. */
+#include "source/probe/group/gpu_group.h"
 #include "source/probe/group/groups.h"
-#include "source/probe/group/team.h"
 
 #include <stdlib.h>
 
@@ -15,26 +15,26 @@
 #define ATTEMPTS_FOR_EACH_REPEAT 3
 
 typedef struct {
-    const Member *member;
+    const GroupGpu *member;
     Indices owners; /* the GPUs that it reads */
     double alone;   /* seconds for the job at hand */
-} Reader;
+} PeerReader;
 
 typedef struct {
-    const Team *team;
-    LIST(Reader) readers;
+    const GpuGroup *group;
+    LIST(PeerReader) readers;
     size_t buffer_bytes, bytes; /* the job: `bytes` from each owner, round and round a buffer */
     bool fits_l2, uncached;
     bool broken; /* by an incident */
-} Job;
+} ContentionJob;
 
 /* In seconds; NAN if the readers did not start on time. */
 typedef struct {
     double total; /* from the first start to the last end */
     double each;  /* the slowest reader's own time */
-} Times;
+} ContentionTimes;
 
-static json_t *request_for(const Job *job, const Reader *reader, double start)
+static json_t *request_for(const ContentionJob *job, const PeerReader *reader, double start)
 {
     json_t *request = json_object();
     FOR_EACH(owner, reader->owners)
@@ -47,24 +47,25 @@ static json_t *request_for(const Job *job, const Reader *reader, double start)
 }
 
 /* Staggered, a reader starts when the one before it would end if alone. */
-static Times run_once(Job *job, const Reader *readers, size_t count, bool staggered)
+static ContentionTimes run_once(ContentionJob *job, const PeerReader *readers, size_t count,
+                                bool staggered)
 {
-    const Team *team = job->team;
+    const GpuGroup *group = job->group;
     AUTO_FREE double *starts = alloc_zeroed(count, sizeof *starts);
     /* Each worker loads its kernel before the start. */
-    double start = team_start_time(count) + 1e-3;
+    double start = group_start_time(count) + 1e-3;
     for (size_t i = 0; i < count; i++) {
         starts[i] = start;
-        team_send(team, readers[i].member, "gather", request_for(job, &readers[i], start));
+        group_send(group, readers[i].member, "gather", request_for(job, &readers[i], start));
         start += staggered ? readers[i].alone : 0;
     }
     double first = INFINITY, last = -INFINITY, each = 0, lateness = 0;
     for (size_t i = 0; i < count; i++) {
         int index = readers[i].member->index;
-        json_auto_t *reply = team_receive(team, readers[i].member);
+        json_auto_t *reply = group_receive(group, readers[i].member);
         bool wrong = member_number(reply, "wrong") > 0;
         if (wrong)
-            team_wrong_data(team, index, "GPU %d read wrong data from the other GPUs.", index);
+            group_wrong_data(group, index, "GPU %d read wrong data from the other GPUs.", index);
         job->broken |= !reply || wrong;
         first = fmin(first, member_number(reply, "began"));
         last = fmax(last, member_number(reply, "ended"));
@@ -72,27 +73,28 @@ static Times run_once(Job *job, const Reader *readers, size_t count, bool stagge
         lateness = fmax(lateness, member_number(reply, "began") - starts[i]);
     }
     if (job->broken || (count > 1 && lateness > LATENESS_ALLOWED * each))
-        return (Times){NAN, NAN};
-    return (Times){last - first, each};
+        return (ContentionTimes){NAN, NAN};
+    return (ContentionTimes){last - first, each};
 }
 
-static Times run_repeatedly(Job *job, const Reader *readers, size_t count, bool staggered)
+static ContentionTimes run_repeatedly(ContentionJob *job, const PeerReader *readers, size_t count,
+                                      bool staggered)
 {
-    size_t wanted = job->team->effort == EFFORT_FULL ? FULL_REPEATS : QUICK_REPEATS, taken = 0;
+    size_t wanted = job->group->effort == EFFORT_FULL ? FULL_REPEATS : QUICK_REPEATS, taken = 0;
     double totals[FULL_REPEATS], eaches[FULL_REPEATS];
     for (size_t i = 0; i < ATTEMPTS_FOR_EACH_REPEAT * wanted && taken < wanted && !job->broken;
          i++) {
-        Times times = run_once(job, readers, count, staggered);
+        ContentionTimes times = run_once(job, readers, count, staggered);
         totals[taken] = times.total;
         eaches[taken] = times.each;
         taken += known(times.total);
     }
-    return (Times){numbers_median(totals, taken), numbers_median(eaches, taken)};
+    return (ContentionTimes){numbers_median(totals, taken), numbers_median(eaches, taken)};
 }
 
-static void record(const Job *job, const char *schedule, Times times)
+static void record(const ContentionJob *job, const char *schedule, ContentionTimes times)
 {
-    Report *report = job->team->session->report;
+    Report *report = job->group->session->report;
     if (job->broken)
         return;
     if (!known(times.total)) {
@@ -116,15 +118,16 @@ static void record(const Job *job, const char *schedule, Times times)
     }
 }
 
-static void measure(Job *job)
+static void measure(ContentionJob *job)
 {
-    Reader *readers = job->readers.items;
+    PeerReader *readers = job->readers.items;
     size_t count = job->readers.count;
-    Times slowest = {0};
+    ContentionTimes slowest = {0};
     for (size_t i = 0; i < count; i++) {
-        Times alone = run_repeatedly(job, &readers[i], 1, false);
+        ContentionTimes alone = run_repeatedly(job, &readers[i], 1, false);
         readers[i].alone = alone.total;
-        slowest = (Times){fmax(slowest.total, alone.total), fmax(slowest.each, alone.each)};
+        slowest =
+            (ContentionTimes){fmax(slowest.total, alone.total), fmax(slowest.each, alone.each)};
     }
     record(job, "alone", slowest);
     record(job, "together", run_repeatedly(job, readers, count, false));
@@ -132,24 +135,24 @@ static void measure(Job *job)
 }
 
 /* Sizes the job so that the slowest reader takes the time that the effort allows. */
-static void calibrate(Job *job)
+static void calibrate(ContentionJob *job)
 {
-    job->buffer_bytes = job->team->bytes;
+    job->buffer_bytes = job->group->bytes;
     job->bytes = TRIAL_BYTES;
     double slowest = 0;
     for (size_t i = 0; i < job->readers.count && !job->broken; i++)
         slowest = fmax(slowest, run_once(job, &job->readers.items[i], 1, false).each);
-    double seconds = job->team->effort == EFFORT_FULL ? FULL_JOB_SECONDS : QUICK_JOB_SECONDS;
+    double seconds = job->group->effort == EFFORT_FULL ? FULL_JOB_SECONDS : QUICK_JOB_SECONDS;
     job->bytes = (size_t)ceil(fmin(TRIAL_BYTES * seconds / slowest, MOST_BYTES) / MIB) * MIB;
 }
 
 /* A power of two that leaves most of every reader's L2 free even if it keeps all its owners' data,
  * or 0 if an L2's size is unknown. */
-static size_t size_within_l2(const Job *job)
+static size_t size_within_l2(const ContentionJob *job)
 {
-    size_t bytes = job->team->bytes;
+    size_t bytes = job->group->bytes;
     FOR_EACH(reader, job->readers) {
-        double l2 = fact_number(reader.member->seat->device->facts, FACT_L2_BYTES);
+        double l2 = fact_number(reader.member->gpu->device->facts, FACT_L2_BYTES);
         if (!known(l2))
             return 0;
         while (bytes > PEER_GRAIN && 2.0 * bytes * reader.owners.count > l2)
@@ -159,17 +162,17 @@ static size_t size_within_l2(const Job *job)
 }
 
 /* Each reads every GPU that it has access to, up to the nearest few on either side. */
-static bool choose_readers(Job *job)
+static bool choose_readers(ContentionJob *job)
 {
-    const Team *team = job->team;
-    size_t count = team->members.count;
+    const GpuGroup *group = job->group;
+    size_t count = group->members.count;
     Mappings mappings = {0};
     for (size_t i = 0; i < count; i++) {
-        Reader reader = {.member = team->members.items[i]};
+        PeerReader reader = {.member = group->members.items[i]};
         for (size_t ahead = 1; ahead < count; ahead++) {
-            const Member *owner = team->members.items[(i + ahead) % count];
+            const GroupGpu *owner = group->members.items[(i + ahead) % count];
             bool near = ahead <= PEER_MAX_MAPPED / 2 || count - ahead <= PEER_MAX_MAPPED / 2;
-            if (near && members_have_access(reader.member, owner)) {
+            if (near && have_peer_access(reader.member, owner)) {
                 LIST_ADD(reader.owners, owner->index);
                 LIST_ADD(mappings, (Mapping){reader.member, owner, false, false});
             }
@@ -177,18 +180,18 @@ static bool choose_readers(Job *job)
         if (reader.owners.count > 0)
             LIST_ADD(job->readers, reader);
     }
-    if (team->members.count > 0 && mappings.count == 0)
-        report_incident(team->session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, GROUP_CONTENTION,
+    if (group->members.count > 0 && mappings.count == 0)
+        report_incident(group->session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, GROUP_CONTENTION,
                         "No GPU can read another's memory, since none has peer access.");
-    bool ready = mappings.count > 0 && team_map(team, &mappings);
+    bool ready = mappings.count > 0 && group_map(group, &mappings);
     free(mappings.items);
     return ready;
 }
 
-static void conduct_contention(Session *session, Effort effort)
+static void measure_group(Session *session, Effort effort)
 {
-    AUTO_TEAM Team team = team_gather(session, effort, GROUP_CONTENTION, true);
-    Job job = {.team = &team};
+    AUTO_GROUP GpuGroup group = group_form(session, effort, GROUP_CONTENTION, true);
+    ContentionJob job = {.group = &group};
     if (choose_readers(&job)) {
         calibrate(&job);
         size_t small = size_within_l2(&job);
@@ -196,7 +199,7 @@ static void conduct_contention(Session *session, Effort effort)
         for (int variant = 0; variant < variants && !job.broken; variant++) {
             job.uncached = variant % 2 == 1;
             job.fits_l2 = variant >= 2;
-            job.buffer_bytes = job.fits_l2 ? small : team.bytes;
+            job.buffer_bytes = job.fits_l2 ? small : group.bytes;
             measure(&job);
         }
     }
@@ -206,4 +209,4 @@ static void conduct_contention(Session *session, Effort effort)
 }
 
 const GroupProbe contention_probe = {
-    GROUP_CONTENTION, "GPUs reading each other alone, together and staggered", conduct_contention};
+    GROUP_CONTENTION, "GPUs reading each other alone, together and staggered", measure_group};

@@ -1,35 +1,35 @@
 /* Transfers that several workers make at the same time, timed and verified. */
 #pragma once
 
-#include "source/probe/group/team.h"
+#include "source/probe/group/gpu_group.h"
 
 typedef struct {
-    const Member *actor, *peer;
+    const GroupGpu *actor, *peer;
     const char *kind, *upload; /* MOVE_* and UPLOAD_*; either may be NULL */
-    size_t crew;               /* the figures of a crew count only if they were taken together */
-} Order;
+    size_t set;                /* the figures of a set count only if they were taken together */
+} MoveRequest;
 
 typedef struct {
     double rate; /* GB/s, or loads a nanosecond; NAN after an incident or wrong data */
     double spread;
     bool wrong;
-} Outcome;
+} MoveOutcome;
 
-typedef LIST(Order) Orders;
+typedef LIST(MoveRequest) MoveRequests;
 
 /* One outcome for each order, of which an actor has at most one. Peers must have been mapped.
- * `length` multiplies the time that the team's effort allows. */
-Outcome *moves_run(const Team *team, const Orders *orders, double length);
+ * `length` multiplies the time that the group's effort allows. */
+MoveOutcome *moves_run(const GpuGroup *group, const MoveRequests *orders, double length);
 
 /* Traffic between two GPUs. */
 typedef struct {
-    const Member *actor, *peer;
-    Outcome outcome; /* both ways, the rate is the sum */
-} Pairing;
-typedef LIST(Pairing) Pairings;
+    const GroupGpu *actor, *peer;
+    MoveOutcome outcome; /* both ways, the rate is the sum */
+} PeerPair;
+typedef LIST(PeerPair) PeerPairs;
 
 /* Maps both sides of each pair, and drops the pairs for which that fails. */
-void pairings_map(const Team *team, Pairings *pairings, bool staged);
+void pairs_map(const GpuGroup *group, PeerPairs *pairs, bool staged);
 /* Runs one kind of move on all pairs at once. */
-void pairings_run(const Team *team, Pairings *pairings, const char *kind, bool both_ways,
-                  double length);
+void pairs_run(const GpuGroup *group, PeerPairs *pairs, const char *kind, bool both_ways,
+               double length);

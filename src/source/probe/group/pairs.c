@@ -15,10 +15,10 @@ typedef struct {
     FigureId id;
     const char *engine, *kind;
     bool both_ways, in_check;
-} Variant;
+} PeerVariant;
 
 /* A write by the copy engine is its copy, so it is not listed twice. */
-static const Variant variants[] = {
+static const PeerVariant variants[] = {
     {FIGURE_PEER_READ, "kernel", MOVE_READ, false, true},
     {FIGURE_PEER_READ, "kernel", MOVE_READ, true, true},
     {FIGURE_PEER_READ, "copy", MOVE_PULL, false, false},
@@ -35,150 +35,150 @@ static const Variant variants[] = {
 };
 
 typedef struct {
-    const Team *team;
+    const GpuGroup *group;
     Measurement *matrices[COUNT_OF(variants)]; /* each made when it gets its first figure */
-} Survey;
+} PairMatrices;
 
-static bool is_staged(const Variant *variant)
+static bool is_staged(const PeerVariant *variant)
 {
     return text_equal(variant->kind, MOVE_STAGE);
 }
 
-static double *cell_of(const Measurement *matrix, const Member *row, const Member *column)
+static double *cell_of(const Measurement *matrix, const GroupGpu *row, const GroupGpu *column)
 {
     return measurement_cell(matrix, (size_t)indices_find(&matrix->devices, row->index),
                             (size_t)indices_find(&matrix->devices, column->index));
 }
 
-static Measurement *add_matrix(const Team *team, FigureId id)
+static Measurement *add_matrix(const GpuGroup *group, FigureId id)
 {
-    Measurement *matrix = report_measure(team->session->report, id, NO_DEVICE, NAN);
-    measurement_make_matrix(matrix, &team->devices);
+    Measurement *matrix = report_measure(group->session->report, id, NO_DEVICE, NAN);
+    measurement_make_matrix(matrix, &group->devices);
     return matrix;
 }
 
-static Measurement *matrix_of(Survey *survey, size_t v)
+static Measurement *matrix_of(PairMatrices *found, size_t v)
 {
-    const Variant *variant = &variants[v];
-    if (survey->matrices[v])
-        return survey->matrices[v];
-    Measurement *matrix = add_matrix(survey->team, variant->id);
+    const PeerVariant *variant = &variants[v];
+    if (found->matrices[v])
+        return found->matrices[v];
+    Measurement *matrix = add_matrix(found->group, variant->id);
     member_set_text(matrix->params, "engine", variant->engine);
     if (variant->engine)
         member_set_text(matrix->params, "direction", variant->both_ways ? "both-ways" : "one-way");
     member_set_text(matrix->params, "route", is_staged(variant) ? "staged" : "direct");
-    return survey->matrices[v] = matrix;
+    return found->matrices[v] = matrix;
 }
 
-static void record(Survey *survey, size_t v, const Pairing *pairing)
+static void record(PairMatrices *found, size_t v, const PeerPair *pair)
 {
-    double rate = pairing->outcome.rate;
-    if (!known(rate) && !survey->matrices[v])
+    double rate = pair->outcome.rate;
+    if (!known(rate) && !found->matrices[v])
         return;
-    Measurement *matrix = matrix_of(survey, v);
-    *cell_of(matrix, pairing->actor, pairing->peer) = variants[v].engine ? rate : 1e-3 / rate;
+    Measurement *matrix = matrix_of(found, v);
+    *cell_of(matrix, pair->actor, pair->peer) = variants[v].engine ? rate : 1e-3 / rate;
     if (variants[v].both_ways)
-        *cell_of(matrix, pairing->peer, pairing->actor) = rate;
-    matrix->spread = fmax(matrix->spread, pairing->outcome.spread);
+        *cell_of(matrix, pair->peer, pair->actor) = rate;
+    matrix->spread = fmax(matrix->spread, pair->outcome.spread);
 }
 
 /* Measures the pairs at the same time, each from both of its sides. */
-static void measure_round(Survey *survey, Pairings *round, bool staged, double length)
+static void measure_round(PairMatrices *found, PeerPairs *round, bool staged, double length)
 {
-    const Team *team = survey->team;
-    pairings_map(team, round, staged);
+    const GpuGroup *group = found->group;
+    pairs_map(group, round, staged);
     for (size_t v = 0; v < COUNT_OF(variants); v++) {
-        const Variant *variant = &variants[v];
-        if (is_staged(variant) != staged || (!variant->in_check && team->effort != EFFORT_FULL))
+        const PeerVariant *variant = &variants[v];
+        if (is_staged(variant) != staged || (!variant->in_check && group->effort != EFFORT_FULL))
             continue;
         for (int side = variant->both_ways; side < 2; side++) {
-            pairings_run(team, round, variant->kind, variant->both_ways,
-                         variant->engine ? length : LATENCY_LENGTH);
+            pairs_run(group, round, variant->kind, variant->both_ways,
+                      variant->engine ? length : LATENCY_LENGTH);
             for (size_t i = 0; i < round->count; i++) {
-                Pairing *pairing = &round->items[i];
-                record(survey, v, pairing);
-                *pairing = (Pairing){.actor = pairing->peer, .peer = pairing->actor};
+                PeerPair *pair = &round->items[i];
+                record(found, v, pair);
+                *pair = (PeerPair){.actor = pair->peer, .peer = pair->actor};
             }
         }
     }
 }
 
-static void measure_alone(Survey *survey, Pairing pair, bool staged, double length)
+static void measure_alone(PairMatrices *found, PeerPair pair, bool staged, double length)
 {
-    measure_round(survey, &(Pairings){&pair, 1}, staged, length);
+    measure_round(found, &(PeerPairs){&pair, 1}, staged, length);
 }
 
 /* Pairs whose positions differ in the same bits have no GPU in common, so in this order they fill
  * the fewest rounds. */
-static Pairings all_pairs(const Team *team)
+static PeerPairs all_pairs(const GpuGroup *group)
 {
-    Pairings pairs = {0};
-    size_t count = team->members.count;
+    PeerPairs pairs = {0};
+    size_t count = group->members.count;
     for (size_t bits = 1; bits < 2 * count; bits++)
         for (size_t a = 0; a < count; a++)
             if (a < (a ^ bits) && (a ^ bits) < count)
-                LIST_ADD(pairs, (Pairing){.actor = team->members.items[a],
-                                          .peer = team->members.items[a ^ bits]});
+                LIST_ADD(pairs, (PeerPair){.actor = group->members.items[a],
+                                           .peer = group->members.items[a ^ bits]});
     return pairs;
 }
 
-static bool fits_round(const Team *team, const Pairings *round, const Pairing *pair)
+static bool fits_round(const GpuGroup *group, const PeerPairs *round, const PeerPair *pair)
 {
     FOR_EACH(other, *round)
-        if (team->effort == EFFORT_FULL || members_share_card(pair->actor, pair->peer) ||
-            members_share_card(other.actor, other.peer) ||
-            graph_pairs_share_link(team->graph, pair->actor->index, pair->peer->index,
+        if (group->effort == EFFORT_FULL || share_one_card(pair->actor, pair->peer) ||
+            share_one_card(other.actor, other.peer) ||
+            graph_pairs_share_link(group->graph, pair->actor->index, pair->peer->index,
                                    other.actor->index, other.peer->index))
             return false;
     return true;
 }
 
-static void measure_direct(Survey *survey, const Pairings *pairs)
+static void measure_direct(PairMatrices *found, const PeerPairs *pairs)
 {
-    Pairings waiting = {0};
+    PeerPairs waiting = {0};
     FOR_EACH(pair, *pairs)
-        if (members_have_access(pair.actor, pair.peer))
+        if (have_peer_access(pair.actor, pair.peer))
             LIST_ADD(waiting, pair);
     while (waiting.count > 0) {
-        Pairings round = {0};
+        PeerPairs round = {0};
         size_t left = 0;
         FOR_EACH(pair, waiting) {
-            if (fits_round(survey->team, &round, &pair))
+            if (fits_round(found->group, &round, &pair))
                 LIST_ADD(round, pair);
             else
                 waiting.items[left++] = pair;
         }
         waiting.count = left;
-        measure_round(survey, &round, false, 1);
+        measure_round(found, &round, false, 1);
         free(round.items);
     }
     free(waiting.items);
 }
 
-static Path path_of(const Team *team, const Pairing *pair)
+static Path path_of(const GpuGroup *group, const PeerPair *pair)
 {
-    return graph_path(team->graph, pair->actor->index, pair->peer->index);
+    return graph_path(group->graph, pair->actor->index, pair->peer->index);
 }
 
 /* False for a figure that is not known. */
-static bool falls_short(const Measurement *matrix, const Pairing *pair, double expected)
+static bool falls_short(const Measurement *matrix, const PeerPair *pair, double expected)
 {
     return fmin(*cell_of(matrix, pair->actor, pair->peer),
                 *cell_of(matrix, pair->peer, pair->actor)) < PAIR_SECOND_LOOK * expected;
 }
 
-static bool looks_slow(const Survey *survey, const Pairings *pairs, const Pairing *pair)
+static bool looks_slow(const PairMatrices *found, const PeerPairs *pairs, const PeerPair *pair)
 {
-    Path path = path_of(survey->team, pair);
+    Path path = path_of(found->group, pair);
     for (size_t v = 0; v < COUNT_OF(variants); v++) {
-        const Measurement *matrix = survey->matrices[v];
+        const Measurement *matrix = found->matrices[v];
         if (!matrix || !variants[v].engine || is_staged(&variants[v]))
             continue;
         if (text_equal(variants[v].kind, MOVE_PUSH) && !path.assumed &&
             falls_short(matrix, pair, path.bandwidth))
             return true;
         FOR_EACH(other, *pairs) {
-            Path like = path_of(survey->team, &other);
+            Path like = path_of(found->group, &other);
             if (like.class == path.class && like.nvlinks == path.nvlinks &&
                 falls_short(matrix, pair, *cell_of(matrix, other.actor, other.peer)))
                 return true;
@@ -187,44 +187,43 @@ static bool looks_slow(const Survey *survey, const Pairings *pairs, const Pairin
     return false;
 }
 
-static void record_access(const Team *team, const Pairings *pairs)
+static void record_access(const GpuGroup *group, const PeerPairs *pairs)
 {
-    Measurement *access = add_matrix(team, FIGURE_PEER_ACCESS);
+    Measurement *access = add_matrix(group, FIGURE_PEER_ACCESS);
     FOR_EACH(pair, *pairs)
         *cell_of(access, pair.actor, pair.peer) = *cell_of(access, pair.peer, pair.actor) =
-            members_have_access(pair.actor, pair.peer);
+            have_peer_access(pair.actor, pair.peer);
 }
 
-static void note_second_look(const Survey *survey, const Pairing *pair)
+static void note_second_look(const PairMatrices *found, const PeerPair *pair)
 {
     for (size_t v = 0; v < COUNT_OF(variants); v++)
-        if (survey->matrices[v] && !is_staged(&variants[v]))
-            member_append(survey->matrices[v]->details, "confirmed_alone",
+        if (found->matrices[v] && !is_staged(&variants[v]))
+            member_append(found->matrices[v]->details, "confirmed_alone",
                           json_pack("[ii]", pair->actor->index, pair->peer->index));
 }
 
-static void conduct_peer(Session *session, Effort effort)
+static void measure_group(Session *session, Effort effort)
 {
-    AUTO_TEAM Team team = team_gather(session, effort, GROUP_PEER, true);
-    if (team.members.count == 0)
+    AUTO_GROUP GpuGroup group = group_form(session, effort, GROUP_PEER, true);
+    if (group.members.count == 0)
         return;
-    Survey survey = {.team = &team};
-    Pairings pairs = all_pairs(&team);
-    record_access(&team, &pairs);
-    measure_direct(&survey, &pairs);
+    PairMatrices found = {.group = &group};
+    PeerPairs pairs = all_pairs(&group);
+    record_access(&group, &pairs);
+    measure_direct(&found, &pairs);
     FOR_EACH(pair, pairs) {
-        bool slow =
-            !members_share_card(pair.actor, pair.peer) && looks_slow(&survey, &pairs, &pair);
+        bool slow = !share_one_card(pair.actor, pair.peer) && looks_slow(&found, &pairs, &pair);
         if (slow) {
-            measure_alone(&survey, pair, false, SECOND_LOOK_LENGTH);
-            note_second_look(&survey, &pair);
+            measure_alone(&found, pair, false, SECOND_LOOK_LENGTH);
+            note_second_look(&found, &pair);
         }
         /* Staged pairs all use the host's memory, so they take turns. */
-        if (slow || effort == EFFORT_FULL || !members_have_access(pair.actor, pair.peer))
-            measure_alone(&survey, pair, true, 1);
+        if (slow || effort == EFFORT_FULL || !have_peer_access(pair.actor, pair.peer))
+            measure_alone(&found, pair, true, 1);
     }
     free(pairs.items);
 }
 
 const GroupProbe peer_probe = {GROUP_PEER, "Bandwidth and latency between all pairs of GPUs",
-                               conduct_peer};
+                               measure_group};

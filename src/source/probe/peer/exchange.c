@@ -27,12 +27,12 @@ void exchange_await_start(const json_t *arguments)
             usleep((useconds_t)((fmin(left, 0.5) - WAKE_SECONDS) * 1e6));
 }
 
-const Holder *exchange_peer(Exchange *exchange, int index)
+const PeerMemory *exchange_peer(PeerExchange *exchange, int index)
 {
     for (size_t i = 0; i < exchange->peers.count; i++)
         if (exchange->peers.items[i].index == index)
             return &exchange->peers.items[i];
-    static const Holder nobody;
+    static const PeerMemory nobody;
     trouble_set(&exchange->gpu->trouble, INCIDENT_UNAVAILABLE, NULL,
                 "The memory of GPU %d is not mapped.", index);
     return &nobody;
@@ -81,7 +81,7 @@ static bool reaches(Gpu *gpu, int ordinal)
             can);
 }
 
-static void offer_to_peers(Exchange *exchange, const json_t *ordinals, json_t *reply)
+static void offer_to_peers(PeerExchange *exchange, const json_t *ordinals, json_t *reply)
 {
     Gpu *gpu = exchange->gpu;
     if (!cuda.ipc_export || !cuda.ipc_open || !cuda.ipc_close || !cuda.can_access_peer ||
@@ -91,91 +91,91 @@ static void offer_to_peers(Exchange *exchange, const json_t *ordinals, json_t *r
     if (!gpu_ok(gpu))
         return;
     member_set(reply, "handle", export_arena(gpu, exchange->own.arena));
-    exchange->own.mailbox = mailbox_create(exchange->host_bytes, &gpu->trouble);
-    member_set_number(reply, "mailbox", exchange->own.mailbox.id);
+    exchange->own.staging = staging_create(exchange->host_bytes, &gpu->trouble);
+    member_set_number(reply, "staging", exchange->own.staging.id);
     for (size_t i = 0; i < json_array_size(ordinals); i++) {
         int ordinal = (int)json_integer_value(json_array_get(ordinals, i));
         member_append(reply, "reaches", json_boolean(reaches(gpu, ordinal)));
     }
 }
 
-json_t *exchange_prepare(Exchange *exchange, const Station *station, const json_t *arguments)
+json_t *exchange_prepare(PeerExchange *exchange, const WorkerState *worker, const json_t *arguments)
 {
-    Gpu *gpu = station->gpu;
+    Gpu *gpu = worker->gpu;
     if (exchange->gpu)
         exchange_release(exchange, NULL);
-    double room = fmin((double)station->device_budget - MIB,
+    double room = fmin((double)worker->device_budget - MIB,
                        fact_number(gpu->facts, FACT_MAX_ALLOCATION_BYTES));
     size_t bytes =
         halved_to_fit(exchange_size(arguments, "bytes", GIB), fmax(room, 0) / REGION_COUNT);
-    /* There is a mailbox and a pinned buffer of this size. */
+    /* There is a staging and a pinned buffer of this size. */
     size_t host_bytes =
-        halved_to_fit(exchange_size(arguments, "mailbox_bytes", bytes), station->host_budget / 2.0);
+        halved_to_fit(exchange_size(arguments, "staging_bytes", bytes), worker->host_budget / 2.0);
     if (host_bytes < SMALLEST_BYTES) {
         trouble_set(&gpu->trouble, INCIDENT_UNAVAILABLE, NULL,
                     "Too little memory is free to measure traffic between GPUs.");
         return NULL;
     }
-    *exchange = (Exchange){
+    *exchange = (PeerExchange){
         .gpu = gpu,
-        .own = {.index = station->seat->devices.items[0]->index,
+        .own = {.index = worker->report->devices.items[0]->index,
                 .arena = gpu_allocate(gpu, REGION_COUNT * bytes)},
         .wrong = gpu_allocate(gpu, sizeof(uint32_t)),
-        .owners = gpu_allocate(gpu, PEER_MAX_MAPPED * sizeof(Owner)),
+        .owners = gpu_allocate(gpu, PEER_MAX_MAPPED * sizeof(GatherSource)),
         .host_bytes = host_bytes,
     };
-    const Holder *own = &exchange->own;
+    const PeerMemory *own = &exchange->own;
     stamp_fill(gpu, place_in(own, REGION_SOURCE), bytes, stamp_of(own->index));
     stamp_fill(gpu, place_in(own, REGION_INBOX), 2 * bytes, (Stamp){0});
     stamp_take_wrong(gpu, exchange->wrong);
 
     json_t *reply = json_object();
     member_set_number(reply, "bytes", bytes);
-    member_set_number(reply, "mailbox_bytes", host_bytes);
+    member_set_number(reply, "staging_bytes", host_bytes);
     const json_t *ordinals = json_object_get(arguments, "ordinals");
     if (ordinals && gpu_is_cuda(gpu))
         offer_to_peers(exchange, ordinals, reply);
     return reply;
 }
 
-static void unlink_peers(Exchange *exchange)
+static void unlink_peers(PeerExchange *exchange)
 {
     Gpu *gpu = exchange->gpu;
     FOR_EACH(peer, exchange->peers) {
         if (peer.arena.bytes)
             cuda_check(&gpu->trouble, cuda.ipc_close(peer.arena.handle),
                        "unmap another GPU's memory");
-        mailbox_detach(&peer.mailbox, gpu);
+        staging_detach(&peer.staging, gpu);
     }
     exchange->peers.count = 0;
 }
 
-json_t *exchange_link(Exchange *exchange, const json_t *arguments)
+json_t *exchange_link(PeerExchange *exchange, const json_t *arguments)
 {
     Gpu *gpu = exchange->gpu;
     unlink_peers(exchange);
     const json_t *peers = json_object_get(arguments, "peers");
     for (size_t i = 0; i < json_array_size(peers) && gpu_ok(gpu); i++) {
         const json_t *peer = json_array_get(peers, i);
-        Holder holder = {.index = member_int(peer, "index", NO_DEVICE)};
+        PeerMemory memory = {.index = member_int(peer, "index", NO_DEVICE)};
         if (member_known(peer, "handle")) {
-            holder.arena = import_arena(gpu, peer);
+            memory.arena = import_arena(gpu, peer);
         } else {
-            holder.mailbox = mailbox_attach(member_int(peer, "mailbox", -1), &gpu->trouble);
-            mailbox_pin(&holder.mailbox, gpu);
+            memory.staging = staging_attach(member_int(peer, "staging", -1), &gpu->trouble);
+            staging_pin(&memory.staging, gpu);
         }
-        LIST_ADD(exchange->peers, holder);
+        LIST_ADD(exchange->peers, memory);
     }
     return NULL;
 }
 
-json_t *exchange_release(Exchange *exchange, const json_t *arguments)
+json_t *exchange_release(PeerExchange *exchange, const json_t *arguments)
 {
     (void)arguments;
     unlink_peers(exchange);
-    mailbox_detach(&exchange->own.mailbox, exchange->gpu);
+    staging_detach(&exchange->own.staging, exchange->gpu);
     gpu_release_all(exchange->gpu);
     free(exchange->peers.items);
-    *exchange = (Exchange){0};
+    *exchange = (PeerExchange){0};
     return NULL;
 }

@@ -2,9 +2,9 @@
  * mapped. protocol.h describes the actions. */
 #pragma once
 
-#include "source/probe/peer/mailbox.h"
 #include "source/probe/peer/protocol.h"
-#include "source/probe/station.h"
+#include "source/probe/peer/staging.h"
+#include "worker/serve.h"
 
 /* Each GPU has one allocation, made of these equal parts. */
 typedef enum {
@@ -17,32 +17,33 @@ typedef enum {
 typedef struct {
     int index;
     Buffer arena;
-    Mailbox mailbox;
-} Holder;
+    StagingMemory staging;
+} PeerMemory;
 
 typedef struct {
     Gpu *gpu;
-    Holder own;
-    LIST(Holder) peers;
+    PeerMemory own;
+    LIST(PeerMemory) peers;
     Buffer wrong;  /* where kernels count wrong words */
     Buffer owners; /* whom a gather reads */
     Pinned pinned; /* the own stamp in host memory, once an upload has needed it */
     size_t host_bytes;
-} Exchange;
+} PeerExchange;
 
-typedef json_t *Action(Exchange *exchange, const json_t *arguments);
-json_t *exchange_prepare(Exchange *exchange, const Station *station, const json_t *arguments);
-Action exchange_link, exchange_release, exchange_move, exchange_verify, exchange_gather,
+typedef json_t *PeerAction(PeerExchange *exchange, const json_t *arguments);
+json_t *exchange_prepare(PeerExchange *exchange, const WorkerState *worker,
+                         const json_t *arguments);
+PeerAction exchange_link, exchange_release, exchange_move, exchange_verify, exchange_gather,
     exchange_reduce;
 
-/* A peer that has been linked. If there is none, the Gpu is in trouble and the holder empty. */
-const Holder *exchange_peer(Exchange *exchange, int index);
+/* A peer that has been linked. If there is none, the Gpu is in trouble and the memory empty. */
+const PeerMemory *exchange_peer(PeerExchange *exchange, int index);
 /* The argument as a size: at most `most`, and a multiple of PEER_GRAIN. */
 size_t exchange_size(const json_t *arguments, const char *name, size_t most);
 /* Returns at the "start" time of the arguments, to within microseconds. */
 void exchange_await_start(const json_t *arguments);
 
-static inline size_t region_bytes(const Holder *holder)
+static inline size_t region_bytes(const PeerMemory *memory)
 {
-    return holder->arena.bytes / REGION_COUNT;
+    return memory->arena.bytes / REGION_COUNT;
 }

@@ -1,15 +1,16 @@
 /* A fixed amount read from several peers by one kernel. */
 #include "source/probe/peer/stamp.h"
 
-json_t *exchange_gather(Exchange *exchange, const json_t *arguments)
+json_t *exchange_gather(PeerExchange *exchange, const json_t *arguments)
 {
     Gpu *gpu = exchange->gpu;
     const json_t *peers = json_object_get(arguments, "peers");
-    Owner owners[PEER_MAX_MAPPED] = {0};
+    GatherSource owners[PEER_MAX_MAPPED] = {0};
     uint32_t count = 0;
     for (; count < json_array_size(peers) && count < COUNT_OF(owners); count++) {
         int index = (int)json_integer_value(json_array_get(peers, count));
-        owners[count] = (Owner){exchange_peer(exchange, index)->arena.handle, stamp_of(index)};
+        owners[count] =
+            (GatherSource){exchange_peer(exchange, index)->arena.handle, stamp_of(index)};
     }
     Buffer table = exchange->owners;
     gpu_write(gpu, table, 0, owners, sizeof owners);

@@ -16,13 +16,13 @@
 #define CHASE_LOADS 512
 
 typedef struct {
-    Exchange *exchange;
+    PeerExchange *exchange;
     const char *kind;
-    const Holder *peer;
+    const PeerMemory *peer;
     const void *upload; /* host memory, or NULL */
     size_t bytes, most;
     size_t turn; /* a relay fills one half of the scratch region while it passes on the other */
-} Move;
+} RepeatedMove;
 
 static void engine_copy(Gpu *gpu, Place to, Place from, size_t bytes)
 {
@@ -33,18 +33,18 @@ static void engine_copy(Gpu *gpu, Place to, Place from, size_t bytes)
                    "copy between GPUs");
 }
 
-static Place scratch_half(const Move *move, size_t turn)
+static Place scratch_half(const RepeatedMove *move, size_t turn)
 {
-    const Holder *own = &move->exchange->own;
+    const PeerMemory *own = &move->exchange->own;
     Place place = place_in(own, REGION_SCRATCH);
     place.offset += turn % 2 * region_bytes(own) / 2;
     return place;
 }
 
-static void queue_transfer(const Move *move)
+static void queue_transfer(const RepeatedMove *move)
 {
     Gpu *gpu = move->exchange->gpu;
-    const Holder *own = &move->exchange->own, *peer = move->peer;
+    const PeerMemory *own = &move->exchange->own, *peer = move->peer;
     Place source = place_in(own, REGION_SOURCE), inbox = place_in(peer, REGION_INBOX);
     Buffer wrong = move->exchange->wrong;
     size_t bytes = move->bytes;
@@ -61,13 +61,13 @@ static void queue_transfer(const Move *move)
     else if (text_equal(move->kind, MOVE_RELAY))
         engine_copy(gpu, inbox, scratch_half(move, move->turn + 1), bytes);
     else if (text_equal(move->kind, MOVE_STAGE))
-        gpu_download(gpu, LANE_MAIN, peer->mailbox.space.data, source.buffer, source.offset, bytes);
+        gpu_download(gpu, LANE_MAIN, peer->staging.space.data, source.buffer, source.offset, bytes);
     else if (text_equal(move->kind, MOVE_CHASE))
         stamp_chase(gpu, peer->arena, CHASE_BYTES, CHASE_LOADS, stamp_of(peer->index), wrong);
 }
 
 /* The time of the slower lane. */
-static double trial(Move *move)
+static double trial(RepeatedMove *move)
 {
     Gpu *gpu = move->exchange->gpu;
     move->turn += text_equal(move->kind, MOVE_RELAY);
@@ -86,12 +86,12 @@ static double trial(Move *move)
                 move->kind ? gpu_timer_seconds(gpu, LANE_MAIN) : NAN);
 }
 
-static const void *upload_source(Exchange *exchange, const char *name)
+static const void *upload_source(PeerExchange *exchange, const char *name)
 {
     Gpu *gpu = exchange->gpu;
-    if (text_equal(name, UPLOAD_MAILBOX)) {
-        mailbox_pin(&exchange->own.mailbox, gpu);
-        return exchange->own.mailbox.space.data;
+    if (text_equal(name, UPLOAD_STAGING)) {
+        staging_pin(&exchange->own.staging, gpu);
+        return exchange->own.staging.space.data;
     }
     if (name && !exchange->pinned.data) {
         exchange->pinned = gpu_pin(gpu, exchange->host_bytes);
@@ -100,7 +100,7 @@ static const void *upload_source(Exchange *exchange, const char *name)
     return name ? exchange->pinned.data : NULL;
 }
 
-static void sample(Move *move, const json_t *arguments, json_t *reply)
+static void sample(RepeatedMove *move, const json_t *arguments, json_t *reply)
 {
     Gpu *gpu = move->exchange->gpu;
     double start = member_number(arguments, "start"), window = member_number(arguments, "seconds");
@@ -139,12 +139,12 @@ static void sample(Move *move, const json_t *arguments, json_t *reply)
     free(times.items);
 }
 
-json_t *exchange_move(Exchange *exchange, const json_t *arguments)
+json_t *exchange_move(PeerExchange *exchange, const json_t *arguments)
 {
     Gpu *gpu = exchange->gpu;
-    const Holder *own = &exchange->own;
+    const PeerMemory *own = &exchange->own;
     const char *upload = member_text(arguments, "upload");
-    Move move = {
+    RepeatedMove move = {
         .exchange = exchange,
         .kind = member_text(arguments, "kind"),
         .upload = upload_source(exchange, upload),
@@ -167,20 +167,20 @@ json_t *exchange_move(Exchange *exchange, const json_t *arguments)
     return reply;
 }
 
-json_t *exchange_verify(Exchange *exchange, const json_t *arguments)
+json_t *exchange_verify(PeerExchange *exchange, const json_t *arguments)
 {
     Gpu *gpu = exchange->gpu;
     Place inbox = place_in(&exchange->own, REGION_INBOX);
     bool staged = member_is_true(arguments, "staged");
     size_t bytes = exchange_size(arguments, "bytes",
                                  staged ? exchange->host_bytes : region_bytes(&exchange->own));
-    void *mailbox = exchange->own.mailbox.space.data;
+    void *staging = exchange->own.staging.space.data;
     if (staged)
-        gpu_write(gpu, inbox.buffer, inbox.offset, mailbox, bytes);
+        gpu_write(gpu, inbox.buffer, inbox.offset, staging, bytes);
     Stamp stamp = stamp_of(member_int(arguments, "sender", NO_DEVICE));
     json_t *reply = json_object();
     member_set_number(reply, "wrong", stamp_consume(gpu, inbox, bytes, stamp, exchange->wrong));
     if (staged)
-        gpu_read(gpu, mailbox, inbox.buffer, inbox.offset, bytes);
+        gpu_read(gpu, staging, inbox.buffer, inbox.offset, bytes);
     return reply;
 }

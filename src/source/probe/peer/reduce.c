@@ -35,19 +35,20 @@ void reduce_queue_step(Gpu *gpu, const Rank *rank, size_t step)
                                 ARGUMENT(rank->outgoing.buffer.handle), ARGUMENT(out)}});
 }
 
-static Place letter_box(const Holder *holder, bool staged)
+static Place receiving_place(const PeerMemory *memory, bool staged)
 {
-    return staged ? (Place){holder->mailbox.space.mapped, 0} : place_in(holder, REGION_INBOX);
+    return staged ? (Place){memory->staging.space.mapped, 0} : place_in(memory, REGION_INBOX);
 }
 
 /* The GPU's time for the steps that send, or NAN if another rank stopped coming. The last step only
  * stores, which a library that cuts chunks into a pipeline hides behind the others. */
-static double reduce_once(Gpu *gpu, const Rank *rank, const Mailbox *board, uint64_t *ticket)
+static double reduce_once(Gpu *gpu, const Rank *rank, const StagingMemory *barrier,
+                          uint64_t *ticket)
 {
     double seconds = 0, latest = 0;
     for (size_t step = 0; step < reduce_step_count(rank->count); step++) {
         if (!gpu_ok(gpu) ||
-            !mailbox_meet(board, rank->rank, rank->count, ++*ticket, PEER_PATIENCE_SECONDS))
+            !staging_barrier(barrier, rank->rank, rank->count, ++*ticket, PEER_PATIENCE_SECONDS))
             return NAN;
         gpu_timer_start(gpu, LANE_MAIN);
         reduce_queue_step(gpu, rank, step);
@@ -58,8 +59,8 @@ static double reduce_once(Gpu *gpu, const Rank *rank, const Mailbox *board, uint
     return seconds;
 }
 
-static json_t *repeat_reduce(Exchange *exchange, const Rank *rank, const Mailbox *board, Stamp sum,
-                             const json_t *arguments)
+static json_t *repeat_reduce(PeerExchange *exchange, const Rank *rank, const StagingMemory *barrier,
+                             Stamp sum, const json_t *arguments)
 {
     Gpu *gpu = exchange->gpu;
     uint64_t ticket = (uint64_t)member_int(arguments, "run", 0) << 32;
@@ -68,7 +69,7 @@ static json_t *repeat_reduce(Exchange *exchange, const Rank *rank, const Mailbox
     /* The first pass warms up. */
     for (size_t i = 0; i <= repeats; i++) {
         double began = clock_seconds();
-        times[i] = reduce_once(gpu, rank, board, &ticket);
+        times[i] = reduce_once(gpu, rank, barrier, &ticket);
         wall_times[i] = clock_seconds() - began;
         if (!known(times[i]))
             return json_pack("{sb}", "stalled", true);
@@ -82,7 +83,7 @@ static json_t *repeat_reduce(Exchange *exchange, const Rank *rank, const Mailbox
     return reply;
 }
 
-json_t *exchange_reduce(Exchange *exchange, const json_t *arguments)
+json_t *exchange_reduce(PeerExchange *exchange, const json_t *arguments)
 {
     Gpu *gpu = exchange->gpu;
     const json_t *ranks = json_object_get(arguments, "ranks");
@@ -104,17 +105,17 @@ json_t *exchange_reduce(Exchange *exchange, const json_t *arguments)
     }
     bool staged_in = member_is_true(arguments, "staged_in");
     if (staged_in)
-        mailbox_pin(&exchange->own.mailbox, gpu);
+        staging_pin(&exchange->own.staging, gpu);
     rank.chunk_bytes = exchange_size(arguments, "chunk_bytes", region_bytes(rank.own));
-    rank.incoming = letter_box(rank.own, staged_in);
+    rank.incoming = receiving_place(rank.own, staged_in);
     rank.outgoing =
-        letter_box(exchange_peer(exchange, next), member_is_true(arguments, "staged_out"));
+        receiving_place(exchange_peer(exchange, next), member_is_true(arguments, "staged_out"));
 
-    Mailbox board = mailbox_attach(member_int(arguments, "board", -1), &gpu->trouble);
-    json_t *reply = gpu_ok(gpu) ? repeat_reduce(exchange, &rank, &board, sum, arguments) : NULL;
+    StagingMemory barrier = staging_attach(member_int(arguments, "barrier", -1), &gpu->trouble);
+    json_t *reply = gpu_ok(gpu) ? repeat_reduce(exchange, &rank, &barrier, sum, arguments) : NULL;
     /* The sums that passed through must not make a later transfer look right. */
     stamp_fill(gpu, place_in(rank.own, REGION_INBOX), 2 * rank.chunk_bytes, (Stamp){0});
     gpu_wait(gpu);
-    mailbox_detach(&board, gpu);
+    staging_detach(&barrier, gpu);
     return reply;
 }

@@ -5,7 +5,7 @@
 
 typedef struct {
     size_t rank, count, chunk_bytes;
-    const Holder *own;
+    const PeerMemory *own;
     /* Each has room for two chunks: one is written while the other is read. */
     Place incoming, outgoing;
 } Rank;

@@ -1,20 +1,21 @@
 #include "source/probe/peer/exchange.h"
+#include "source/requests.h"
 
 static const struct {
     const char *name;
-    Action *act;
+    PeerAction *act;
 } actions[] = {
     {"link", exchange_link},     {"move", exchange_move},     {"verify", exchange_verify},
     {"gather", exchange_gather}, {"reduce", exchange_reduce}, {"release", exchange_release},
 };
 
-json_t *serve_peer(Station *station, const json_t *arguments, Trouble *trouble)
+json_t *serve_peer(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
     /* A worker has one GPU, and its buffers last from "prepare" to "release". */
-    static Exchange exchange;
+    static PeerExchange exchange;
     const char *action = member_text(arguments, "action");
-    if (station->gpu && text_equal(action, "prepare"))
-        return exchange_prepare(&exchange, station, arguments);
+    if (worker->gpu && text_equal(action, "prepare"))
+        return exchange_prepare(&exchange, worker, arguments);
     if (!exchange.gpu && text_equal(action, "release"))
         return NULL;
     for (size_t i = 0; exchange.gpu && i < COUNT_OF(actions); i++)

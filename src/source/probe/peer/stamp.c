@@ -6,9 +6,9 @@ Stamp stamp_of(int index)
     return (Stamp){(0x9e3779b9u * turn) | 1, 0x85ebca6bu * turn};
 }
 
-Place place_in(const Holder *holder, Region region)
+Place place_in(const PeerMemory *memory, Region region)
 {
-    return (Place){holder->arena, region * region_bytes(holder)};
+    return (Place){memory->arena, region * region_bytes(memory)};
 }
 
 uint32_t place_vector(Place place)

@@ -19,13 +19,13 @@ Stamp stamp_of(int index);
 typedef struct {
     uint64_t address;
     Stamp stamp;
-} Owner;
+} GatherSource;
 
 typedef struct {
     Buffer buffer;
     size_t offset;
 } Place;
-Place place_in(const Holder *holder, Region region);
+Place place_in(const PeerMemory *memory, Region region);
 /* The offset as the kernels take it. */
 uint32_t place_vector(Place place);
 

@@ -17,11 +17,11 @@ typedef struct {
     size_t bytes;
     Kernel kernel;
     unsigned threads;
-} Copy;
+} HostCopy;
 
 static double time_copy(Gpu *gpu, void *context)
 {
-    const Copy *copy = context;
+    const HostCopy *copy = context;
     if (copy->by_kernel) {
         uint32_t count = (uint32_t)(copy->bytes / ITEM_BYTES);
         uint64_t from = (copy->to_device ? copy->mapped : copy->device).handle;
@@ -40,7 +40,7 @@ static double time_copy(Gpu *gpu, void *context)
 }
 
 /* The last words of each size lie beyond every earlier one, so only this copy can have set them. */
-static bool arrived(Gpu *gpu, const Copy *copy, uint32_t salt)
+static bool arrived(Gpu *gpu, const HostCopy *copy, uint32_t salt)
 {
     const size_t firsts[] = {0, copy->bytes / sizeof(uint32_t) - CHECKED_WORDS};
     for (size_t end = 0; end < COUNT_OF(firsts); end++) {
@@ -56,7 +56,7 @@ static bool arrived(Gpu *gpu, const Copy *copy, uint32_t salt)
     return true;
 }
 
-static bool measure_curve(ProbeRun *run, Copy *copy, uint32_t salt)
+static bool measure_curve(ProbeRun *run, HostCopy *copy, uint32_t salt)
 {
     if (copy->to_device)
         for (size_t i = 0; i < copy->device.bytes / sizeof(uint32_t); i++)
@@ -77,7 +77,7 @@ static bool measure_curve(ProbeRun *run, Copy *copy, uint32_t salt)
     return true;
 }
 
-static bool measure_both_ways(ProbeRun *run, Copy copy, uint32_t salt)
+static bool measure_both_ways(ProbeRun *run, HostCopy copy, uint32_t salt)
 {
     copy.to_device = true;
     if (!measure_curve(run, &copy, salt))
@@ -90,7 +90,7 @@ static bool measure_both_ways(ProbeRun *run, Copy copy, uint32_t salt)
 static size_t largest_copy(ProbeRun *run)
 {
     size_t fitting = study_fit(run, study_on_cpu(run) ? 16 * MIB : 64 * MIB, 1), bytes = fitting;
-    while (bytes > MIB && 2 * bytes > run->station->host_budget)
+    while (bytes > MIB && 2 * bytes > run->worker->host_budget)
         bytes /= 2;
     if (bytes < fitting)
         probe_incident(run, INCIDENT_REDUCED, run->name,
@@ -106,14 +106,14 @@ static void measure_all(ProbeRun *run)
     if (!bytes)
         return;
     Pinned pinned = gpu_pin(gpu, bytes);
-    Copy copy = {
+    HostCopy copy = {
         .host = pinned.data, .mapped = pinned.mapped, .device = data_buffer(run, bytes, 0)};
     if (!gpu_ok(gpu) || !measure_both_ways(run, copy, 10))
         return;
 
     AUTO_FREE uint32_t *pageable = alloc_zeroed(bytes, 1);
-    if (!measure_both_ways(run, (Copy){.pageable = true, .host = pageable, .device = copy.device},
-                           20))
+    if (!measure_both_ways(
+            run, (HostCopy){.pageable = true, .host = pageable, .device = copy.device}, 20))
         return;
 
     if (!gpu_is_cuda(gpu) && !study_on_cpu(run)) {

@@ -11,20 +11,20 @@ typedef struct {
     Launch launch;
     Buffer words, sums;
     uint32_t loads, first, rounds, zero;
-} Sweep;
+} InflightSweep;
 
-static size_t thread_count(const Sweep *sweep)
+static size_t thread_count(const InflightSweep *sweep)
 {
     return sweep->launch.blocks * sweep->launch.threads;
 }
 
-static size_t words_a_launch(const Sweep *sweep)
+static size_t words_a_launch(const InflightSweep *sweep)
 {
     return thread_count(sweep) * sweep->loads * sweep->rounds;
 }
 
 /* Each launch reads on from the last, so that none finds its data in a cache. */
-static void launch_onward(Gpu *gpu, Sweep *sweep)
+static void launch_onward(Gpu *gpu, InflightSweep *sweep)
 {
     size_t window = words_a_launch(sweep), next = sweep->first + window;
     sweep->first = next + window <= sweep->words.bytes / sizeof(uint32_t) ? (uint32_t)next : 0;
@@ -41,7 +41,7 @@ static double time_once(Gpu *gpu, void *context)
     return gpu_timer_seconds(gpu, LANE_MAIN);
 }
 
-static bool last_thread_is_right(Gpu *gpu, const Sweep *sweep)
+static bool last_thread_is_right(Gpu *gpu, const InflightSweep *sweep)
 {
     size_t thread = thread_count(sweep) - 1;
     size_t index = sweep->first + thread / LANES * LANES * sweep->loads + thread % LANES;
@@ -55,7 +55,7 @@ static bool last_thread_is_right(Gpu *gpu, const Sweep *sweep)
 
 /* Gives every SM these warps in the fewest equal blocks. False if they would not all be resident.
  */
-static bool shape_launch(ProbeRun *run, Sweep *sweep, size_t sms, unsigned warps)
+static bool shape_launch(ProbeRun *run, InflightSweep *sweep, size_t sms, unsigned warps)
 {
     Launch *launch = &sweep->launch;
     unsigned most = probe_threads(run, launch->kernel, 1024), blocks = 1;
@@ -71,7 +71,7 @@ static bool shape_launch(ProbeRun *run, Sweep *sweep, size_t sms, unsigned warps
     return rounds > 0 && launch->threads <= most && (resident < 0 || resident >= (int)blocks);
 }
 
-static bool measure_curve(ProbeRun *run, Sweep *sweep, size_t sms, unsigned most_warps)
+static bool measure_curve(ProbeRun *run, InflightSweep *sweep, size_t sms, unsigned most_warps)
 {
     AUTO_FREE char *name = text_format("k_loads_%u", sweep->loads);
     sweep->launch = (Launch){gpu_kernel(run->gpu, "study_inflight", name),
@@ -102,8 +102,9 @@ static void measure(ProbeRun *run)
     size_t bytes = study_fit(run, study_uncached_bytes(run), 1);
     if (!bytes)
         return;
-    Sweep sweep = {.words = data_buffer(run, bytes, SALT),
-                   .sums = gpu_allocate(run->gpu, sms * most_warps * LANES * sizeof(uint32_t))};
+    InflightSweep sweep = {.words = data_buffer(run, bytes, SALT),
+                           .sums =
+                               gpu_allocate(run->gpu, sms * most_warps * LANES * sizeof(uint32_t))};
     for (sweep.loads = 1; sweep.loads <= 16; sweep.loads *= 2)
         if (!measure_curve(run, &sweep, sms, most_warps))
             return;

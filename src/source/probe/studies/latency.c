@@ -20,12 +20,12 @@ typedef struct {
     bool moves_on; /* each walk starts where the last one ended */
     bool wrong;
     double cycles_per_second; /* in the last walk; NAN where kernels have no clock */
-} Walk;
+} ChainWalk;
 
 /* The seconds for one hop. */
 static double walk_once(Gpu *gpu, void *context)
 {
-    Walk *walk = context;
+    ChainWalk *walk = context;
     double seconds = study_time_by_events(gpu, &walk->launch);
     uint64_t result[3] = {0};
     gpu_read(gpu, result, walk->result, 0, sizeof result);
@@ -45,7 +45,7 @@ static uint32_t whole_hops(double wanted)
 }
 
 /* In ns; NAN after trouble or a wrong result. */
-static Estimate time_walk(ProbeRun *run, Walk *walk)
+static Estimate time_walk(ProbeRun *run, ChainWalk *walk)
 {
     walk->hops = HOPS_TIMED_INSIDE + HOPS_UNROLLED;
     if (!gpu_has_timers(run->gpu)) {
@@ -58,7 +58,7 @@ static Estimate time_walk(ProbeRun *run, Walk *walk)
     return study_verify(run, !walk->wrong, "A pointer chase") ? time : (Estimate){.value = NAN};
 }
 
-static Estimate time_chain(ProbeRun *run, Walk *walk, size_t bytes, bool cached)
+static Estimate time_chain(ProbeRun *run, ChainWalk *walk, size_t bytes, bool cached)
 {
     Gpu *gpu = run->gpu;
     walk->spacing = (study_on_cpu(run) ? 64 : 128) / sizeof(uint64_t);
@@ -85,7 +85,7 @@ static Estimate time_chain(ProbeRun *run, Walk *walk, size_t bytes, bool cached)
     return time_walk(run, walk);
 }
 
-static double cycles_of(const Walk *walk, Estimate time)
+static double cycles_of(const ChainWalk *walk, Estimate time)
 {
     return probe_rounded(time.value * 1e-9 * walk->cycles_per_second, 4);
 }
@@ -117,7 +117,7 @@ static bool measure_staircase(ProbeRun *run, Buffer result)
     size_t largest = study_fit(run, study_uncached_bytes(run), 1);
     if (!largest)
         return false;
-    Walk walk = {.chain = gpu_allocate(run->gpu, largest), .result = result};
+    ChainWalk walk = {.chain = gpu_allocate(run->gpu, largest), .result = result};
     Measurement *curve = probe_record_curve(run, FIGURE_LATENCY_CURVE);
     Measurement *cycles = probe_record_curve(run, FIGURE_LATENCY_CYCLES);
     for (size_t bytes = SMALLEST_SET; bytes <= largest;
@@ -132,14 +132,14 @@ static bool measure_staircase(ProbeRun *run, Buffer result)
     return true;
 }
 
-static void record_walk(ProbeRun *run, FigureId id, const Walk *walk, Estimate time)
+static void record_walk(ProbeRun *run, FigureId id, const ChainWalk *walk, Estimate time)
 {
     member_set_number(probe_record(run, id, time)->details, "cycles", cycles_of(walk, time));
 }
 
 static void measure_shared(ProbeRun *run, Buffer result)
 {
-    Walk walk = {.result = result, .links = RING_WORDS, .step = RING_STEP};
+    ChainWalk walk = {.result = result, .links = RING_WORDS, .step = RING_STEP};
     walk.launch =
         (Launch){gpu_kernel(run->gpu, "study_latency", "k_walk_shared"), 1, 1,
                  .arguments = {ARGUMENT(result.handle), ARGUMENT(walk.step), ARGUMENT(walk.hops)}};
@@ -159,7 +159,7 @@ static void measure_mapped(ProbeRun *run, Buffer result)
     /* Enough links that no walk meets one that an earlier walk left in a cache. */
     Pinned pinned = gpu_pin(run->gpu, 8 * MIB);
     numa_leave();
-    Walk walk = {.chain = pinned.mapped, .result = result};
+    ChainWalk walk = {.chain = pinned.mapped, .result = result};
     record_walk(run, FIGURE_LATENCY_HOST, &walk, time_chain(run, &walk, 8 * MIB, false));
 }
 

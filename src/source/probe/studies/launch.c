@@ -11,21 +11,20 @@ typedef struct {
     Launch launch;
     Buffer result;
     uint32_t last_block, stamp;
-} Signing;
+} StampKernel;
 
-static void prepare_signing(ProbeRun *run, Signing *signing, size_t blocks)
+static void prepare_stamp(ProbeRun *run, StampKernel *kernel, size_t blocks)
 {
-    signing->last_block = (uint32_t)blocks - 1;
-    signing->stamp++;
-    signing->launch =
-        (Launch){gpu_kernel(run->gpu, "study_launch", "k_sign"), blocks, 32,
-                 .arguments = {ARGUMENT(signing->result.handle), ARGUMENT(signing->last_block),
-                               ARGUMENT(signing->stamp)}};
+    kernel->last_block = (uint32_t)blocks - 1;
+    kernel->stamp++;
+    kernel->launch = (Launch){gpu_kernel(run->gpu, "study_launch", "k_sign"), blocks, 32,
+                              .arguments = {ARGUMENT(kernel->result.handle),
+                                            ARGUMENT(kernel->last_block), ARGUMENT(kernel->stamp)}};
 }
 
-static bool was_signed(ProbeRun *run, const Signing *signing)
+static bool was_stamped(ProbeRun *run, const StampKernel *kernel)
 {
-    return study_verify(run, study_read_word(run->gpu, signing->result, 0) == signing->stamp,
+    return study_verify(run, study_read_word(run->gpu, kernel->result, 0) == kernel->stamp,
                         "An almost empty kernel");
 }
 
@@ -39,7 +38,7 @@ static double time_graph(Gpu *gpu, void *graph)
 }
 
 /* NULL after trouble. */
-static CUgraphExec capture_graph(Gpu *gpu, Signing *signing)
+static CUgraphExec capture_graph(Gpu *gpu, StampKernel *kernel)
 {
     enum { CAPTURE_THREAD_LOCAL = 1 };
     CUstream stream = cuda_stream(gpu, LANE_MAIN);
@@ -49,8 +48,8 @@ static CUgraphExec capture_graph(Gpu *gpu, Signing *signing)
                                     "record a graph"))
         return NULL;
     for (int i = 0; i < GRAPH_KERNELS; i++) {
-        signing->stamp++;
-        gpu_launch(gpu, &signing->launch);
+        kernel->stamp++;
+        gpu_launch(gpu, &kernel->launch);
     }
     if (!cuda_check(&gpu->trouble, cuda.capture_end(stream, &graph), "record a graph"))
         return NULL;
@@ -59,7 +58,7 @@ static CUgraphExec capture_graph(Gpu *gpu, Signing *signing)
     return runnable;
 }
 
-static void measure_graph(ProbeRun *run, Signing *signing)
+static void measure_graph(ProbeRun *run, StampKernel *kernel)
 {
     Gpu *gpu = run->gpu;
     if (!gpu_is_cuda(gpu) || !cuda.capture_begin || !cuda.capture_end || !cuda.graph_instantiate ||
@@ -68,25 +67,25 @@ static void measure_graph(ProbeRun *run, Signing *signing)
                        "Launches in a graph are left out: they need CUDA 11.4 or later.");
         return;
     }
-    prepare_signing(run, signing, 1);
-    CUgraphExec graph = capture_graph(gpu, signing);
+    prepare_stamp(run, kernel, 1);
+    CUgraphExec graph = capture_graph(gpu, kernel);
     if (!graph)
         return;
     Estimate time = probe_sample(run, time_graph, graph, 4 * SECONDS_A_POINT);
     cuda_check(&gpu->trouble, cuda.graph_exec_destroy(graph), "release a graph");
-    if (was_signed(run, signing))
+    if (was_stamped(run, kernel))
         member_set_number(
             probe_record(run, FIGURE_LAUNCH_GRAPH, estimate_scaled(time, 1e6))->details, "kernels",
             GRAPH_KERNELS);
 }
 
-static void measure_blocks(ProbeRun *run, Signing *signing)
+static void measure_blocks(ProbeRun *run, StampKernel *kernel)
 {
     Measurement *curve = probe_record_curve(run, FIGURE_LAUNCH_BLOCKS);
     for (size_t blocks = 1; blocks <= 1 << 20; blocks *= 4) {
-        prepare_signing(run, signing, blocks);
-        Estimate time = probe_time_launch(run, &signing->launch, SECONDS_A_POINT);
-        if (!was_signed(run, signing))
+        prepare_stamp(run, kernel, blocks);
+        Estimate time = probe_time_launch(run, &kernel->launch, SECONDS_A_POINT);
+        if (!was_stamped(run, kernel))
             return;
         study_add_point(curve, blocks, time.value * 1e6);
         if (time.value > LONGEST_KERNEL)
@@ -99,9 +98,9 @@ typedef struct {
     Launch launch;
     Buffer result;
     uint32_t steps;
-} Busy;
+} BusyKernel;
 
-static bool reached_its_value(ProbeRun *run, const Busy *busy)
+static bool reached_its_value(ProbeRun *run, const BusyKernel *busy)
 {
     uint32_t value = 1;
     for (uint32_t step = 0; step < busy->steps; step++)
@@ -111,7 +110,7 @@ static bool reached_its_value(ProbeRun *run, const Busy *busy)
 
 static double time_inside(Gpu *gpu, void *context)
 {
-    Busy *busy = context;
+    BusyKernel *busy = context;
     gpu_launch(gpu, &busy->launch);
     return study_read_word(gpu, busy->result, 1) * 1e-9;
 }
@@ -126,7 +125,7 @@ static double time_without_waiting(Gpu *gpu, void *launch)
 }
 
 /* The true length of a step, from a kernel so long that launching it counts for nothing. */
-static double seconds_a_step(ProbeRun *run, Busy *busy)
+static double seconds_a_step(ProbeRun *run, BusyKernel *busy)
 {
     busy->steps = 1 << 16;
     while (busy->steps < 1 << 26 &&
@@ -137,7 +136,7 @@ static double seconds_a_step(ProbeRun *run, Busy *busy)
 
 static void measure_timers(ProbeRun *run, Buffer result)
 {
-    Busy busy = {.result = result};
+    BusyKernel busy = {.result = result};
     busy.launch = (Launch){gpu_kernel(run->gpu, "study_launch", "k_busy"), 1, 1,
                            .arguments = {ARGUMENT(result.handle), ARGUMENT(busy.steps)}};
     struct {
@@ -180,10 +179,10 @@ static void measure(ProbeRun *run)
 {
     /* check's probe gives the queued launch and the round trip. */
     queue_probe.measure(run);
-    Signing signing = {.result = data_buffer(run, 2 * sizeof(uint32_t), 0)};
-    measure_graph(run, &signing);
-    measure_blocks(run, &signing);
-    measure_timers(run, signing.result);
+    StampKernel kernel = {.result = data_buffer(run, 2 * sizeof(uint32_t), 0)};
+    measure_graph(run, &kernel);
+    measure_blocks(run, &kernel);
+    measure_timers(run, kernel.result);
 }
 
 const Probe launch_probe = {

@@ -12,36 +12,36 @@ typedef struct {
     Buffer words, sums;
     unsigned threads;
     uint32_t stamp;
-} Subject;
+} WorkingSet;
 
 /* The bytes that one launch goes through. */
-static size_t traffic(const ProbeRun *run, const Subject *subject)
+static size_t traffic(const ProbeRun *run, const WorkingSet *set)
 {
-    return study_on_cpu(run) && subject->words.bytes > 64 * MIB ? 64 * MIB : subject->words.bytes;
+    return study_on_cpu(run) && set->words.bytes > 64 * MIB ? 64 * MIB : set->words.bytes;
 }
 
-static bool measure_sizes(ProbeRun *run, const Subject *subject)
+static bool measure_sizes(ProbeRun *run, const WorkingSet *set)
 {
     Measurement *curve = probe_record_curve(run, FIGURE_MEMORY_BY_SIZE);
-    size_t piece_words = (size_t)subject->threads * EACH * ITEM_WORDS;
+    size_t piece_words = (size_t)set->threads * EACH * ITEM_WORDS;
     size_t piece = piece_words * sizeof(uint32_t);
-    for (size_t bytes = piece; bytes <= subject->words.bytes;
+    for (size_t bytes = piece; bytes <= set->words.bytes;
          bytes = study_next_size(bytes, study_on_cpu(run) ? 2 : 4, piece)) {
         uint32_t pieces = (uint32_t)(bytes / piece);
         /* Whole laps, so that one launch carries on where the last one stopped. */
-        size_t laps = (traffic(run, subject) + bytes - 1) / bytes;
+        size_t laps = (traffic(run, set) + bytes - 1) / bytes;
         Launch launch = {gpu_kernel(run->gpu, "study_memory", "k_reread"), laps * pieces,
-                         subject->threads,
-                         .arguments = {ARGUMENT(subject->words.handle),
-                                       ARGUMENT(subject->sums.handle), ARGUMENT(pieces)}};
+                         set->threads,
+                         .arguments = {ARGUMENT(set->words.handle), ARGUMENT(set->sums.handle),
+                                       ARGUMENT(pieces)}};
         Estimate time = probe_time_launch(run, &launch, SECONDS_A_POINT);
 
         uint32_t sum = 0;
         for (size_t i = 0; i < EACH; i++)
             for (size_t word = 0; word < ITEM_WORDS; word++)
-                sum += data_word(
-                    (pieces - 1) * piece_words + i * subject->threads * ITEM_WORDS + word, SALT);
-        if (!study_verify(run, study_read_word(run->gpu, subject->sums, launch.blocks - 1) == sum,
+                sum += data_word((pieces - 1) * piece_words + i * set->threads * ITEM_WORDS + word,
+                                 SALT);
+        if (!study_verify(run, study_read_word(run->gpu, set->sums, launch.blocks - 1) == sum,
                           "A sum over a working set"))
             return false;
         study_add_point(curve, bytes, (double)laps * bytes / time.value / 1e9);
@@ -50,38 +50,37 @@ static bool measure_sizes(ProbeRun *run, const Subject *subject)
 }
 
 /* GB/s of the words asked for; NAN after trouble or a wrong result. */
-static double spaced_rate(ProbeRun *run, Subject *subject, bool writes, uint32_t stride,
+static double spaced_rate(ProbeRun *run, WorkingSet *set, bool writes, uint32_t stride,
                           uint32_t offset)
 {
-    size_t block_words = (size_t)subject->threads * EACH;
-    size_t blocks =
-        (traffic(run, subject) / sizeof(uint32_t) - LARGEST_OFFSET) / stride / block_words;
-    subject->stamp++;
+    size_t block_words = (size_t)set->threads * EACH;
+    size_t blocks = (traffic(run, set) / sizeof(uint32_t) - LARGEST_OFFSET) / stride / block_words;
+    set->stamp++;
     Launch launch = {
         gpu_kernel(run->gpu, "study_memory", writes ? "k_write_spaced" : "k_read_spaced"), blocks,
-        subject->threads,
-        .arguments = {ARGUMENT(subject->words.handle),
-                      writes ? ARGUMENT(subject->stamp) : ARGUMENT(subject->sums.handle),
-                      ARGUMENT(stride), ARGUMENT(offset)}};
+        set->threads,
+        .arguments = {ARGUMENT(set->words.handle),
+                      writes ? ARGUMENT(set->stamp) : ARGUMENT(set->sums.handle), ARGUMENT(stride),
+                      ARGUMENT(offset)}};
     Estimate time = probe_time_launch(run, &launch, SECONDS_A_POINT);
 
     bool right = true;
     uint32_t sum = 0;
     for (size_t i = 0; i < EACH; i++) {
-        size_t index = ((blocks - 1) * block_words + i * subject->threads) * stride + offset;
+        size_t index = ((blocks - 1) * block_words + i * set->threads) * stride + offset;
         sum += data_word(index, SALT);
         if (writes)
-            right &= study_read_word(run->gpu, subject->words, index) ==
-                     (uint32_t)index * 0x2c1b3c6dU + subject->stamp;
+            right &= study_read_word(run->gpu, set->words, index) ==
+                     (uint32_t)index * 0x2c1b3c6dU + set->stamp;
     }
     if (!writes)
-        right = study_read_word(run->gpu, subject->sums, blocks - 1) == sum;
+        right = study_read_word(run->gpu, set->sums, blocks - 1) == sum;
     if (!study_verify(run, right, writes ? "A strided write" : "A strided read"))
         return NAN;
     return (double)blocks * block_words * sizeof(uint32_t) / time.value / 1e9;
 }
 
-static bool measure_spacings(ProbeRun *run, Subject *subject, bool writes)
+static bool measure_spacings(ProbeRun *run, WorkingSet *set, bool writes)
 {
     static const uint32_t offsets[] = {0, 1, 2, 4, 8, 12, 16, 24, LARGEST_OFFSET};
     Measurement *strides = probe_record_curve(run, FIGURE_MEMORY_BY_STRIDE);
@@ -89,13 +88,13 @@ static bool measure_spacings(ProbeRun *run, Subject *subject, bool writes)
     member_set_text(strides->params, "access", writes ? "write" : "read");
     member_set_text(shifts->params, "access", writes ? "write" : "read");
     for (uint32_t stride = 1; stride <= LARGEST_STRIDE; stride *= 2) {
-        double rate = spaced_rate(run, subject, writes, stride, 0);
+        double rate = spaced_rate(run, set, writes, stride, 0);
         if (!known(rate))
             return false;
         study_add_point(strides, stride * sizeof(uint32_t), rate);
     }
     for (size_t i = 0; i < COUNT_OF(offsets); i++) {
-        double rate = spaced_rate(run, subject, writes, 1, offsets[i]);
+        double rate = spaced_rate(run, set, writes, 1, offsets[i]);
         if (!known(rate))
             return false;
         study_add_point(shifts, offsets[i] * sizeof(uint32_t), rate);
@@ -108,14 +107,14 @@ static void measure(ProbeRun *run)
     size_t bytes = study_fit(run, study_uncached_bytes(run), 1);
     if (!bytes)
         return;
-    Subject subject = {.words = data_buffer(run, bytes, SALT)};
-    subject.threads = probe_threads(run, gpu_kernel(run->gpu, "study_memory", "k_reread"),
-                                    study_on_cpu(run) ? 32 : 256);
+    WorkingSet set = {.words = data_buffer(run, bytes, SALT)};
+    set.threads = probe_threads(run, gpu_kernel(run->gpu, "study_memory", "k_reread"),
+                                study_on_cpu(run) ? 32 : 256);
     /* A word for each block of the largest launch, and one more. */
-    subject.sums = gpu_allocate(run->gpu, bytes / subject.threads / EACH + sizeof(uint32_t));
+    set.sums = gpu_allocate(run->gpu, bytes / set.threads / EACH + sizeof(uint32_t));
     /* Writing comes last, since it replaces the pattern that the reads are checked against. */
-    if (measure_sizes(run, &subject) && measure_spacings(run, &subject, false))
-        measure_spacings(run, &subject, true);
+    if (measure_sizes(run, &set) && measure_spacings(run, &set, false))
+        measure_spacings(run, &set, true);
 }
 
 const Probe memory_probe = {

@@ -1,4 +1,4 @@
-#include "source/probe/peer/mailbox.h"
+#include "source/probe/peer/staging.h"
 
 #include "device/cuda_api.h"
 
@@ -8,13 +8,13 @@
 #include <string.h>
 #include <sys/shm.h>
 
-struct Board {
+struct Barrier {
     _Atomic uint64_t tickets[REPORT_MAX_DEVICES];
 };
 
 /* The space starts on a page boundary whatever the page size. */
-#define BOARD_BYTES ((size_t)64 << 10)
-_Static_assert(sizeof(struct Board) <= BOARD_BYTES, "the board must end before the space");
+#define BARRIER_BYTES ((size_t)64 << 10)
+_Static_assert(sizeof(struct Barrier) <= BARRIER_BYTES, "the barrier must end before the space");
 
 enum { REGISTER_DEVICE_MAP = 2 };
 
@@ -28,14 +28,14 @@ bool sharing_check(Gpu *gpu, unsigned result, const char *doing)
                        "%s", refusal.error.message);
 }
 
-static Mailbox refused(Trouble *trouble)
+static StagingMemory refused(Trouble *trouble)
 {
     trouble_set(trouble, INCIDENT_UNAVAILABLE, "Check the limits that `ipcs -l` shows.",
                 "The workers could not share host memory: %s.", strerror(errno));
-    return (Mailbox){0};
+    return (StagingMemory){0};
 }
 
-Mailbox mailbox_attach(int id, Trouble *trouble)
+StagingMemory staging_attach(int id, Trouble *trouble)
 {
     struct shmid_ds segment;
     if (shmctl(id, IPC_STAT, &segment) != 0)
@@ -43,25 +43,26 @@ Mailbox mailbox_attach(int id, Trouble *trouble)
     char *start = shmat(id, NULL, 0);
     if ((intptr_t)start == -1)
         return refused(trouble);
-    return (Mailbox){
-        id, (struct Board *)start, {start + BOARD_BYTES, segment.shm_segsz - BOARD_BYTES, {0}}};
+    return (StagingMemory){id,
+                           (struct Barrier *)start,
+                           {start + BARRIER_BYTES, segment.shm_segsz - BARRIER_BYTES, {0}}};
 }
 
-Mailbox mailbox_create(size_t bytes, Trouble *trouble)
+StagingMemory staging_create(size_t bytes, Trouble *trouble)
 {
-    int id = shmget(IPC_PRIVATE, BOARD_BYTES + bytes, IPC_CREAT | 0600);
+    int id = shmget(IPC_PRIVATE, BARRIER_BYTES + bytes, IPC_CREAT | 0600);
     if (id < 0)
         return refused(trouble);
-    Mailbox mailbox = mailbox_attach(id, trouble);
+    StagingMemory staging = staging_attach(id, trouble);
     /* Linux still lets others attach, and frees it with its last user even if that is killed. */
     if (shmctl(id, IPC_RMID, NULL) != 0)
         refused(trouble);
-    return mailbox;
+    return staging;
 }
 
-void mailbox_pin(Mailbox *mailbox, Gpu *gpu)
+void staging_pin(StagingMemory *staging, Gpu *gpu)
 {
-    Pinned *space = &mailbox->space;
+    Pinned *space = &staging->space;
     if (!gpu_ok(gpu) || space->mapped.bytes)
         return;
     CUdeviceptr address = 0;
@@ -73,20 +74,20 @@ void mailbox_pin(Mailbox *mailbox, Gpu *gpu)
     }
 }
 
-void mailbox_detach(Mailbox *mailbox, Gpu *gpu)
+void staging_detach(StagingMemory *staging, Gpu *gpu)
 {
-    if (mailbox->space.mapped.bytes)
-        cuda_check(&gpu->trouble, cuda.host_unregister(mailbox->space.data),
+    if (staging->space.mapped.bytes)
+        cuda_check(&gpu->trouble, cuda.host_unregister(staging->space.data),
                    "unpin shared host memory");
-    if (mailbox->board && shmdt(mailbox->board) != 0)
+    if (staging->barrier && shmdt(staging->barrier) != 0)
         refused(&gpu->trouble);
-    *mailbox = (Mailbox){0};
+    *staging = (StagingMemory){0};
 }
 
-bool mailbox_meet(const Mailbox *mailbox, size_t rank, size_t count, uint64_t ticket,
-                  double seconds)
+bool staging_barrier(const StagingMemory *staging, size_t rank, size_t count, uint64_t ticket,
+                     double seconds)
 {
-    _Atomic uint64_t *tickets = mailbox->board->tickets;
+    _Atomic uint64_t *tickets = staging->barrier->tickets;
     atomic_store(&tickets[rank], ticket);
     double deadline = clock_seconds() + seconds;
     for (size_t other = 0; other < count; other++)

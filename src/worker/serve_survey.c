@@ -5,31 +5,31 @@
 #include "device/nvml_facts.h"
 #include "device/pci.h"
 #include "model/json.h"
-#include "source/probe/station.h"
+#include "worker/serve.h"
 
 static HostCounters counters_at_start;
 
-json_t *serve_host(Station *station, const json_t *arguments, Trouble *trouble)
+json_t *serve_host(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
-    (void)station, (void)arguments, (void)trouble;
+    (void)worker, (void)arguments, (void)trouble;
     counters_at_start = host_counters();
     AUTO_REPORT Report *report = report_new(NULL);
     host_describe(report);
     return report_to_json(report);
 }
 
-json_t *serve_host_load(Station *station, const json_t *arguments, Trouble *trouble)
+json_t *serve_host_load(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
-    (void)station, (void)trouble;
+    (void)worker, (void)trouble;
     Facts *host = json_object();
     host_record_load(host, &counters_at_start, member_number(arguments, "own_cpu_seconds"));
     return host;
 }
 
-json_t *serve_bus(Station *station, const json_t *arguments, Trouble *trouble)
+json_t *serve_bus(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
-    (void)station;
-    AUTO_REPORT Report *report = station_read_report(arguments, trouble);
+    (void)worker;
+    AUTO_REPORT Report *report = request_report(arguments, trouble);
     if (!report)
         return NULL;
     pci_set_card_states(report);
@@ -44,9 +44,9 @@ json_t *serve_bus(Station *station, const json_t *arguments, Trouble *trouble)
     return report_to_json(report);
 }
 
-json_t *serve_nvml(Station *station, const json_t *arguments, Trouble *trouble)
+json_t *serve_nvml(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
-    (void)station, (void)arguments;
+    (void)worker, (void)arguments;
     unsigned count = 0;
     if (!nvml_start(trouble) || !nvml_check(trouble, nvml.count(&count), "count the GPUs"))
         return NULL;
@@ -57,18 +57,18 @@ json_t *serve_nvml(Station *station, const json_t *arguments, Trouble *trouble)
     return json_pack("{siso}", "count", (int)count, "host", host);
 }
 
-json_t *serve_nvml_card(Station *station, const json_t *arguments, Trouble *trouble)
+json_t *serve_nvml_card(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
-    (void)station;
+    (void)worker;
     AUTO_REPORT Report *report = report_new(NULL);
     if (nvml_start(trouble))
         nvml_describe_card(report, (unsigned)member_int(arguments, "index", 0), trouble);
     return report_to_json(report);
 }
 
-json_t *serve_discover(Station *station, const json_t *arguments, Trouble *trouble)
+json_t *serve_discover(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
-    (void)station;
+    (void)worker;
     AUTO_REPORT Report *report = report_new(NULL);
     backend_named(member_text(arguments, "backend"))->discover(report, trouble);
     return report_to_json(report);

@@ -6,21 +6,21 @@
 
 typedef struct {
     int id;
-    struct Board *board; /* NULL unless attached */
-    Pinned space;        /* `mapped` is empty until mailbox_pin */
-} Mailbox;
+    struct Barrier *barrier; /* NULL unless attached */
+    Pinned space;            /* `mapped` is empty until staging_pin */
+} StagingMemory;
 
 /* cuda_check for calls that share memory between processes. Healthy platforms, such as integrated
  * and virtual GPUs, may refuse them, so a refusal is not held against the driver. */
 bool sharing_check(Gpu *gpu, unsigned result, const char *doing);
 
-Mailbox mailbox_create(size_t bytes, Trouble *trouble);
-Mailbox mailbox_attach(int id, Trouble *trouble);
+StagingMemory staging_create(size_t bytes, Trouble *trouble);
+StagingMemory staging_attach(int id, Trouble *trouble);
 /* Lets a CUDA GPU reach the space. Does nothing the second time. */
-void mailbox_pin(Mailbox *mailbox, Gpu *gpu);
-void mailbox_detach(Mailbox *mailbox, Gpu *gpu);
+void staging_pin(StagingMemory *staging, Gpu *gpu);
+void staging_detach(StagingMemory *staging, Gpu *gpu);
 
 /* Waits on the CPU until all `count` ranks have come to `ticket`, which only ever rises. False if
  * one has not after `seconds`. */
-bool mailbox_meet(const Mailbox *mailbox, size_t rank, size_t count, uint64_t ticket,
-                  double seconds);
+bool staging_barrier(const StagingMemory *staging, size_t rank, size_t count, uint64_t ticket,
+                     double seconds);

@@ -7,53 +7,54 @@
 #include "source/probe/peer/protocol.h"
 
 typedef struct {
-    Seat *seat;
+    SessionGpu *gpu;
     int index;
     size_t position; /* among those invited, as in each "reaches" */
     json_t *offer;   /* its reply to "prepare" */
-} Member;
+} GroupGpu;
 
 typedef struct {
     Session *session;
     Effort effort;
     const char *step; /* the probe's name */
     Graph *graph;
-    LIST(Member *) members;
+    LIST(GroupGpu *) members;
     Indices devices;
-    size_t bytes, mailbox_bytes; /* of the smallest member's buffers */
+    size_t bytes, staging_bytes; /* of the smallest member's buffers */
     /* Two members take turns on one card. Its timer misses the other's turns, so their figures are
      * taken by the host's clock. */
     bool take_turns;
-} Team;
+} GpuGroup;
 
 /* The open GPUs that nobody else is using. `with_peers` keeps to those that can share memory. Each
- * GPU left out gets an incident that says why. Fewer than two leave the team empty. */
-Team team_gather(Session *session, Effort effort, const char *step, bool with_peers);
-void team_dismiss(Team *team);
-#define AUTO_TEAM __attribute__((cleanup(team_dismiss)))
+ * GPU left out gets an incident that says why. Fewer than two leave the group empty. */
+GpuGroup group_form(Session *session, Effort effort, const char *step, bool with_peers);
+void group_release(GpuGroup *group);
+#define AUTO_GROUP __attribute__((cleanup(group_release)))
 
-Member *team_member(const Team *team, int index);
+GroupGpu *group_member(const GpuGroup *group, int index);
 /* False once its worker has hung or died. */
-bool member_present(const Member *member);
+bool group_gpu_alive(const GroupGpu *member);
 /* Whether each can map the other's memory. */
-bool members_have_access(const Member *a, const Member *b);
-bool members_share_card(const Member *a, const Member *b);
+bool have_peer_access(const GroupGpu *a, const GroupGpu *b);
+bool share_one_card(const GroupGpu *a, const GroupGpu *b);
 
 /* Takes over `arguments`. A reply is NULL after an incident. */
-void team_send(const Team *team, const Member *member, const char *action, json_t *arguments);
-json_t *team_receive(const Team *team, const Member *member);
+void group_send(const GpuGroup *group, const GroupGpu *member, const char *action,
+                json_t *arguments);
+json_t *group_receive(const GpuGroup *group, const GroupGpu *member);
 /* A time by which `count` workers can have their requests. */
-double team_start_time(size_t count);
+double group_start_time(size_t count);
 
-/* `member` is to map the GPU memory of `peer`, or with `staged` its mailbox. */
+/* `member` is to map the GPU memory of `peer`, or with `staged` its staging memory. */
 typedef struct {
-    const Member *member, *peer;
+    const GroupGpu *member, *peer;
     bool staged;
     bool made;
 } Mapping;
 typedef LIST(Mapping) Mappings;
 /* The members named let go of what they had mapped before. True if all mappings were made. */
-bool team_map(const Team *team, Mappings *mappings);
+bool group_map(const GpuGroup *group, Mappings *mappings);
 
 /* Records a failed verification, unless the report has the same sentence already. */
-void team_wrong_data(const Team *team, int device, const char *format, ...) PRINTF_LIKE(3);
+void group_wrong_data(const GpuGroup *group, int device, const char *format, ...) PRINTF_LIKE(3);

@@ -5,6 +5,6 @@
 #include "worker/session.h"
 
 /* Runs the probe on the open GPUs among `devices`, or on all of them for NULL. */
-void conduct_probe(Session *session, const Probe *probe, Effort effort, const Indices *devices);
+void probe_dispatch(Session *session, const Probe *probe, Effort effort, const Indices *devices);
 /* Holds the sustained load on all open GPUs at once. */
-void conduct_sustained(Session *session, double seconds);
+void probe_dispatch_sustained(Session *session, double seconds);

@@ -1,4 +1,4 @@
-#include "source/probe/station.h"
+#include "worker/serve.h"
 
 #include "model/json.h"
 #include "worker/channel.h"
@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-Report *station_read_report(const json_t *json, Trouble *trouble)
+Report *request_report(const json_t *json, Trouble *trouble)
 {
     Error error = {0};
     Report *report = report_from_json(json, &error);
@@ -16,38 +16,39 @@ Report *station_read_report(const json_t *json, Trouble *trouble)
     return report;
 }
 
-static json_t *answer(Station *station, const json_t *message)
+static json_t *answer(WorkerState *worker, const WorkerRequest *request, const json_t *message)
 {
     Trouble trouble = {0};
     json_auto_t *body = NULL;
-    Serve *serve = request_named(member_text(message, "request"));
-    if (serve)
-        body = serve(station, json_object_get(message, "arguments"), &trouble);
+    while (request->name && !text_equal(request->name, member_text(message, "request")))
+        request++;
+    if (request->serve)
+        body = request->serve(worker, json_object_get(message, "arguments"), &trouble);
     else
         trouble_set(&trouble, INCIDENT_UNAVAILABLE, NULL, "The worker does not know the request.");
 
-    if (station->gpu) {
+    if (worker->gpu) {
         if (!troubled(&trouble))
-            trouble = station->gpu->trouble;
-        station->gpu->trouble = (Trouble){0};
+            trouble = worker->gpu->trouble;
+        worker->gpu->trouble = (Trouble){0};
     }
     if (troubled(&trouble))
         return json_pack("{so}", "trouble", trouble_to_json(&trouble));
     return json_pack("{so}", "body", body ? json_incref(body) : json_object());
 }
 
-int station_serve(void)
+int worker_serve(const WorkerRequest *requests)
 {
     /* A compiler that a driver starts must not keep the socket open after a crash. */
     if (fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC) != 0)
         return EXIT_FAILURE;
     /* The parent kills the worker when it is done, which frees everything the driver holds. */
-    static Station station;
+    static WorkerState worker;
     for (;;) {
         json_auto_t *message = NULL;
         if (channel_receive(WORKER_SOCKET, &message, INFINITY) != CHANNEL_OK)
             return EXIT_SUCCESS;
-        json_auto_t *reply = answer(&station, message);
+        json_auto_t *reply = answer(&worker, requests, message);
         if (channel_send(WORKER_SOCKET, reply, INFINITY) != CHANNEL_OK)
             return EXIT_FAILURE;
     }

@@ -1,4 +1,4 @@
-#include "worker/courtesy.h"
+#include "worker/other_users.h"
 
 /* A desktop keeps a GPU somewhat busy without computing on it. */
 #define BUSY_PERCENT 10
@@ -8,7 +8,7 @@
 #define LEAST_FREE_BESIDE_JOB_BYTES (1.0 * GIB)
 #define LEAST_FREE_BESIDE_JOB_SHARE 0.05
 
-bool courtesy_in_use(const Facts *facts)
+bool others_are_using(const Facts *facts)
 {
     const json_t *processes = fact_get(facts, FACT_PROCESSES);
     for (size_t i = 0; i < json_array_size(processes); i++)
@@ -19,11 +19,11 @@ bool courtesy_in_use(const Facts *facts)
     return fact_number(facts, FACT_UTILIZATION) >= (desktop ? BUSY_DESKTOP_PERCENT : BUSY_PERCENT);
 }
 
-bool courtesy_nearly_full(const Facts *facts)
+bool others_need_the_memory(const Facts *facts)
 {
     double total = fact_number(facts, FACT_MEMORY_BYTES);
     double used = fact_number(facts, FACT_MEMORY_USED_BYTES);
-    double needed = courtesy_in_use(facts)
+    double needed = others_are_using(facts)
                         ? fmax(LEAST_FREE_BESIDE_JOB_BYTES, total * LEAST_FREE_BESIDE_JOB_SHARE)
                         : LEAST_FREE_BYTES;
     return !fact_is_true(facts, FACT_INTEGRATED) && total - used < needed && used > total / 2;

@@ -8,6 +8,6 @@
 #define SHARED_TIME_LOST 0.1
 
 /* Each reads the facts from before gpuwhy made a context. */
-bool courtesy_in_use(const Facts *facts);
+bool others_are_using(const Facts *facts);
 /* Whether even a context could push somebody else out of memory. */
-bool courtesy_nearly_full(const Facts *facts);
+bool others_need_the_memory(const Facts *facts);

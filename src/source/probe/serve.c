@@ -1,0 +1,43 @@
+/* The request that runs a probe on the open device. */
+#include "model/json.h"
+#include "source/probe/probe.h"
+#include "source/requests.h"
+
+static void drop_empty_measurements(Report *part)
+{
+    size_t kept = 0;
+    FOR_EACH(measurement, part->measurements) {
+        if (known(measurement->value) || measurement->points.count > 0 || measurement->matrix)
+            part->measurements.items[kept++] = measurement;
+        else
+            measurement_free(measurement);
+    }
+    part->measurements.count = kept;
+}
+
+json_t *serve_probe(WorkerState *worker, const json_t *arguments, Trouble *trouble)
+{
+    const Probe *probe = probe_named(member_text(arguments, "name"));
+    if (!probe || !worker->gpu) {
+        trouble_set(trouble, INCIDENT_UNAVAILABLE, NULL, "The worker cannot run this probe.");
+        return NULL;
+    }
+    AUTO_REPORT Report *part = worker_new_part(worker);
+    ProbeRun run = {
+        .gpu = worker->gpu,
+        .worker = worker,
+        .name = probe->name,
+        .effort = (Effort)member_int(arguments, "effort", EFFORT_QUICK),
+        .seconds = member_number(arguments, "seconds"),
+        .report = part,
+        .device = part->devices.items[0]->index,
+        .facts = part->devices.items[0]->facts,
+    };
+    probe->measure(&run);
+    gpu_release_all(run.gpu);
+    drop_empty_measurements(part);
+    if (!gpu_ok(run.gpu))
+        trouble_record(&run.gpu->trouble, part, run.device, probe->name);
+    run.gpu->trouble = (Trouble){0};
+    return worker_finish_part(worker, part);
+}

@@ -1,0 +1,8 @@
+/* Everything that a worker can be asked. */
+#pragma once
+
+#include "worker/serve.h"
+
+extern const WorkerRequest worker_requests[];
+
+Serve serve_probe, serve_peer, serve_topology, serve_tune, serve_watch;
