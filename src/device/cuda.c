@@ -5,10 +5,17 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { STREAM_NON_BLOCKING = 1, HOST_MEMORY_MAPPED = 2 };
 enum { JIT_ERROR_LOG = 5, JIT_ERROR_LOG_SIZE = 6 };
-enum { MAX_THREADS = 0, SHARED_BYTES = 1, LOCAL_BYTES = 3, REGISTERS = 4 };
+enum { MAX_THREADS = 0, SHARED_BYTES = 1, LOCAL_BYTES = 3, REGISTERS = 4, MAX_DYNAMIC_SHARED = 8 };
+enum { CAPTURE_THREAD_LOCAL = 1, IPC_LAZY_ENABLE_PEER_ACCESS = 1, REGISTER_DEVICE_MAP = 2 };
+
+/* The shared memory that a block gets without asking. */
+#define DEFAULT_SHARED_BYTES (48 * 1024)
+
+_Static_assert(sizeof(IpcHandle) == sizeof(CUipcMemHandle), "one is copied to the other");
 
 typedef struct {
     CUstream stream;
@@ -159,10 +166,13 @@ static KernelTraits kernel_traits(Gpu *gpu, Kernel kernel)
     };
 }
 
-static int resident_blocks(Gpu *gpu, Kernel kernel, unsigned threads)
+static int resident_blocks(Gpu *gpu, const Launch *launch)
 {
     int blocks = -1;
-    check(gpu, cuda.resident_blocks(&blocks, kernel.handle, (int)threads, 0), "work out occupancy");
+    check(gpu,
+          cuda.resident_blocks(&blocks, launch->kernel.handle, (int)launch->threads,
+                               launch->shared_bytes),
+          "work out occupancy");
     return blocks;
 }
 
@@ -209,8 +219,146 @@ static void wait_for_lanes(Gpu *gpu)
         check(gpu, cuda.stream_wait(cuda_stream(gpu, lane)), "finish its work");
 }
 
+static unsigned driver_lacks(void)
+{
+    bool ipc = cuda.ipc_export && cuda.ipc_open && cuda.ipc_close && cuda.host_register &&
+               cuda.host_unregister;
+    bool peer_copy = cuda.can_access_peer && cuda.device_copy;
+    bool graph = cuda.capture_begin && cuda.capture_end && cuda.graph_instantiate &&
+                 cuda.graph_launch && cuda.graph_destroy && cuda.graph_exec_destroy;
+    return (ipc ? 0 : CAN_IPC) | (peer_copy ? 0 : CAN_PEER_COPY) | (graph ? 0 : CAN_GRAPH);
+}
+
+static int driver_version(Gpu *gpu)
+{
+    int version = 0;
+    check(gpu, cuda.driver_version(&version), "ask for its version");
+    return version;
+}
+
+static void allow_shared_memory(Gpu *gpu, const Launch *launch)
+{
+    if (!cuda.function_set_attribute ||
+        launch->shared_bytes + kernel_traits(gpu, launch->kernel).shared_bytes <=
+            DEFAULT_SHARED_BYTES)
+        return;
+    AUTO_FREE char *doing =
+        text_format("give a block %s of shared memory", text_bytes(launch->shared_bytes).text);
+    check(gpu,
+          cuda.function_set_attribute(launch->kernel.handle, MAX_DYNAMIC_SHARED,
+                                      (int)launch->shared_bytes),
+          doing);
+}
+
+static void *library_stream(const Gpu *gpu, Lane lane)
+{
+    return cuda_stream(gpu, lane);
+}
+
+static bool graph_begin(Gpu *gpu)
+{
+    return check(gpu, cuda.capture_begin(cuda_stream(gpu, LANE_MAIN), CAPTURE_THREAD_LOCAL),
+                 "record a graph");
+}
+
+static LaunchGraph graph_end(Gpu *gpu)
+{
+    CUgraph graph = NULL;
+    CUgraphExec runnable = NULL;
+    if (!check(gpu, cuda.capture_end(cuda_stream(gpu, LANE_MAIN), &graph), "record a graph"))
+        return (LaunchGraph){0};
+    check(gpu, cuda.graph_instantiate(&runnable, graph, 0), "prepare a graph");
+    check(gpu, cuda.graph_destroy(graph), "release a graph");
+    return (LaunchGraph){runnable};
+}
+
+static void graph_launch(Gpu *gpu, LaunchGraph graph)
+{
+    check(gpu, cuda.graph_launch(graph.handle, cuda_stream(gpu, LANE_MAIN)), "launch a graph");
+}
+
+static void graph_release(Gpu *gpu, LaunchGraph graph)
+{
+    check(gpu, cuda.graph_exec_destroy(graph.handle), "release a graph");
+}
+
+static bool reaches_peer(Gpu *gpu, int ordinal)
+{
+    CUdevice other = 0;
+    int can = 0;
+    if (!check(gpu, cuda.device_get(&other, ordinal), "find another GPU"))
+        return false;
+    return other == cuda_device(gpu) ||
+           (check(gpu, cuda.can_access_peer(&can, cuda_device(gpu), other),
+                  "ask about peer access") &&
+            can);
+}
+
+static void copy(Gpu *gpu, Buffer to, size_t to_offset, Buffer from, size_t from_offset,
+                 size_t bytes)
+{
+    check(gpu,
+          cuda.device_copy(to.handle + to_offset, from.handle + from_offset, bytes,
+                           cuda_stream(gpu, LANE_MAIN)),
+          "copy between GPUs");
+}
+
+/* Does not hold a refusal against the driver. */
+static bool check_sharing(Gpu *gpu, CUresult result, const char *doing)
+{
+    Trouble refusal = {0};
+    if (cuda_check(&refusal, result, doing))
+        return true;
+    return trouble_set(&gpu->trouble,
+                       refusal.kind == INCIDENT_DRIVER ? INCIDENT_UNAVAILABLE : refusal.kind, NULL,
+                       "%s", refusal.error.message);
+}
+
+static IpcHandle ipc_export(Gpu *gpu, Buffer buffer)
+{
+    CUipcMemHandle exported;
+    IpcHandle handle = {0};
+    if (check_sharing(gpu, cuda.ipc_export(&exported, buffer.handle), "share GPU memory"))
+        memcpy(&handle, &exported, sizeof handle);
+    return handle;
+}
+
+static Buffer ipc_open(Gpu *gpu, IpcHandle handle, size_t bytes)
+{
+    CUipcMemHandle exported;
+    memcpy(&exported, &handle, sizeof exported);
+    CUdeviceptr address = 0;
+    if (!check_sharing(gpu, cuda.ipc_open(&address, exported, IPC_LAZY_ENABLE_PEER_ACCESS),
+                       "map another GPU's memory"))
+        return (Buffer){0};
+    return (Buffer){address, bytes};
+}
+
+static void ipc_close(Gpu *gpu, Buffer buffer)
+{
+    check(gpu, cuda.ipc_close(buffer.handle), "unmap another GPU's memory");
+}
+
+static Buffer register_host(Gpu *gpu, void *data, size_t bytes)
+{
+    CUdeviceptr address = 0;
+    if (!check_sharing(gpu, cuda.host_register(data, bytes, REGISTER_DEVICE_MAP),
+                       "pin shared host memory"))
+        return (Buffer){0};
+    check(gpu, cuda.host_pointer(&address, data, 0), "map shared host memory");
+    return (Buffer){address, bytes};
+}
+
+static void unregister_host(Gpu *gpu, void *data)
+{
+    check(gpu, cuda.host_unregister(data), "unpin shared host memory");
+}
+
 const Backend cuda_backend = {
     .name = "cuda",
+    .vendor = "nvidia",
+    .capabilities = CAN_IPC | CAN_PEER_COPY | CAN_GRAPH | CAN_MAP_HOST | CAN_PTX | CAN_LINALG |
+                    CAN_DYNAMIC_SHARED | CAN_BUILD_QUICKLY | CAN_LIST_SLICES | CAN_PASS_TO_MPI,
     .discover = cuda_discover,
     .open = open_device,
     .close = close_device,
@@ -231,4 +379,19 @@ const Backend cuda_backend = {
     .timer_stop = timer_stop,
     .timer_seconds = timer_seconds,
     .wait = wait_for_lanes,
+    .driver_lacks = driver_lacks,
+    .driver_version = driver_version,
+    .allow_shared_memory = allow_shared_memory,
+    .library_stream = library_stream,
+    .graph_begin = graph_begin,
+    .graph_end = graph_end,
+    .graph_launch = graph_launch,
+    .graph_release = graph_release,
+    .reaches_peer = reaches_peer,
+    .copy = copy,
+    .ipc_export = ipc_export,
+    .ipc_open = ipc_open,
+    .ipc_close = ipc_close,
+    .register_host = register_host,
+    .unregister_host = unregister_host,
 };

@@ -4,6 +4,8 @@
 #include "device/discovery.h"
 #include "device/library.h"
 
+enum { NOT_INITIALIZED = 3, NO_GPU = 100 };
+
 CudaApi cuda;
 
 static const Symbol symbols[] = {
@@ -32,7 +34,7 @@ static const struct {
     {35, INCIDENT_DRIVER, "the driver is older than its library", MATCH_VERSIONS},
     {46, INCIDENT_OCCUPIED, "the GPU is in exclusive or prohibited mode and admits no one else",
      "Wait for the process that holds it, or use --passive."},
-    {100, INCIDENT_UNAVAILABLE, CUDA_SEES_NO_GPU,
+    {NO_GPU, INCIDENT_UNAVAILABLE, CUDA_SEES_NO_GPU,
      "Check that nvidia-smi lists one, that the nvidia_uvm module is loaded and, under MIG, "
      "that an instance exists."},
     {101, INCIDENT_DRIVER, "a device number is not valid",
@@ -78,10 +80,17 @@ bool cuda_check(Trouble *trouble, CUresult result, const char *doing)
                        "CUDA could not %s: %s (error %u).", doing, words, result);
 }
 
+/* cuInit's answer, once the library has loaded. */
+static CUresult init_result = NOT_INITIALIZED;
+
+bool cuda_sees_no_gpu(void)
+{
+    return init_result == NO_GPU;
+}
+
 bool cuda_start(Trouble *trouble)
 {
-    static bool started;
-    if (started)
+    if (init_result == 0)
         return true;
     Error error = {0};
     if (!library_load("libcuda.so.1", symbols, COUNT_OF(symbols), &cuda, &error))
@@ -89,6 +98,6 @@ bool cuda_start(Trouble *trouble)
                            "For an NVIDIA GPU, install its driver; start a container with access "
                            "to the GPUs (docker --gpus all, apptainer --nv).",
                            "The CUDA driver is not installed (%s).", error.message);
-    started = cuda_check(trouble, cuda.init(0), "start");
-    return started;
+    init_result = cuda.init(0);
+    return cuda_check(trouble, init_result, "start");
 }

@@ -34,6 +34,8 @@ extern CudaApi cuda;
 
 /* Loads and initialises the driver, once. */
 bool cuda_start(Trouble *trouble);
+/* Whether cuda_start failed because the driver shows this process no GPU. */
+bool cuda_sees_no_gpu(void);
 /* True for success; otherwise says in words what went wrong while `doing` ("copy to the GPU"). */
 bool cuda_check(Trouble *trouble, CUresult result, const char *doing);
 

@@ -1,6 +1,7 @@
 #include "device/cuda_api.h"
 #include "device/discovery.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define COMPUTE_MODE_ATTRIBUTE 20
@@ -82,7 +83,15 @@ static void describe_device(Report *report, int ordinal, Trouble *trouble)
 void cuda_discover(Report *report, Trouble *trouble)
 {
     int count = 0, version = 0;
-    if (!cuda_start(trouble) || !cuda_check(trouble, cuda.device_count(&count), "count the GPUs"))
+    if (!cuda_start(trouble)) {
+        if (cuda_sees_no_gpu() && getenv("CUDA_VISIBLE_DEVICES")) {
+            report_incident(report, trouble->kind, NO_DEVICE, "cuda", "%s", trouble->error.message)
+                ->advice = text_copy("CUDA_VISIBLE_DEVICES is set; check that it names a GPU.");
+            *trouble = (Trouble){0};
+        }
+        return;
+    }
+    if (!cuda_check(trouble, cuda.device_count(&count), "count the GPUs"))
         return;
     if (cuda.driver_version(&version) == 0) {
         AUTO_FREE char *text = text_format("%d.%d", version / 1000, version % 1000 / 10);

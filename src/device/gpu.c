@@ -11,17 +11,8 @@ struct Holdings {
     LIST(Buffer) buffers;
     LIST(Pinned) pinned;
     LIST(BuiltModule) modules;
+    bool recording; /* a graph */
 };
-
-static const Backend *const backends[] = {&cuda_backend, &opencl_backend};
-
-const Backend *backend_named(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(backends); i++)
-        if (text_equal(backends[i]->name, name))
-            return backends[i];
-    return NULL;
-}
 
 Gpu *gpu_open(const Backend *backend, int ordinal, const Facts *facts)
 {
@@ -47,6 +38,22 @@ void gpu_close(Gpu *gpu)
 bool gpu_ok(const Gpu *gpu)
 {
     return !troubled(&gpu->trouble);
+}
+
+bool gpu_can(const Gpu *gpu, unsigned capabilities)
+{
+    const Backend *backend = gpu->backend;
+    unsigned lacking = backend->driver_lacks ? backend->driver_lacks() : 0;
+    return (backend->capabilities & ~lacking & capabilities) == capabilities;
+}
+
+/* Whether an operation that needs this capability may be called. */
+static bool ready(Gpu *gpu, Capability capability)
+{
+    if (!gpu_can(gpu, capability))
+        trouble_set(&gpu->trouble, INCIDENT_UNAVAILABLE, NULL,
+                    "The %s back end cannot do that with this driver.", gpu->backend->name);
+    return gpu_ok(gpu);
 }
 
 bool gpu_is_cuda(const Gpu *gpu)
@@ -177,7 +184,23 @@ KernelTraits gpu_kernel_traits(Gpu *gpu, Kernel kernel)
 
 int gpu_resident_blocks(Gpu *gpu, Kernel kernel, unsigned threads)
 {
-    return gpu_ok(gpu) ? gpu->backend->resident_blocks(gpu, kernel, threads) : -1;
+    Launch launch = {kernel, .threads = threads};
+    return gpu_ok(gpu) ? gpu->backend->resident_blocks(gpu, &launch) : -1;
+}
+
+int gpu_launch_resident_blocks(Gpu *gpu, const Launch *launch)
+{
+    if (!gpu_ok(gpu))
+        return -1;
+    int blocks = gpu->backend->resident_blocks(gpu, launch);
+    gpu->trouble = (Trouble){0};
+    return blocks;
+}
+
+void gpu_allow_shared_memory(Gpu *gpu, const Launch *launch)
+{
+    if (gpu_ok(gpu) && gpu_can(gpu, CAN_DYNAMIC_SHARED))
+        gpu->backend->allow_shared_memory(gpu, launch);
 }
 
 void gpu_launch(Gpu *gpu, const Launch *launch)
@@ -208,4 +231,78 @@ void gpu_wait(Gpu *gpu)
 {
     if (gpu_ok(gpu))
         gpu->backend->wait(gpu);
+}
+
+int gpu_driver_version(Gpu *gpu)
+{
+    return ready(gpu, CAN_PTX) ? gpu->backend->driver_version(gpu) : 0;
+}
+
+void *gpu_library_stream(Gpu *gpu, Lane lane)
+{
+    return ready(gpu, CAN_LINALG) ? gpu->backend->library_stream(gpu, lane) : NULL;
+}
+
+void gpu_graph_begin(Gpu *gpu)
+{
+    if (ready(gpu, CAN_GRAPH))
+        gpu->holdings->recording = gpu->backend->graph_begin(gpu);
+}
+
+/* A lane that is left recording cannot be waited for, so this ends it after trouble too. */
+LaunchGraph gpu_graph_end(Gpu *gpu)
+{
+    bool recording = gpu->holdings->recording;
+    gpu->holdings->recording = false;
+    return recording ? gpu->backend->graph_end(gpu) : (LaunchGraph){0};
+}
+
+void gpu_graph_launch(Gpu *gpu, LaunchGraph graph)
+{
+    if (gpu_ok(gpu) && graph.handle)
+        gpu->backend->graph_launch(gpu, graph);
+}
+
+void gpu_graph_release(Gpu *gpu, LaunchGraph graph)
+{
+    if (graph.handle)
+        gpu->backend->graph_release(gpu, graph);
+}
+
+bool gpu_reaches_peer(Gpu *gpu, int ordinal)
+{
+    return ready(gpu, CAN_PEER_COPY) && gpu->backend->reaches_peer(gpu, ordinal);
+}
+
+void gpu_copy(Gpu *gpu, Buffer to, size_t to_offset, Buffer from, size_t from_offset, size_t bytes)
+{
+    if (ready(gpu, CAN_PEER_COPY))
+        gpu->backend->copy(gpu, to, to_offset, from, from_offset, bytes);
+}
+
+IpcHandle gpu_ipc_export(Gpu *gpu, Buffer buffer)
+{
+    return ready(gpu, CAN_IPC) ? gpu->backend->ipc_export(gpu, buffer) : (IpcHandle){0};
+}
+
+Buffer gpu_ipc_open(Gpu *gpu, IpcHandle handle, size_t bytes)
+{
+    return ready(gpu, CAN_IPC) ? gpu->backend->ipc_open(gpu, handle, bytes) : (Buffer){0};
+}
+
+Buffer gpu_register_host(Gpu *gpu, void *data, size_t bytes)
+{
+    return ready(gpu, CAN_IPC) ? gpu->backend->register_host(gpu, data, bytes) : (Buffer){0};
+}
+
+void gpu_ipc_close(Gpu *gpu, Buffer buffer)
+{
+    if (buffer.bytes)
+        gpu->backend->ipc_close(gpu, buffer);
+}
+
+void gpu_unregister_host(Gpu *gpu, Pinned pinned)
+{
+    if (pinned.mapped.bytes)
+        gpu->backend->unregister_host(gpu, pinned.data);
 }

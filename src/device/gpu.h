@@ -42,12 +42,36 @@ typedef struct {
     Kernel kernel;
     size_t blocks;
     unsigned threads;
-    unsigned shared_bytes; /* CUDA's dynamic shared memory */
+    unsigned shared_bytes; /* with CAN_DYNAMIC_SHARED */
     Argument arguments[LAUNCH_MAX_ARGUMENTS];
 } Launch;
 
 /* Work in one lane runs in order; the two lanes overlap. Kernels run in LANE_MAIN. */
 typedef enum { LANE_MAIN, LANE_SIDE, LANE_COUNT } Lane;
+
+/* What not every back end can do. Ask gpu_can in a worker, and backend_can anywhere else. */
+typedef enum {
+    CAN_IPC = 1 << 0,            /* share GPU and host memory between processes */
+    CAN_PEER_COPY = 1 << 1,      /* reach another GPU's memory, and copy by the copy engines */
+    CAN_GRAPH = 1 << 2,          /* replay recorded launches */
+    CAN_MAP_HOST = 1 << 3,       /* Pinned.mapped stays in host memory while a kernel uses it */
+    CAN_PTX = 1 << 4,            /* load PTX and cubins */
+    CAN_OPENCL_C = 1 << 5,       /* build OpenCL C */
+    CAN_LINALG = 1 << 6,         /* lend its buffers and streams to cuBLAS and cuSPARSE */
+    CAN_DYNAMIC_SHARED = 1 << 7, /* takes Launch.shared_bytes, not an argument of that size */
+    CAN_BUILD_QUICKLY = 1 << 8,  /* the embedded kernels come compiled */
+    CAN_LIST_SLICES = 1 << 9,    /* lists each MIG slice of a card as a device */
+    CAN_PASS_TO_MPI = 1 << 10,   /* a GPU-aware MPI takes Buffer.handle as an address */
+} Capability;
+
+typedef struct {
+    void *handle; /* NULL after trouble */
+} LaunchGraph;
+
+/* Names a buffer to another process. */
+typedef struct {
+    unsigned char bytes[64];
+} IpcHandle;
 
 typedef struct Backend Backend;
 typedef struct {
@@ -62,6 +86,8 @@ typedef struct {
 Gpu *gpu_open(const Backend *backend, int ordinal, const Facts *facts);
 void gpu_close(Gpu *gpu);
 bool gpu_ok(const Gpu *gpu);
+/* Whether the back end, with the driver that is loaded, has all of a set of Capability. */
+bool gpu_can(const Gpu *gpu, unsigned capabilities);
 bool gpu_is_cuda(const Gpu *gpu);
 /* Whether kernels can use cycles(), nanoseconds() and sm_id(); see kernels/prelude.h. */
 bool gpu_has_timers(const Gpu *gpu);
@@ -84,12 +110,16 @@ void gpu_read(Gpu *gpu, void *to, Buffer from, size_t offset, size_t bytes);
 
 /* A kernel from src/kernels/MODULE.cl or MODULE.ptx. The module is built on first use. */
 Kernel gpu_kernel(Gpu *gpu, const char *module, const char *name);
-/* Builds PTX or a cubin (CUDA), or OpenCL C. The compiler's messages are added to `log`. */
+/* Builds PTX, a cubin or OpenCL C, as it can. The compiler's messages are added to `log`. */
 void *gpu_build(Gpu *gpu, const char *source, const char *options, Text *log);
 Kernel gpu_find_kernel(Gpu *gpu, void *module, const char *name);
 KernelTraits gpu_kernel_traits(Gpu *gpu, Kernel kernel);
 /* Blocks of this size that fit one SM at a time, or -1 if the back end cannot tell. */
 int gpu_resident_blocks(Gpu *gpu, Kernel kernel, unsigned threads);
+/* The same for a launch, with its dynamic shared memory. A refusal is -1 too, and no trouble. */
+int gpu_launch_resident_blocks(Gpu *gpu, const Launch *launch);
+/* Asks for more dynamic shared memory than a kernel gets by default, if the launch needs it. */
+void gpu_allow_shared_memory(Gpu *gpu, const Launch *launch);
 void gpu_launch(Gpu *gpu, const Launch *launch);
 
 /* The device's own time for what is queued in a lane between start and stop. Only
@@ -99,3 +129,32 @@ void gpu_timer_stop(Gpu *gpu, Lane lane);
 double gpu_timer_seconds(Gpu *gpu, Lane lane);
 /* Waits for both lanes. */
 void gpu_wait(Gpu *gpu);
+
+/* Each of the following needs the capability named. Without it, the call is trouble. */
+
+/* CAN_PTX: the newest CUDA version whose code the driver loads, as 1000 * major + 10 * minor. */
+int gpu_driver_version(Gpu *gpu);
+/* CAN_LINALG: the lane as the libraries take it. */
+void *gpu_library_stream(Gpu *gpu, Lane lane);
+
+/* CAN_GRAPH: launches between begin and end are recorded instead of run. */
+void gpu_graph_begin(Gpu *gpu);
+LaunchGraph gpu_graph_end(Gpu *gpu);
+void gpu_graph_launch(Gpu *gpu, LaunchGraph graph);
+void gpu_graph_release(Gpu *gpu, LaunchGraph graph);
+
+/* CAN_PEER_COPY: whether this GPU is the one of that ordinal, or has peer access to it. */
+bool gpu_reaches_peer(Gpu *gpu, int ordinal);
+/* Queues a copy in LANE_MAIN. Either buffer may be a peer's, or mapped host memory. */
+void gpu_copy(Gpu *gpu, Buffer to, size_t to_offset, Buffer from, size_t from_offset, size_t bytes);
+
+/* CAN_IPC. Healthy platforms, such as integrated and virtual GPUs, may refuse to share, so a
+ * refusal is INCIDENT_UNAVAILABLE and is not held against the driver. */
+IpcHandle gpu_ipc_export(Gpu *gpu, Buffer buffer);
+/* Close it before its owner releases it. */
+Buffer gpu_ipc_open(Gpu *gpu, IpcHandle handle, size_t bytes);
+/* Pins the caller's memory, and gives it as kernels see it. */
+Buffer gpu_register_host(Gpu *gpu, void *data, size_t bytes);
+/* These two work after trouble too, and do nothing with an empty buffer. */
+void gpu_ipc_close(Gpu *gpu, Buffer buffer);
+void gpu_unregister_host(Gpu *gpu, Pinned pinned);

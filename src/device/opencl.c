@@ -214,9 +214,9 @@ static KernelTraits kernel_traits(Gpu *gpu, Kernel kernel)
                           .max_threads = (int)threads};
 }
 
-static int resident_blocks(Gpu *gpu, Kernel kernel, unsigned threads)
+static int resident_blocks(Gpu *gpu, const Launch *launch)
 {
-    (void)gpu, (void)kernel, (void)threads;
+    (void)gpu, (void)launch;
     return -1;
 }
 
@@ -281,6 +281,8 @@ static void wait_for_lanes(Gpu *gpu)
 
 const Backend opencl_backend = {
     .name = "opencl",
+    .fallback = true,
+    .capabilities = CAN_OPENCL_C,
     .discover = opencl_discover,
     .open = open_device,
     .close = close_device,

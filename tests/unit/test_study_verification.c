@@ -70,7 +70,7 @@ static KernelTraits traits(UNUSED Gpu *gpu, UNUSED Kernel kernel)
     return (KernelTraits){-1, -1, -1, 256};
 }
 
-static int resident_blocks(UNUSED Gpu *gpu, UNUSED Kernel kernel, UNUSED unsigned threads)
+static int resident_blocks(UNUSED Gpu *gpu, UNUSED const Launch *launch)
 {
     return -1;
 }
