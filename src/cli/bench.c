@@ -1,4 +1,5 @@
 /* gpuwhy bench: chosen probes at full resolution. */
+#include "model/sections/bench.h"
 #include "cli/command.h"
 #include "source/probe/group.h"
 #include "source/topology/topology.h"
@@ -134,7 +135,7 @@ static int measure(const Options *options, const Strings *chosen, Error *error)
 {
     AUTO_REPORT Report *report = report_new("bench");
     FOR_EACH(name, *chosen)
-        member_append(report_section(report, "bench"), "probes", value_of_text(name));
+        bench_add_probe(report, name);
     Session *session = session_start(report, &options->plan, error);
     if (!session)
         return EXIT_USAGE;

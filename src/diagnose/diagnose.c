@@ -49,7 +49,7 @@ static void fill_limits(Report *report)
 void diagnose(Report *report)
 {
     diagnosis_clear(&report->diagnosis);
-    topology_plan(report);
+    report->diagnosis.plan = topology_plan(report);
     fill_limits(report);
     for (const Family *const *family = families; *family; family++)
         (*family)->judge(report, &report->diagnosis);

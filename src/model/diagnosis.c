@@ -160,6 +160,7 @@ void diagnosis_clear(Diagnosis *diagnosis)
     free(diagnosis->ruled_out.items);
     free(diagnosis->not_checked.items);
     free(diagnosis->insights.items);
+    json_decref(diagnosis->plan);
     free(diagnosis->answer);
     free(diagnosis->next_step);
     indices_clear(&diagnosis->judged);

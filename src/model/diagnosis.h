@@ -55,6 +55,10 @@ typedef struct {
     LIST(RuledOut *) ruled_out;
     LIST(NotChecked *) not_checked;
     LIST(Insight *) insights;
+    /* What follows from the topology, or NULL: {tree, paths, uplinks, affinity, assumptions, ring},
+     * as docs/topology.md describes them. Like an insight's details it is made for drawing, and
+     * never loaded, so renderers read it by key and need not check it. */
+    json_t *plan;
 } Diagnosis;
 
 const char *severity_name(Severity severity);

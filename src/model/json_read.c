@@ -1,5 +1,7 @@
 #include "model/json.h"
 
+#include "model/sections/topology.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -266,6 +268,7 @@ Report *report_from_json(const json_t *json, Error *error)
     json_object_foreach((json_t *)json, name, section)
         if (is_section(name))
             json_object_set_new(report->sections, name, printable(section));
+    topology_drop_plan(report);
     if (!failed(error))
         return report;
     report_free(report);

@@ -1,5 +1,7 @@
 #include "model/json.h"
 
+#include "model/sections/topology.h"
+
 const char *const incident_kind_names[] = {
     "hang",     "crash",       "driver",      "lost",    "wrong-data",
     "occupied", "unavailable", "out-of-time", "reduced", NULL,
@@ -187,6 +189,9 @@ json_t *report_to_json(const Report *report)
         member_append(json, "ignore", item);
     }
     json_auto_t *sections = json_deep_copy(report->sections);
+    json_auto_t *plan = json_deep_copy(report->diagnosis.plan);
+    if (plan)
+        json_object_update(member_object(sections, TOPOLOGY_SECTION), plan);
     json_object_update_missing(json, sections);
     put_diagnosis(json, &report->diagnosis);
     return json;

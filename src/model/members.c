@@ -24,6 +24,12 @@ double value_to_number(const json_t *value)
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+int value_to_int(const json_t *value, int fallback)
+{
+    double number = value_to_number(value);
+    return number == floor(number) && fabs(number) <= INT_MAX ? (int)number : fallback;
+}
+
 bool member_known(const json_t *object, const char *name)
 {
     const json_t *value = json_object_get(object, name);
@@ -42,8 +48,7 @@ double member_number_at(const json_t *object, const char *name, size_t position)
 
 int member_int(const json_t *object, const char *name, int fallback)
 {
-    double value = member_number(object, name);
-    return value == floor(value) && fabs(value) <= INT_MAX ? (int)value : fallback;
+    return value_to_int(json_object_get(object, name), fallback);
 }
 
 const char *member_text(const json_t *object, const char *name)

@@ -38,3 +38,5 @@ json_t *value_of_text(const char *text);
 json_t *value_of_number(double number);
 /* NAN unless `value` is a number. */
 double value_to_number(const json_t *value);
+/* `fallback` unless `value` is a whole number in int's range. */
+int value_to_int(const json_t *value, int fallback);

@@ -33,10 +33,11 @@ void links_answer(const Links *links)
 {
     const Report *report = links->report;
     Diagnosis *diagnosis = links->diagnosis;
-    const json_t *section = json_object_get(report->sections, TOPOLOGY_SECTION);
-    const json_t *ring = json_object_get(section, "ring"), *order = json_object_get(ring, "order");
+    AUTO_TOPOLOGY RecordedTopology topology = topology_of(report);
+    const json_t *ring = json_object_get(diagnosis->plan, "ring"),
+                 *order = json_object_get(ring, "order");
     size_t count = json_array_size(order);
-    bool picked = member_known(section, "pick");
+    bool picked = topology.pick > 0;
     AUTO_FREE char *listed = describe_order(order);
     if (count == 0) {
         diagnosis->answer = text_copy("No GPU was found, so there are no paths and no ring.");

@@ -40,7 +40,7 @@ static Count count_listed(const Device *device)
 }
 
 /* False for a row with a gap, as in a paste that was cut short. */
-static bool count_row(const Matrix *matrix, size_t row, Count *count)
+static bool count_row(const PathMatrix *matrix, size_t row, Count *count)
 {
     const Device *device = matrix->gpus.items[row];
     *count = (Count){.device = device, .card = card_named(device->name)};
@@ -68,8 +68,7 @@ static Counts count_links(const Links *links)
     }
     if (counts.count > 0 || links->graph->source != GRAPH_MATRIX)
         return counts;
-    const json_t *section = json_object_get(links->report->sections, TOPOLOGY_SECTION);
-    AUTO_MATRIX Matrix matrix = matrix_read(links->report, json_object_get(section, "matrix"));
+    AUTO_MATRIX PathMatrix matrix = matrix_read(links->report);
     Count count;
     for (size_t row = 0; row < matrix.gpus.count && matrix.gpus.count > 1; row++)
         if (count_row(&matrix, row, &count))

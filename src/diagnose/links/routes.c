@@ -101,8 +101,7 @@ static void report_sockets(const Links *links, const Indices *gpus, size_t cross
     finding_evidence(finding,
                      "That is the only path for %zu of %zu pairs, and usually the slowest.",
                      crossing, pairs);
-    const json_t *section = json_object_get(links->report->sections, TOPOLOGY_SECTION);
-    if (member_int(json_object_get(section, "ring"), "socket_crossings", -1) == 0)
+    if (member_int(json_object_get(links->diagnosis->plan, "ring"), "socket_crossings", -1) == 0)
         finding_evidence(finding, "The best ring avoids it.");
     finding_fix(finding, "Keep a small job on one side; `gpuwhy topo --pick N` chooses its GPUs.");
 }

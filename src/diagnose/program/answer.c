@@ -42,20 +42,19 @@ static const char *side_of(const Finding *finding)
 }
 
 /* The GPU with the longest steady part speaks for a run in which nothing was found. */
-static const Facts *main_use(const Facts *program)
+static const GpuUse *main_use(const ProgramRun *program)
 {
-    const json_t *gpus = json_object_get(program, PROGRAM_GPUS), *best = json_array_get(gpus, 0);
-    for (size_t i = 1; i < json_array_size(gpus); i++)
-        if (member_number(json_array_get(gpus, i), USE_STEADY_SECONDS) >
-            member_number(best, USE_STEADY_SECONDS))
-            best = json_array_get(gpus, i);
+    const GpuUse *best = NULL;
+    for (size_t i = 0; i < program->gpus.count; i++)
+        if (!best || program->gpus.items[i].steady_seconds > best->steady_seconds)
+            best = &program->gpus.items[i];
     return best;
 }
 
-static void answer_without_gpu(const Facts *program, Diagnosis *diagnosis)
+static void answer_without_gpu(const ProgramRun *program, Diagnosis *diagnosis)
 {
-    bool started_cuda = member_number(program, PROGRAM_CUDA_PROCESSES) > 0;
-    if (member_known(program, PROGRAM_TRACE_GAP))
+    bool started_cuda = program->cuda_processes > 0;
+    if (program->trace_gap.message)
         text_assign(&diagnosis->answer, "No GPU was seen in use by the program.");
     else if (started_cuda)
         text_assign(&diagnosis->answer, "The program started CUDA, but no GPU work was seen.");
@@ -67,35 +66,33 @@ static void answer_without_gpu(const Facts *program, Diagnosis *diagnosis)
                     "any container, srun, sudo or ssh, not around it.");
 }
 
-static char *answer_without_finding(const Facts *use, const Diagnosis *diagnosis)
+static char *answer_without_finding(const GpuUse *use, const Diagnosis *diagnosis)
 {
-    double steady = member_number(use, USE_STEADY_SECONDS);
-    double kernels = member_number(use, USE_KERNEL_SECONDS);
+    double steady = use->steady_seconds;
+    double kernels = use->kernel_seconds;
     if (!known(kernels))
         return text_copy("Not settled: NVML shows no cause, and there is no trace of the code.");
     if (!(steady >= PROGRAM_LEAST_SECONDS))
         return text_format("Too little to judge: the GPU's work was over in %s.",
                            text_seconds(steady).text);
-    if (!indices_contain(&diagnosis->judged, member_int(use, USE_DEVICE, NO_DEVICE)))
+    if (!indices_contain(&diagnosis->judged, use->device))
         return text_copy("Not settled: no cause was found, but part of the trace is missing.");
     return text_format("The code, if anything: %s, and the GPU runs kernels %.0f%% of the time. "
                        "Their efficiency was not measured.",
-                       member_number(use, USE_READINGS) > 0
-                           ? "the card's state did not hold it back"
-                           : "the card's state was not read",
+                       use->readings > 0 ? "the card's state did not hold it back"
+                                         : "the card's state was not read",
                        100 * kernels / steady);
 }
 
-void program_answer(const Report *report, Diagnosis *diagnosis)
+void program_answer(const Report *report, const ProgramRun *program, Diagnosis *diagnosis)
 {
-    const Facts *program = json_object_get(report->sections, SECTION_PROGRAM);
-    const Facts *use = main_use(program);
-    const Finding *finding = dearest(report, diagnosis, member_number(use, USE_STEADY_SECONDS));
-    AUTO_FREE char *answer = NULL;
+    const GpuUse *use = main_use(program);
     if (!use) {
         answer_without_gpu(program, diagnosis);
         return;
     }
+    const Finding *finding = dearest(report, diagnosis, use->steady_seconds);
+    AUTO_FREE char *answer = NULL;
     if (finding) {
         AUTO_FREE char *gpus = indices_describe(&finding->devices);
         bool name_gpus = report->devices.count > 1 && *gpus;
@@ -103,7 +100,7 @@ void program_answer(const Report *report, Diagnosis *diagnosis)
                              name_gpus ? gpus : "", name_gpus ? ", " : "", finding->summary);
     } else {
         answer = answer_without_finding(use, diagnosis);
-        if (member_number(use, USE_LAUNCHES) > 0 && diagnosis->judged.count > 0)
+        if (use->launches > 0 && diagnosis->judged.count > 0)
             text_assign(&diagnosis->next_step,
                         "Profile the top kernels with Nsight Compute, or sweep them with `gpuwhy "
                         "tune`. `gpuwhy check` measures the card itself.");

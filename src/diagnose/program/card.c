@@ -58,15 +58,15 @@ static double price_sharing(const Use *use)
 
 static double price_clock(const Use *use)
 {
-    double busy = use_number(use, USE_KERNEL_SECONDS);
+    double busy = use->gpu->kernel_seconds;
     if (!known(busy))
-        busy = use->steady * use_number(use, USE_UTILIZATION) / 100;
+        busy = use->steady * use->gpu->utilization_percent / 100;
     return busy * (1 - fact_number(use->device->facts, FACT_SM_MHZ) / limit_sm_mhz(use->device));
 }
 
 static double link_seconds(const Use *use)
 {
-    return use_number(use, USE_COPY_SECONDS) - use_number(use, USE_LOCAL_COPY_SECONDS);
+    return use->gpu->copy_seconds - use->gpu->local_copy_seconds;
 }
 
 static double price_width(const Use *use)
@@ -78,7 +78,7 @@ static double price_width(const Use *use)
 /* Pageable copies are held back by the CPU, whatever the link can do. */
 static double price_slow_copies(const Use *use)
 {
-    return (link_seconds(use) - use_number(use, USE_PAGEABLE_SECONDS)) *
+    return (link_seconds(use) - use->gpu->pageable_seconds) *
            (1 - report_value(use->report, FIGURE_HOST_TO_DEVICE, use->index) /
                     limit_host_link(use->device));
 }
@@ -86,7 +86,7 @@ static double price_slow_copies(const Use *use)
 /* Where a setting or a shortage of CPU is why the GPU idles, it comes before that symptom. */
 static double price_idle(const Use *use)
 {
-    return use_number(use, USE_IDLE_SECONDS);
+    return use->gpu->idle_seconds;
 }
 
 static const struct {

@@ -3,8 +3,8 @@
 
 static void blame_host(const Use *use, Finding *finding)
 {
-    double cpus = use_number(use, USE_CPUS), throttled = use_number(use, USE_THROTTLED);
-    double disk = use_number(use, USE_DISK_WAIT), queued = use_number(use, USE_CPU_WAIT);
+    double cpus = use->gpu->cpus_used, throttled = use->gpu->cpu_throttled_share;
+    double disk = use->gpu->disk_wait_share, queued = use->gpu->cpu_wait_share;
     double allowed = fact_number(use->report->host, HOST_CPUS_ALLOWED);
     if (throttled >= PROGRAM_STARVING_SHARE) {
         finding_evidence(finding,
@@ -12,7 +12,7 @@ static void blame_host(const Use *use, Finding *finding)
                          100 * throttled);
         finding_fix(finding, "Raise the job's CPU limit, or start fewer threads.");
     } else if (disk >= PROGRAM_STARVING_SHARE) {
-        double rate = use_number(use, USE_DISK_BYTES_PER_SECOND);
+        double rate = use->gpu->disk_bytes_per_second;
         finding_evidence(finding,
                          "A thread was blocked on a disk or a network file system in %.0f%% of "
                          "the readings.",
@@ -43,14 +43,14 @@ static double own_share_of_idle(const Use *use)
 {
     if (!use_warning(use, CAUSE_SHARED_GPU))
         return 1;
-    double truly_idle = (1 - use_number(use, USE_UTILIZATION) / 100) * use->steady;
-    return fmax(0, fmin(1, truly_idle / use_number(use, USE_IDLE_SECONDS)));
+    double truly_idle = (1 - use->gpu->utilization_percent / 100) * use->steady;
+    return fmax(0, fmin(1, truly_idle / use->gpu->idle_seconds));
 }
 
 static void judge_long_gaps(const Use *use, double own_share)
 {
-    double seconds = use_number(use, USE_LONG_GAP_SECONDS), count = use_number(use, USE_LONG_GAPS);
-    double longest = use_number(use, USE_LONGEST_GAP_SECONDS);
+    double seconds = use->gpu->long_gap_seconds, count = use->gpu->long_gaps;
+    double longest = use->gpu->longest_gap_seconds;
     if (!known(seconds))
         return;
     if (seconds < PROGRAM_WAIT_SHARE * use->steady) {
@@ -79,8 +79,8 @@ static void judge_long_gaps(const Use *use, double own_share)
 
 static void judge_short_gaps(const Use *use, double own_share)
 {
-    double seconds = use_number(use, USE_SHORT_GAP_SECONDS);
-    double launches = use_number(use, USE_LAUNCHES);
+    double seconds = use->gpu->short_gap_seconds;
+    double launches = use->gpu->launches;
     if (!known(seconds))
         return;
     if (seconds < PROGRAM_WAIT_SHARE * use->steady || !(launches > 0)) {
@@ -102,8 +102,8 @@ static void judge_short_gaps(const Use *use, double own_share)
                      "%s kernels ran for %s on average, with gaps of %s. Tracing widens the gaps "
                      "somewhat.",
                      text_figure(launches).text,
-                     text_seconds(use_number(use, USE_LAUNCH_SECONDS) / launches).text,
-                     text_seconds(seconds / use_number(use, USE_SHORT_GAPS)).text);
+                     text_seconds(use->gpu->launch_seconds / launches).text,
+                     text_seconds(seconds / use->gpu->short_gaps).text);
     finding_fix(finding, "Launch fewer, larger kernels: a bigger batch, fused operations "
                          "(torch.compile) or a CUDA graph.");
 }
@@ -117,9 +117,9 @@ void program_judge_idle(const Use *use)
 
 void program_judge_utilization(const Use *use)
 {
-    double utilization = use_number(use, USE_UTILIZATION);
+    double utilization = use->gpu->utilization_percent;
     if (!(utilization < PROGRAM_LOW_UTILIZATION) ||
-        !(use_number(use, USE_READINGS) >= PROGRAM_LEAST_READINGS)) {
+        !(use->gpu->readings >= PROGRAM_LEAST_READINGS)) {
         diagnosis_not_checked(use->diagnosis, CAUSE_HOST_BOUND, use->index, "no trace");
         return;
     }

@@ -9,20 +9,19 @@
 #define LABEL_WIDTH 48
 #define WARP_THREADS 32
 
+/* How well a kernel's launches fill the GPU. */
 typedef struct {
-    const char *name;
-    double seconds, launches, blocks;
-    int threads;
-    bool tiled, communicates;
+    KernelLaunches kernel;
+    bool tiled;       /* it trades threads for registers or shared memory, on purpose */
     double sm_share;  /* of the SMs that get a block */
     double occupancy; /* of the thread slots on those SMs */
-} Shape;
+} KernelFill;
 
 /* The kernels with one kind of fault. */
 typedef struct {
     double seconds, gain, worst_gain;
-    Shape worst;
-} Faulty;
+    KernelFill worst;
+} WastefulKernels;
 
 char *program_kernel_label(const char *name, int width)
 {
@@ -51,56 +50,49 @@ char *program_kernel_label(const char *name, int width)
 /* How many kernels run at once, on average, when any does. */
 static double concurrency(const Use *use)
 {
-    return fmax(1, use_number(use, USE_LAUNCH_SECONDS) / use_number(use, USE_KERNEL_SECONDS));
+    return fmax(1, use->gpu->launch_seconds / use->gpu->kernel_seconds);
 }
 
-static Shape shape_of(const Use *use, const Facts *kernel)
+static KernelFill fill_of(const Use *use, KernelLaunches kernel)
 {
-    int registers = member_int(kernel, KERNEL_REGISTERS, -1);
-    int shared_bytes = member_int(kernel, KERNEL_SHARED_BYTES, -1);
-    Shape shape = {.name = member_text(kernel, KERNEL_NAME),
-                   .seconds = member_number(kernel, KERNEL_SECONDS),
-                   .launches = member_number(kernel, KERNEL_LAUNCHES),
-                   .blocks = member_number(kernel, KERNEL_BLOCKS),
-                   .threads = member_int(kernel, KERNEL_THREADS, 0),
-                   .communicates = member_is_true(kernel, KERNEL_COMMUNICATES),
-                   .occupancy = NAN};
-    shape.tiled = registers >= PROGRAM_TILED_REGISTERS ||
-                  shared_bytes >= (double)PROGRAM_TILED_SHARED_BYTES * shape.threads;
+    KernelFill fill = {.kernel = kernel, .occupancy = NAN};
+    fill.tiled = kernel.registers >= PROGRAM_TILED_REGISTERS ||
+                 kernel.shared_bytes >= (double)PROGRAM_TILED_SHARED_BYTES * kernel.threads;
     double per_sm =
-        shape.blocks * concurrency(use) / fact_number(use->device->facts, FACT_SM_COUNT);
-    shape.sm_share = per_sm > 1 ? 1 : per_sm;
-    Occupancy room = occupancy_of(use->device->facts, shape.threads, registers, shared_bytes);
+        kernel.blocks * concurrency(use) / fact_number(use->device->facts, FACT_SM_COUNT);
+    fill.sm_share = per_sm > 1 ? 1 : per_sm;
+    Occupancy room =
+        occupancy_of(use->device->facts, kernel.threads, kernel.registers, kernel.shared_bytes);
     if (room.blocks > 0 && per_sm > 0)
-        shape.occupancy = fmin(room.blocks, fmax(1, per_sm)) * shape.threads /
-                          ((double)room.max_warps * WARP_THREADS);
-    return shape;
+        fill.occupancy = fmin(room.blocks, fmax(1, per_sm)) * kernel.threads /
+                         ((double)room.max_warps * WARP_THREADS);
+    return fill;
 }
 
-static void add_fault(const Use *use, Faulty *faulty, Shape shape, double efficiency)
+static void add_fault(const Use *use, WastefulKernels *wasteful, KernelFill fill, double efficiency)
 {
-    double seconds = shape.seconds / concurrency(use), gain = seconds * (1 - efficiency);
-    faulty->seconds += seconds;
-    faulty->gain += gain;
-    if (gain > faulty->worst_gain) {
-        faulty->worst_gain = gain;
-        faulty->worst = shape;
+    double seconds = fill.kernel.seconds / concurrency(use), gain = seconds * (1 - efficiency);
+    wasteful->seconds += seconds;
+    wasteful->gain += gain;
+    if (gain > wasteful->worst_gain) {
+        wasteful->worst_gain = gain;
+        wasteful->worst = fill;
     }
 }
 
 /* Kernels are summed over the whole run, and shares are of its steady part. */
 static double steady_part(const Use *use, double seconds)
 {
-    double all = use_number(use, USE_ALL_KERNEL_SECONDS);
-    double steady =
-        use_number(use, USE_LAUNCH_SECONDS) + use_number(use, USE_COMMUNICATION_SECONDS);
+    double all = use->gpu->all_kernel_seconds;
+    double steady = use->gpu->launch_seconds + use->gpu->communication_seconds;
     return seconds * fmin(1, steady / all);
 }
 
-static Finding *conclude(const Use *use, CauseId cause, const Faulty *faulty, const char *fault)
+static Finding *conclude(const Use *use, CauseId cause, const WastefulKernels *wasteful,
+                         const char *fault)
 {
-    double percent = use_percent(use, steady_part(use, faulty->seconds));
-    double gain = steady_part(use, faulty->gain);
+    double percent = use_percent(use, steady_part(use, wasteful->seconds));
+    double gain = steady_part(use, wasteful->gain);
     if (!(gain >= PROGRAM_SHAPE_SHARE * use->steady)) {
         diagnosis_rule_out(use->diagnosis, cause, use->index,
                            "GPU %d spent %.0f%% of its time in kernels that %s.", use->index,
@@ -113,51 +105,52 @@ static Finding *conclude(const Use *use, CauseId cause, const Faulty *faulty, co
     return finding;
 }
 
-static void conclude_small_grid(const Use *use, const Faulty *faulty)
+static void conclude_small_grid(const Use *use, const WastefulKernels *wasteful)
 {
-    Finding *finding = conclude(use, CAUSE_SMALL_GRID, faulty, "leave most SMs without work");
+    Finding *finding = conclude(use, CAUSE_SMALL_GRID, wasteful, "leave most SMs without work");
     if (!finding)
         return;
     double sms = fact_number(use->device->facts, FACT_SM_COUNT);
-    AUTO_FREE char *label = program_kernel_label(faulty->worst.name, LABEL_WIDTH);
+    AUTO_FREE char *label = program_kernel_label(wasteful->worst.kernel.name, LABEL_WIDTH);
     finding_evidence(finding, "%s has %.0f block%s for %.0f SMs, and a block runs on one SM.",
-                     label, faulty->worst.blocks, faulty->worst.blocks == 1 ? "" : "s", sms);
+                     label, wasteful->worst.kernel.blocks,
+                     wasteful->worst.kernel.blocks == 1 ? "" : "s", sms);
     finding_fix(finding,
                 "Split the work into at least %.0f blocks, better several times that, or batch "
                 "more of it into one launch.",
                 sms);
 }
 
-static void conclude_low_occupancy(const Use *use, const Faulty *faulty)
+static void conclude_low_occupancy(const Use *use, const WastefulKernels *wasteful)
 {
-    Finding *finding = conclude(use, CAUSE_LOW_OCCUPANCY, faulty, "keep few threads on each SM");
+    Finding *finding = conclude(use, CAUSE_LOW_OCCUPANCY, wasteful, "keep few threads on each SM");
     if (!finding)
         return;
-    const Shape *worst = &faulty->worst;
-    AUTO_FREE char *label = program_kernel_label(worst->name, LABEL_WIDTH);
+    const KernelFill *worst = &wasteful->worst;
+    AUTO_FREE char *label = program_kernel_label(worst->kernel.name, LABEL_WIDTH);
     finding_evidence(finding,
                      "%s, in %.0f blocks of %d threads, fills %.0f%% of an SM's thread slots: too "
                      "few to hide the wait for memory.",
-                     label, worst->blocks, worst->threads, 100 * worst->occupancy);
+                     label, worst->kernel.blocks, worst->kernel.threads, 100 * worst->occupancy);
     finding_fix(finding, "Use blocks of 128 to 256 threads, several for each SM. `gpuwhy tune` "
                          "finds the best size.");
 }
 
 void program_judge_kernels(const Use *use)
 {
-    const json_t *kernels = json_object_get(use->facts, USE_KERNELS);
-    Faulty small = {0}, sparse = {0};
+    WastefulKernels small = {0}, sparse = {0};
     bool sms_known = fact_number(use->device->facts, FACT_SM_COUNT) > 0;
     bool slots_known =
         sms_known && occupancy_of(use->device->facts, WARP_THREADS, -1, -1).blocks > 0;
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        Shape shape = shape_of(use, json_array_get(kernels, i));
-        if (shape.communicates || !(shape.seconds / shape.launches >= PROGRAM_SHORT_KERNEL_SECONDS))
+    FOR_EACH(kernel, use->gpu->kernels) {
+        KernelFill fill = fill_of(use, kernel);
+        if (kernel.communicates ||
+            !(kernel.seconds / kernel.launches >= PROGRAM_SHORT_KERNEL_SECONDS))
             continue;
-        if (shape.sm_share <= PROGRAM_SMALL_GRID_SHARE)
-            add_fault(use, &small, shape, shape.sm_share);
-        else if (!shape.tiled && shape.occupancy < PROGRAM_LOW_OCCUPANCY)
-            add_fault(use, &sparse, shape, shape.occupancy / PROGRAM_ENOUGH_OCCUPANCY);
+        if (fill.sm_share <= PROGRAM_SMALL_GRID_SHARE)
+            add_fault(use, &small, fill, fill.sm_share);
+        else if (!fill.tiled && fill.occupancy < PROGRAM_LOW_OCCUPANCY)
+            add_fault(use, &sparse, fill, fill.occupancy / PROGRAM_ENOUGH_OCCUPANCY);
     }
     if (sms_known)
         conclude_small_grid(use, &small);
@@ -171,21 +164,20 @@ void program_judge_kernels(const Use *use)
 
 void program_list_kernels(const Use *use)
 {
-    const json_t *kernels = json_object_get(use->facts, USE_KERNELS);
-    if (json_array_size(kernels) == 0)
+    if (use->gpu->kernels.count == 0)
         return;
     Insight *insight = diagnosis_insight(use->diagnosis, TOPIC_KERNELS, use->index);
-    for (size_t i = 0; i < json_array_size(kernels) && i < KERNELS_SHOWN; i++) {
-        Shape shape = shape_of(use, json_array_get(kernels, i));
+    for (size_t i = 0; i < use->gpu->kernels.count && i < KERNELS_SHOWN; i++) {
+        KernelLaunches kernel = use->gpu->kernels.items[i];
         json_t *row = json_object();
-        AUTO_FREE char *label = program_kernel_label(shape.name, KERNEL_LABEL_WIDTH);
+        AUTO_FREE char *label = program_kernel_label(kernel.name, KERNEL_LABEL_WIDTH);
         member_set_text(row, "label", label);
-        member_set_number(row, KERNEL_LAUNCHES, shape.launches);
-        member_set_number(row, KERNEL_BLOCKS, shape.blocks);
-        member_set_number(row, KERNEL_THREADS, shape.threads);
-        member_set_number(row, "mean_seconds", shape.seconds / shape.launches);
-        member_set_number(row, "share", shape.seconds / use_number(use, USE_ALL_KERNEL_SECONDS));
-        member_set_number(row, "occupancy", shape.occupancy);
+        member_set_number(row, KERNEL_LAUNCHES, kernel.launches);
+        member_set_number(row, KERNEL_BLOCKS, kernel.blocks);
+        member_set_number(row, KERNEL_THREADS, kernel.threads);
+        member_set_number(row, "mean_seconds", kernel.seconds / kernel.launches);
+        member_set_number(row, "share", kernel.seconds / use->gpu->all_kernel_seconds);
+        member_set_number(row, "occupancy", fill_of(use, kernel).occupancy);
         member_append(insight->details, "kernels", row);
     }
 }

@@ -24,7 +24,7 @@ static void point_out_low_power(const Use *use)
 {
     double power = fact_number(use->device->facts, FACT_POWER_W);
     double limit = fact_number(use->device->facts, FACT_POWER_LIMIT_W);
-    double utilization = use_number(use, USE_UTILIZATION);
+    double utilization = use->gpu->utilization_percent;
     if (use->steady >= PROGRAM_POWER_SECONDS && utilization >= 100 * PROGRAM_BUSY_SHARE &&
         power < PROGRAM_LOW_POWER_SHARE * limit)
         insight_say(diagnosis_insight(use->diagnosis, TOPIC_PROGRAM, use->index),
@@ -35,29 +35,28 @@ static void point_out_low_power(const Use *use)
 
 static void point_out_short_steady_part(const Use *use)
 {
-    double rest = use_number(use, USE_STARTUP_SECONDS) + use_number(use, USE_AFTER_SECONDS);
+    double rest = use->gpu->startup_seconds + use->gpu->after_seconds;
     if (rest >= PROGRAM_LONG_STARTUP_SECONDS && rest > use->steady)
         insight_say(diagnosis_insight(use->diagnosis, TOPIC_PROGRAM, use->index),
                     "%.0f%% of the run came before or after the steady part, and is not judged.",
                     100 * rest / (rest + use->steady));
 }
 
-static void judge_traced(const Use *use, const Facts *program)
+static void judge_traced(const Use *use, const ProgramRun *program)
 {
     program_list_kernels(use);
     if (!(use->steady >= PROGRAM_LEAST_SECONDS)) {
         leave_unchecked(use, causes, "too little GPU work");
         return;
     }
-    if (member_number(program, PROGRAM_LOST_RECORDS) >
-        PROGRAM_MOST_LOST_SHARE * member_number(program, PROGRAM_RECORDS)) {
+    if (program->lost_records > PROGRAM_MOST_LOST_SHARE * program->records) {
         leave_unchecked(use, causes, "too many records were lost");
         return;
     }
     program_judge_idle(use);
     program_judge_transfers(use);
     program_judge_kernels(use);
-    if (!member_known(program, PROGRAM_TRACE_GAP))
+    if (!program->trace_gap.message)
         indices_add_once(&use->diagnosis->judged, use->index);
 }
 
@@ -70,12 +69,12 @@ static void forget_judged(Diagnosis *diagnosis, int index)
     diagnosis->judged.count = kept;
 }
 
-static void judge_use(const Use *use, const Facts *program)
+static void judge_use(const Use *use, const ProgramRun *program)
 {
     /* A sound card alone does not make a run healthy. */
     forget_judged(use->diagnosis, use->index);
     program_judge_neighbours(use);
-    if (known(use_number(use, USE_KERNEL_SECONDS))) {
+    if (known(use->gpu->kernel_seconds)) {
         judge_traced(use, program);
     } else {
         program_judge_utilization(use);
@@ -88,22 +87,19 @@ static void judge_use(const Use *use, const Facts *program)
 
 static void judge(const Report *report, Diagnosis *diagnosis)
 {
-    const Facts *program = json_object_get(report->sections, SECTION_PROGRAM);
-    if (!json_is_object(program))
+    AUTO_PROGRAM_RUN ProgramRun program = program_run_of(report);
+    if (!program.recorded)
         return;
-    const json_t *gpus = json_object_get(program, PROGRAM_GPUS);
     AUTO_INDICES Indices done = {0};
-    for (size_t i = 0; i < json_array_size(gpus); i++) {
-        Use use = {.report = report, .diagnosis = diagnosis, .facts = json_array_get(gpus, i)};
-        use.index = member_int(use.facts, USE_DEVICE, NO_DEVICE);
-        use.device = report_device(report, use.index);
-        use.steady = use_number(&use, USE_STEADY_SECONDS);
+    FOR_EACH(gpu, program.gpus) {
+        Use use = {report,     diagnosis, report_device(report, gpu.device),
+                   gpu.device, &gpu,      gpu.steady_seconds};
         if (use.device && !indices_contain(&done, use.index)) {
             LIST_ADD(done, use.index);
-            judge_use(&use, program);
+            judge_use(&use, &program);
         }
     }
-    program_answer(report, diagnosis);
+    program_answer(report, &program, diagnosis);
 }
 
 const Family program_family = {judge};

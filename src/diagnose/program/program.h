@@ -11,14 +11,9 @@ typedef struct {
     Diagnosis *diagnosis;
     const Device *device;
     int index;
-    const Facts *facts; /* USE_* */
+    const GpuUse *gpu;
     double steady;
 } Use;
-
-static inline double use_number(const Use *use, const char *name)
-{
-    return member_number(use->facts, name);
-}
 
 static inline double use_percent(const Use *use, double seconds)
 {
@@ -40,7 +35,7 @@ void program_judge_kernels(const Use *use);
 void program_list_kernels(const Use *use);
 /* Gives the card's and the host's findings their gain_seconds. */
 void program_price_card(const Use *use);
-void program_answer(const Report *report, Diagnosis *diagnosis);
+void program_answer(const Report *report, const ProgramRun *program, Diagnosis *diagnosis);
 
 /* Without namespaces, and cut to `width` characters. */
 char *program_kernel_label(const char *name, int width);

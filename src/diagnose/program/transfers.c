@@ -2,38 +2,34 @@
 #include "diagnose/program/program.h"
 #include "hardware/limits.h"
 
-typedef struct {
-    double count, bytes, seconds;
-} Copies;
-
 /* Pageable copies, and how long they would take pinned. */
 typedef struct {
-    Copies pageable;
+    CopyTotals pageable;
     double pinned_seconds;
     const char *basis; /* words that lead to the pinned rate */
 } Pinning;
 
-static Copies copies_of(const Use *use, const char *route)
+/* A route that the program did not use is not recorded. */
+static CopyTotals or_none(CopyTotals copies)
 {
-    const Facts *sum = json_object_get(json_object_get(use->facts, USE_COPIES), route);
-    return (Copies){fmax(0, member_number(sum, "count")), fmax(0, member_number(sum, "bytes")),
-                    fmax(0, member_number(sum, "seconds"))};
+    return (CopyTotals){fmax(0, copies.count), fmax(0, copies.bytes), fmax(0, copies.seconds)};
 }
 
-static Copies both(Copies a, Copies b)
+static CopyTotals both(CopyTotals a, CopyTotals b)
 {
-    return (Copies){a.count + b.count, a.bytes + b.bytes, a.seconds + b.seconds};
+    a = or_none(a);
+    b = or_none(b);
+    return (CopyTotals){a.count + b.count, a.bytes + b.bytes, a.seconds + b.seconds};
 }
 
-static double rate_of(Copies copies)
+static double rate_of(CopyTotals copies)
 {
     return copies.bytes / copies.seconds / 1e9;
 }
 
-static void add_direction(const Use *use, Pinning *pinning, const char *route, FigureId measurement)
+static void add_direction(const Use *use, Pinning *pinning, CopyTotals copies, FigureId measurement)
 {
-    Copies copies = copies_of(use, route);
-    if (copies.bytes == 0)
+    if (!(copies.bytes > 0))
         return;
     double rate = report_value(use->report, measurement, use->index);
     if (!(rate > 0)) {
@@ -50,10 +46,10 @@ static void add_direction(const Use *use, Pinning *pinning, const char *route, F
 static double judge_pageable(const Use *use)
 {
     Pinning pinning = {.basis = "this machine does"};
-    add_direction(use, &pinning, COPY_TO_DEVICE_PAGEABLE, FIGURE_HOST_TO_DEVICE);
-    add_direction(use, &pinning, COPY_FROM_DEVICE_PAGEABLE, FIGURE_HOST_FROM_DEVICE);
+    add_direction(use, &pinning, use->gpu->copies.to_device_pageable, FIGURE_HOST_TO_DEVICE);
+    add_direction(use, &pinning, use->gpu->copies.from_device_pageable, FIGURE_HOST_FROM_DEVICE);
     /* A copy that a kernel hides costs nothing. */
-    double exposed = fmax(0, use_number(use, USE_PAGEABLE_SECONDS));
+    double exposed = fmax(0, use->gpu->pageable_seconds);
     double gain = exposed * (1 - pinning.pinned_seconds / pinning.pageable.seconds);
     if ((known(gain) ? gain : exposed) < PROGRAM_PINNING_SHARE * use->steady) {
         diagnosis_rule_out(use->diagnosis, CAUSE_PAGEABLE_MEMORY, use->index,
@@ -77,7 +73,7 @@ static double judge_pageable(const Use *use)
     return known(gain) ? gain : exposed;
 }
 
-static void describe_route(Finding *finding, const char *route, Copies copies)
+static void describe_route(Finding *finding, const char *route, CopyTotals copies)
 {
     if (copies.seconds > 0)
         finding_evidence(finding, "%s: %s at %s GB/s.", route, text_bytes(copies.bytes).text,
@@ -86,8 +82,7 @@ static void describe_route(Finding *finding, const char *route, Copies copies)
 
 static void judge_copies(const Use *use, double saved_by_pinning)
 {
-    double seconds = use_number(use, USE_COPY_SECONDS) - use_number(use, USE_LOCAL_COPY_SECONDS) -
-                     saved_by_pinning;
+    double seconds = use->gpu->copy_seconds - use->gpu->local_copy_seconds - saved_by_pinning;
     if (!known(seconds))
         return;
     if (seconds < PROGRAM_TRANSFER_SHARE * use->steady) {
@@ -103,12 +98,11 @@ static void judge_copies(const Use *use, double saved_by_pinning)
                        saved_by_pinning > 0 ? "pinned or not, " : "", use_percent(use, seconds));
     finding->gain_seconds = seconds;
     describe_route(finding, "To the GPU",
-                   both(copies_of(use, COPY_TO_DEVICE), copies_of(use, COPY_TO_DEVICE_PAGEABLE)));
-    describe_route(
-        finding, "From the GPU",
-        both(copies_of(use, COPY_FROM_DEVICE), copies_of(use, COPY_FROM_DEVICE_PAGEABLE)));
-    describe_route(finding, "Between GPUs", copies_of(use, COPY_PEER));
-    Copies small = copies_of(use, COPY_SMALL);
+                   both(use->gpu->copies.to_device, use->gpu->copies.to_device_pageable));
+    describe_route(finding, "From the GPU",
+                   both(use->gpu->copies.from_device, use->gpu->copies.from_device_pageable));
+    describe_route(finding, "Between GPUs", or_none(use->gpu->copies.peer));
+    CopyTotals small = or_none(use->gpu->copies.small);
     if (small.seconds > PROGRAM_PINNING_SHARE * seconds)
         finding_evidence(finding, "Small copies, %s on average, took %s.",
                          text_bytes(round(small.bytes / small.count)).text,
@@ -119,7 +113,7 @@ static void judge_copies(const Use *use, double saved_by_pinning)
 
 static void judge_communication(const Use *use)
 {
-    double seconds = use_number(use, USE_COMMUNICATION_SECONDS);
+    double seconds = use->gpu->communication_seconds;
     if (!known(seconds))
         return;
     if (seconds < PROGRAM_TRANSFER_SHARE * use->steady) {

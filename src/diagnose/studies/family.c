@@ -1,6 +1,7 @@
 /* The studies name no cause. They give each probe an insight, and `bench` its answer. */
 #include "diagnose/causes.h"
 #include "diagnose/studies/insights.h"
+#include "model/sections/bench.h"
 
 #include <stdlib.h>
 
@@ -93,10 +94,9 @@ static void explain_device(const Report *report, Diagnosis *diagnosis, const Dev
 /* Why a probe that was asked for, and is no study, measured less than it should. */
 static void explain_omissions(const Report *report, Diagnosis *diagnosis)
 {
-    const Facts *section = json_object_get(report->sections, "bench");
     FOR_EACH(incident, report->incidents) {
         if (!is_omission(incident) || is_step_of_any(incident->step) ||
-            !member_lists(section, "probes", incident->step))
+            !bench_has_incident(report, incident))
             continue;
         Insight *insight = diagnosis_insight(diagnosis, "omitted", incident->device);
         member_set_text(insight->details, "probe", incident->step);
@@ -133,8 +133,7 @@ static char *answer_of(const Report *report, const Diagnosis *diagnosis)
 static char *answer_without_figures(const Report *report)
 {
     FOR_EACH(incident, report->incidents)
-        if (is_omission(incident) &&
-            member_lists(json_object_get(report->sections, "bench"), "probes", incident->step))
+        if (is_omission(incident) && bench_has_incident(report, incident))
             return text_format("Nothing could be measured. %s", incident->message);
     return text_copy("Nothing could be measured.");
 }

@@ -117,28 +117,24 @@ static json_t *plan_ring(const Graph *graph, const Report *report, const Indices
     return entry;
 }
 
-void topology_plan(Report *report)
+json_t *topology_plan(const Report *report)
 {
-    static const char *const derived[] = {"tree",     "paths",       "uplinks",
-                                          "affinity", "assumptions", "ring"};
-    json_t *section = json_object_get(report->sections, TOPOLOGY_SECTION);
-    if (!json_is_object(section))
-        return;
-    for (size_t i = 0; i < COUNT_OF(derived); i++)
-        json_object_del(section, derived[i]);
+    AUTO_TOPOLOGY RecordedTopology recorded = topology_of(report);
     /* Without a tree, `topo` still shows the GPUs and whatever NVLinks they list. */
-    if (graph_source(report) == GRAPH_NONE && !text_equal(report->command, "topo"))
-        return;
+    if (!recorded.recorded || (graph_source(report) == GRAPH_NONE && report->goal != GOAL_LAYOUT))
+        return NULL;
 
     AUTO_GRAPH Graph *graph = graph_of(report);
     AUTO_INDICES Indices gpus = topology_chosen(graph, report);
-    member_set(section, "tree", plan_tree(graph, report));
+    json_t *plan = json_object();
+    member_set(plan, "tree", plan_tree(graph, report));
     if (gpus.count == 0)
-        return;
+        return plan;
     if (gpus.count <= MAX_GPUS_WITH_PATHS)
-        member_set(section, "paths", plan_paths(graph, &gpus));
-    member_set(section, "uplinks", plan_uplinks(graph));
-    member_set(section, "affinity", plan_affinity(graph, report, &gpus));
-    member_set(section, "assumptions", plan_assumptions(graph, report));
-    member_set(section, "ring", plan_ring(graph, report, &gpus, member_int(section, "pick", 0)));
+        member_set(plan, "paths", plan_paths(graph, &gpus));
+    member_set(plan, "uplinks", plan_uplinks(graph));
+    member_set(plan, "affinity", plan_affinity(graph, report, &gpus));
+    member_set(plan, "assumptions", plan_assumptions(graph, report));
+    member_set(plan, "ring", plan_ring(graph, report, &gpus, recorded.pick));
+    return plan;
 }

@@ -1,10 +1,10 @@
-/* The derived members of the "topology" section. */
+/* The diagnosis's plan: what follows from the recorded topology. */
 #pragma once
 
 #include "hardware/links/ring.h"
 
-/* Works out the paths and the best ring from what sources recorded. Part of diagnose(). */
-void topology_plan(Report *report);
+/* Works out the paths and the best ring from what sources recorded; NULL without a topology. */
+json_t *topology_plan(const Report *report);
 
 /* The nodes with a GPU or NIC below them, in drawing order. */
 json_t *plan_tree(const Graph *graph, const Report *report);

@@ -6,7 +6,7 @@
 
 typedef struct {
     int first_child, next_sibling; /* among the nodes worth drawing; 0 for none */
-} Kin;
+} TreeBranch;
 
 static json_t *describe_link(const Link *link, const char *to)
 {
@@ -60,10 +60,11 @@ static void describe_gpu(json_t *entry, const Graph *graph, const Report *report
     member_set(entry, "links", links);
 }
 
-static void add_nodes(json_t *list, const Graph *graph, const Report *report, const Kin *kin,
-                      int parent)
+static void add_nodes(json_t *list, const Graph *graph, const Report *report,
+                      const TreeBranch *branches, int parent)
 {
-    for (int position = kin[parent].first_child; position; position = kin[position].next_sibling) {
+    for (int position = branches[parent].first_child; position;
+         position = branches[position].next_sibling) {
         const Node *node = &graph->nodes.items[position];
         const Link *uplink = &graph->links.items[node->uplink];
         json_t *entry =
@@ -81,24 +82,24 @@ static void add_nodes(json_t *list, const Graph *graph, const Report *report, co
         else if (node->number >= 0)
             member_set_number(entry, "number", node->number);
         json_array_append_new(list, entry);
-        add_nodes(list, graph, report, kin, position);
+        add_nodes(list, graph, report, branches, position);
     }
 }
 
 json_t *plan_tree(const Graph *graph, const Report *report)
 {
-    AUTO_FREE Kin *kin = alloc_zeroed(graph->nodes.count, sizeof *kin);
+    AUTO_FREE TreeBranch *branches = alloc_zeroed(graph->nodes.count, sizeof *branches);
     for (int position = (int)graph->nodes.count - 1; position > 0; position--) {
         const Node *node = &graph->nodes.items[position];
         bool is_part =
             node->kind == NODE_SOCKET || (node->kind >= NODE_GPU && node->kind != NODE_FABRIC);
-        if (!is_part && !kin[position].first_child)
+        if (!is_part && !branches[position].first_child)
             continue;
-        kin[position].next_sibling = kin[node->parent].first_child;
-        kin[node->parent].first_child = position;
+        branches[position].next_sibling = branches[node->parent].first_child;
+        branches[node->parent].first_child = position;
     }
     json_t *list = json_array();
-    add_nodes(list, graph, report, kin, MACHINE_NODE);
+    add_nodes(list, graph, report, branches, MACHINE_NODE);
     return list;
 }
 
@@ -107,7 +108,7 @@ typedef struct {
     Indices unplaced, pcie, nvlink, unlisted;
     double pcie_rate, nvlink_rate, socket_rate;
     bool has_xgmi;
-} Guesses;
+} Assumptions;
 
 static bool has_nvlinks(const Graph *graph, int node)
 {
@@ -117,38 +118,38 @@ static bool has_nvlinks(const Graph *graph, int node)
     return false;
 }
 
-static Guesses find_guesses(const Graph *graph, const Report *report)
+static Assumptions find_assumed(const Graph *graph, const Report *report)
 {
-    Guesses guesses = {.socket_rate = NAN};
+    Assumptions assumed = {.socket_rate = NAN};
     FOR_EACH(link, graph->links) {
         const Node *from = &graph->nodes.items[link.from], *to = &graph->nodes.items[link.to];
-        guesses.has_xgmi |= link.kind == LINK_XGMI;
+        assumed.has_xgmi |= link.kind == LINK_XGMI;
         if (!link.assumed || from->kind != NODE_GPU || from->number < 0)
             continue;
         if (link.kind == LINK_PCIE) {
-            guesses.pcie_rate = fmax(guesses.pcie_rate, link.rate);
-            LIST_ADD(guesses.pcie, from->number);
+            assumed.pcie_rate = fmax(assumed.pcie_rate, link.rate);
+            LIST_ADD(assumed.pcie, from->number);
             continue;
         }
-        guesses.nvlink_rate = link.rate / (link.count ? link.count : 1);
-        indices_add_once(&guesses.nvlink, from->number);
+        assumed.nvlink_rate = link.rate / (link.count ? link.count : 1);
+        indices_add_once(&assumed.nvlink, from->number);
         if (to->kind == NODE_GPU)
-            indices_add_once(&guesses.nvlink, to->number);
+            indices_add_once(&assumed.nvlink, to->number);
     }
     FOR_EACH(gpu, graph->gpus) {
         int node = graph_node_of(graph, gpu);
         const Card *card = card_named(report_device(report, gpu)->name);
         if (graph->nodes.items[node].unplaced)
-            LIST_ADD(guesses.unplaced, gpu);
+            LIST_ADD(assumed.unplaced, gpu);
         if (graph->source == GRAPH_EXPORT && card && card->form == FORM_SXM &&
             !has_nvlinks(graph, node))
-            LIST_ADD(guesses.unlisted, gpu);
+            LIST_ADD(assumed.unlisted, gpu);
         Path path = graph_path(graph, graph->gpus.items[0], gpu);
         for (size_t i = 0; i < path.wire_count; i++)
             if (graph->links.items[WIRE_LINK(path.wires[i])].kind == LINK_SOCKET)
-                guesses.socket_rate = graph->links.items[WIRE_LINK(path.wires[i])].usable;
+                assumed.socket_rate = graph->links.items[WIRE_LINK(path.wires[i])].usable;
     }
-    return guesses;
+    return assumed;
 }
 
 /* Uses up `gpus`, whose description stands between the two parts. */
@@ -164,25 +165,24 @@ static void say_of(json_t *list, const char *before, Indices *gpus, const char *
 json_t *plan_assumptions(const Graph *graph, const Report *report)
 {
     json_t *list = json_array();
-    Guesses guesses = find_guesses(graph, report);
-    const json_t *section = json_object_get(report->sections, TOPOLOGY_SECTION);
-    const char *trouble = member_text(json_object_get(section, FACT_REASONS), "graph");
-    if (trouble)
-        json_array_append_new(list, value_of_text(trouble));
+    Assumptions assumed = find_assumed(graph, report);
+    AUTO_TOPOLOGY RecordedTopology recorded = topology_of(report);
+    if (recorded.unknown.graph)
+        json_array_append_new(list, value_of_text(recorded.unknown.graph));
     AUTO_FREE char *pcie =
         text_format(" is not known, or was read at idle; up to %s GB/s is assumed.",
-                    text_figure(guesses.pcie_rate).text);
+                    text_figure(assumed.pcie_rate).text);
     AUTO_FREE char *nvlink = text_format(" is not known; %s GB/s a link is assumed.",
-                                         text_figure(guesses.nvlink_rate).text);
-    say_of(list, "The place of ", &guesses.unplaced, " in the tree is not known.");
-    say_of(list, "The PCIe rate of ", &guesses.pcie, pcie);
-    say_of(list, "The NVLink rate of ", &guesses.nvlink, nvlink);
-    say_of(list, "The export lists no NVLinks for ", &guesses.unlisted,
+                                         text_figure(assumed.nvlink_rate).text);
+    say_of(list, "The place of ", &assumed.unplaced, " in the tree is not known.");
+    say_of(list, "The PCIe rate of ", &assumed.pcie, pcie);
+    say_of(list, "The NVLink rate of ", &assumed.nvlink, nvlink);
+    say_of(list, "The export lists no NVLinks for ", &assumed.unlisted,
            ", though this model has them, so the real paths may be much faster.");
-    if (known(guesses.socket_rate))
+    if (known(assumed.socket_rate))
         json_array_append_new(
             list, json_sprintf("%s GB/s between sockets is a planning figure, not a link's rate.%s",
-                               text_figure(guesses.socket_rate).text,
+                               text_figure(assumed.socket_rate).text,
                                graph->source == GRAPH_MATRIX
                                    ? " A matrix does not show sockets, so each NUMA node counts "
                                      "as one."
@@ -192,7 +192,7 @@ json_t *plan_assumptions(const Graph *graph, const Report *report)
             list,
             json_string(
                 "An export lists no links between NVSwitches; they are taken to form one fabric."));
-    if (guesses.has_xgmi)
+    if (assumed.has_xgmi)
         json_array_append_new(
             list,
             json_string("XGMI rates are nominal: hwloc does not tell one link from several."));

@@ -2,14 +2,13 @@
 #include "diagnose/thresholds.h"
 #include "diagnose/tune/family.h"
 #include "hardware/limits.h"
-#include "model/sections/tune.h"
 
 #include <stdlib.h>
 
 #define MOST_ROUNDS 1000
 
 typedef struct {
-    const Entrant *entrant;
+    const TunedKernel *kernel;
     const Measurement *rounds; /* NULL if there was no rematch */
     double seconds;
 } Finalist;
@@ -18,16 +17,11 @@ typedef struct {
     size_t rounds, wins;
     double ratio; /* the slower one's time over the faster one's */
     bool beyond_noise;
-} Margin;
+} WinningMargin;
 
-static Finalist finalist_of(const Sweep *sweep, const Report *report, const Entrant *entrant)
+static Finalist finalist_of(const TunedKernel *kernel)
 {
-    Finalist finalist = {entrant, NULL, entrant->best->seconds};
-    FOR_EACH(curve, report->measurements)
-        if (measurement_is_of(curve, FIGURE_TUNE_REMATCH, sweep->device->index) &&
-            curve->points.count && measurement_has_param(curve, "kernel", entrant->name) &&
-            member_int(curve->details, "threads", 0) == entrant->best->threads)
-            finalist.rounds = curve;
+    Finalist finalist = {kernel, kernel->rematch, kernel->best->seconds};
     if (finalist.rounds) {
         AUTO_FREE double *times = alloc_zeroed(finalist.rounds->points.count, sizeof *times);
         for (size_t i = 0; i < finalist.rounds->points.count; i++)
@@ -48,9 +42,9 @@ static double chance_of(size_t wins, size_t rounds)
     return 2 * chance;
 }
 
-static Margin margin_between(const Finalist *faster, const Finalist *slower)
+static WinningMargin margin_between(const Finalist *faster, const Finalist *slower)
 {
-    Margin margin = {.ratio = slower->seconds / faster->seconds};
+    WinningMargin margin = {.ratio = slower->seconds / faster->seconds};
     if (!faster->rounds || !slower->rounds)
         return margin;
     for (size_t i = 0;
@@ -71,46 +65,45 @@ static char *describe_ratio(double ratio)
 
 static void record_margin(Insight *insight, const Finalist *winner, const Finalist *other)
 {
-    Margin margin = margin_between(winner, other);
+    WinningMargin margin = margin_between(winner, other);
     AUTO_FREE char *longer = describe_ratio(margin.ratio);
     insight_say(insight,
                 "Taking turns at their best sizes, %s takes %s and %s %s (%s). The latter loses "
                 "%zu of %zu rounds: %s.",
-                winner->entrant->name, text_seconds(winner->seconds).text, other->entrant->name,
+                winner->kernel->name, text_seconds(winner->seconds).text, other->kernel->name,
                 text_seconds(other->seconds).text, longer, margin.wins, margin.rounds,
                 margin.rounds < TUNE_LEAST_ROUNDS ? "too few to tell"
                 : margin.beyond_noise             ? "more than noise"
                                                   : "within noise");
     if (member_known(insight->details, "runner_up"))
         return;
-    member_set_text(insight->details, "runner_up", other->entrant->name);
+    member_set_text(insight->details, "runner_up", other->kernel->name);
     member_set_number(insight->details, "ratio", margin.ratio);
     member_set_number(insight->details, "rounds", margin.rounds);
     if (margin.rounds >= TUNE_LEAST_ROUNDS)
         member_set_flag(insight->details, "beyond_noise", margin.beyond_noise);
 }
 
-static void say_agreement(const Sweep *sweep, Insight *insight)
+static void say_agreement(const SweptGpu *sweep, Insight *insight)
 {
     size_t compared = 0, differing = 0;
-    FOR_EACH(entrant, sweep->standings->entrants)
-        FOR_EACH(shape, entrant.shapes) {
-            compared += shape.output != NO_OUTPUT && !tune_writes_nothing(&entrant);
-            differing += shape.differs;
+    FOR_EACH(kernel, sweep->results->kernels)
+        FOR_EACH(size, kernel.sizes) {
+            compared += size.output != NO_OUTPUT && kernel.wrote;
+            differing += size.differs;
         }
     if (compared > 1 && differing == 0)
         insight_say(insight, "The %zu sizes timed%s give the same output.", compared,
-                    sweep->standings->entrants.count > 1 ? ", across the kernels," : "");
+                    sweep->results->kernels.count > 1 ? ", across the kernels," : "");
 }
 
-static void add_figures(Text *answer, const Sweep *sweep, const Entrant *entrant)
+static void add_figures(Text *answer, const SweptGpu *sweep, const TunedKernel *kernel)
 {
-    double rate = tune_bandwidth(sweep, entrant, entrant->best->seconds);
+    double rate = tune_bandwidth(sweep, kernel, kernel->best->seconds);
     double share = rate / limit_memory(sweep->device);
-    bool overstated =
-        member_number(entrant->curve->details, "written_share") < TUNE_MOSTLY_WRITTEN || share > 1;
-    text_add(answer, "%s is fastest at %d threads per block: %s", entrant->name,
-             entrant->best->threads, text_seconds(entrant->best->seconds).text);
+    bool overstated = kernel->written_share < TUNE_MOSTLY_WRITTEN || share > 1;
+    text_add(answer, "%s is fastest at %d threads per block: %s", kernel->name,
+             kernel->best->threads, text_seconds(kernel->best->seconds).text);
     if (known(rate) && !overstated)
         text_add(answer, ", %s GB/s", text_figure(rate).text);
     if (known(share) && !overstated)
@@ -120,10 +113,10 @@ static void add_figures(Text *answer, const Sweep *sweep, const Entrant *entrant
 
 static void add_runner_up(Text *answer, const Finalist *winner, const Finalist *second)
 {
-    Margin margin = margin_between(winner, second);
+    WinningMargin margin = margin_between(winner, second);
     AUTO_FREE char *longer = describe_ratio(margin.ratio);
-    text_add(answer, " %s, at its best size of %d, ", second->entrant->name,
-             second->entrant->best->threads);
+    text_add(answer, " %s, at its best size of %d, ", second->kernel->name,
+             second->kernel->best->threads);
     if (margin.rounds < TUNE_LEAST_ROUNDS)
         text_add(answer, "was not compared for long enough to tell them apart.");
     else if (margin.beyond_noise)
@@ -132,18 +125,18 @@ static void add_runner_up(Text *answer, const Finalist *winner, const Finalist *
         text_add(answer, "is as fast, within noise.");
 }
 
-static void add_exclusions(Text *answer, const Standings *standings)
+static void add_exclusions(Text *answer, const TuneResults *results)
 {
     size_t differing = 0, failing = 0;
-    FOR_EACH(entrant, standings->entrants) {
-        bool empty = tune_writes_nothing(&entrant);
+    FOR_EACH(kernel, results->kernels) {
+        bool empty = !kernel.wrote;
         if (empty)
-            text_add(answer, " %s writes nothing.", entrant.name);
-        FOR_EACH(shape, entrant.shapes) {
-            differing += shape.differs && !empty;
-            failing += text_equal(shape.outcome, OUTCOME_FAULT) ||
-                       text_equal(shape.outcome, OUTCOME_ENDLESS) ||
-                       text_equal(shape.outcome, OUTCOME_STRAY);
+            text_add(answer, " %s writes nothing.", kernel.name);
+        FOR_EACH(size, kernel.sizes) {
+            differing += size.differs && !empty;
+            failing += text_equal(size.outcome, OUTCOME_FAULT) ||
+                       text_equal(size.outcome, OUTCOME_ENDLESS) ||
+                       text_equal(size.outcome, OUTCOME_STRAY);
         }
     }
     if (differing > 0)
@@ -153,17 +146,17 @@ static void add_exclusions(Text *answer, const Standings *standings)
         text_add(answer, " %zu %s.", failing, failing == 1 ? "size fails" : "sizes fail");
 }
 
-static char *without_winner(const Standings *standings)
+static char *without_winner(const TuneResults *results)
 {
-    FOR_EACH(entrant, standings->entrants)
-        if (tune_writes_nothing(&entrant))
+    FOR_EACH(kernel, results->kernels)
+        if (!kernel.wrote)
             return text_format("%s writes nothing, so its times may be those of an empty kernel.",
-                               entrant.name);
+                               kernel.name);
     bool timed = false, differs = false;
-    FOR_EACH(entrant, standings->entrants)
-        FOR_EACH(shape, entrant.shapes) {
-            timed |= known(shape.seconds);
-            differs |= shape.differs;
+    FOR_EACH(kernel, results->kernels)
+        FOR_EACH(size, kernel.sizes) {
+            timed |= known(size.seconds);
+            differs |= size.differs;
         }
     return text_copy(differs ? "No block size is recommended, because the outputs differ."
                      : timed ? "No block size is recommended, because the sweep ended before the "
@@ -177,31 +170,30 @@ static int by_time(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-char *tune_conclude(const Sweep *sweep, const Report *report)
+char *tune_conclude(const SweptGpu *sweep)
 {
-    const Standings *standings = sweep->standings;
+    const TuneResults *results = sweep->results;
     LIST(Finalist) finalists = {0};
-    for (size_t i = 0; i < standings->entrants.count; i++)
-        if (standings->entrants.items[i].best &&
-            !tune_writes_nothing(&standings->entrants.items[i]))
-            LIST_ADD(finalists, finalist_of(sweep, report, &standings->entrants.items[i]));
+    for (size_t i = 0; i < results->kernels.count; i++)
+        if (results->kernels.items[i].best && results->kernels.items[i].wrote)
+            LIST_ADD(finalists, finalist_of(&results->kernels.items[i]));
     if (finalists.count == 0)
-        return without_winner(standings);
+        return without_winner(results);
     qsort(finalists.items, finalists.count, sizeof *finalists.items, by_time);
 
     const Finalist *winner = &finalists.items[0];
     Insight *insight =
         diagnosis_insight(sweep->diagnosis, TUNE_TOPIC_CONTEST, sweep->device->index);
-    member_set_text(insight->details, "winner", winner->entrant->name);
+    member_set_text(insight->details, "winner", winner->kernel->name);
     for (size_t i = 1; i < finalists.count; i++)
         record_margin(insight, winner, &finalists.items[i]);
     say_agreement(sweep, insight);
 
     Text answer = {0};
-    add_figures(&answer, sweep, winner->entrant);
+    add_figures(&answer, sweep, winner->kernel);
     if (finalists.count > 1)
         add_runner_up(&answer, winner, &finalists.items[1]);
-    add_exclusions(&answer, standings);
+    add_exclusions(&answer, results);
     free(finalists.items);
     return text_take(&answer);
 }

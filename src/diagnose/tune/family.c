@@ -2,41 +2,30 @@
 #include "diagnose/tune/family.h"
 
 #include "diagnose/causes.h"
-#include "model/sections/tune.h"
 
-char *tune_list_sizes(const Entrant *entrant, const Indices *chosen)
+char *tune_list_sizes(const TunedKernel *kernel, const Indices *chosen)
 {
     Text list = {0};
-    const Shape *shapes = entrant->shapes.items;
-    for (size_t first = 0; first < entrant->shapes.count; first++) {
-        if (!indices_contain(chosen, shapes[first].threads))
+    const BlockSize *sizes = kernel->sizes.items;
+    for (size_t first = 0; first < kernel->sizes.count; first++) {
+        if (!indices_contain(chosen, sizes[first].threads))
             continue;
         size_t last = first;
-        while (last + 1 < entrant->shapes.count &&
-               indices_contain(chosen, shapes[last + 1].threads))
+        while (last + 1 < kernel->sizes.count && indices_contain(chosen, sizes[last + 1].threads))
             last++;
-        text_add(&list, "%s%d", list.length ? ", " : "", shapes[first].threads);
+        text_add(&list, "%s%d", list.length ? ", " : "", sizes[first].threads);
         if (last > first + 1) {
-            text_add(&list, "-%d", shapes[last].threads);
+            text_add(&list, "-%d", sizes[last].threads);
             first = last;
         }
     }
     return text_take(&list);
 }
 
-bool tune_writes_nothing(const Entrant *entrant)
+double tune_bandwidth(const SweptGpu *sweep, const TunedKernel *kernel, double seconds)
 {
-    bool wrote = !member_is_false(entrant->curve->details, "wrote");
-    FOR_EACH(shape, entrant->shapes)
-        wrote |= member_is_true(shape.record, "wrote");
-    return !wrote;
-}
-
-double tune_bandwidth(const Sweep *sweep, const Entrant *entrant, double seconds)
-{
-    double bytes = member_number(sweep->section, "bytes_read") +
-                   member_number(sweep->section, "bytes_written");
-    return bytes > 0 && !tune_writes_nothing(entrant) ? bytes / seconds / 1e9 : NAN;
+    double bytes = sweep->setup->bytes_read + sweep->setup->bytes_written;
+    return bytes > 0 && kernel->wrote ? bytes / seconds / 1e9 : NAN;
 }
 
 static void explain_absence(const Report *report, Text *answer)
@@ -54,19 +43,19 @@ static void explain_absence(const Report *report, Text *answer)
 
 static void judge(const Report *report, Diagnosis *diagnosis)
 {
-    const Facts *section = json_object_get(report->sections, TUNE_SECTION);
-    if (!section)
+    AUTO_TUNE_SETUP TuneSetup setup = tune_setup_of(report);
+    if (!setup.recorded)
         return;
     Text answer = {0};
     FOR_EACH(device, report->devices) {
-        AUTO_STANDINGS Standings standings = standings_of(report, device->index);
-        if (standings.entrants.count == 0)
+        AUTO_TUNE_RESULTS TuneResults results = tune_results_of(report, device->index);
+        if (results.kernels.count == 0)
             continue;
-        Sweep sweep = {device, section, diagnosis, &standings};
+        SweptGpu sweep = {device, &setup, diagnosis, &results};
         tune_find_flaws(&sweep);
-        for (size_t i = 0; i < standings.entrants.count; i++)
-            tune_explain_kernel(&sweep, &standings.entrants.items[i]);
-        AUTO_FREE char *conclusion = tune_conclude(&sweep, report);
+        for (size_t i = 0; i < results.kernels.count; i++)
+            tune_explain_kernel(&sweep, &results.kernels.items[i]);
+        AUTO_FREE char *conclusion = tune_conclude(&sweep);
         text_add(&answer, "%s", answer.length ? " " : "");
         if (report->devices.count > 1)
             text_add(&answer, "GPU %d: ", device->index);

@@ -1,24 +1,23 @@
 /* The parts of judging a `tune` report. */
 #pragma once
 
-#include "model/sections/standings.h"
+#include "model/sections/tune.h"
 
 typedef struct {
     const Device *device;
-    const Facts *section;
+    const TuneSetup *setup;
     Diagnosis *diagnosis;
-    const Standings *standings;
-} Sweep;
+    const TuneResults *results;
+} SweptGpu;
 
 /* What is wrong with the kernels. */
-void tune_find_flaws(const Sweep *sweep);
+void tune_find_flaws(const SweptGpu *sweep);
 /* One kernel's figures, and why its sizes differ. */
-void tune_explain_kernel(const Sweep *sweep, const Entrant *entrant);
+void tune_explain_kernel(const SweptGpu *sweep, const TunedKernel *kernel);
 /* Compares the kernels, and returns this GPU's answer. */
-char *tune_conclude(const Sweep *sweep, const Report *report);
+char *tune_conclude(const SweptGpu *sweep);
 
 /* GB/s, if each buffer is passed over once. NAN for a kernel that writes nothing. */
-double tune_bandwidth(const Sweep *sweep, const Entrant *entrant, double seconds);
-bool tune_writes_nothing(const Entrant *entrant);
+double tune_bandwidth(const SweptGpu *sweep, const TunedKernel *kernel, double seconds);
 /* "32-128, 256": neighbours among the sizes tried are joined. */
-char *tune_list_sizes(const Entrant *entrant, const Indices *chosen);
+char *tune_list_sizes(const TunedKernel *kernel, const Indices *chosen);

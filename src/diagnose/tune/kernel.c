@@ -3,20 +3,17 @@
 #include "diagnose/tune/family.h"
 #include "hardware/limits.h"
 #include "hardware/occupancy.h"
-#include "model/sections/tune.h"
 
 #include <limits.h>
 
-static Occupancy occupancy_at(const Sweep *sweep, const Entrant *entrant, const Shape *shape)
+static Occupancy occupancy_at(const SweptGpu *sweep, const TunedKernel *kernel,
+                              const BlockSize *size)
 {
-    const Facts *traits = entrant->curve->details;
-    double shared = (double)member_int(traits, "shared_bytes", 0) +
-                    member_int(shape->record, "dynamic_shared_bytes", 0);
-    Occupancy occupancy =
-        occupancy_of(sweep->device->facts, shape->threads, member_int(traits, "registers", -1),
-                     (int)fmax(0, fmin(shared, INT_MAX / 2)));
+    double shared = fmax(0, kernel->shared_bytes) + size->dynamic_shared_bytes;
+    Occupancy occupancy = occupancy_of(sweep->device->facts, size->threads, kernel->registers,
+                                       (int)fmax(0, fmin(shared, INT_MAX / 2)));
     /* The driver's own count settles it, if the arithmetic does not hold for this GPU. */
-    int resident = member_int(shape->record, "resident_blocks", 0);
+    int resident = size->resident_blocks;
     if (occupancy.blocks > 0 && resident > 0 && resident != occupancy.blocks) {
         occupancy.share *= (double)resident / occupancy.blocks;
         occupancy.blocks = resident;
@@ -25,74 +22,75 @@ static Occupancy occupancy_at(const Sweep *sweep, const Entrant *entrant, const 
     return occupancy;
 }
 
-static void set_figures(Facts *into, const Sweep *sweep, const Entrant *entrant, const Shape *shape)
+static void set_figures(Facts *into, const SweptGpu *sweep, const TunedKernel *kernel,
+                        const BlockSize *size)
 {
-    if (!known(shape->seconds))
+    if (!known(size->seconds))
         return;
-    Occupancy occupancy = occupancy_at(sweep, entrant, shape);
-    member_set_number(into, "seconds", shape->seconds);
-    if (!shape->differs)
-        member_set_number(into, "bandwidth", tune_bandwidth(sweep, entrant, shape->seconds));
+    Occupancy occupancy = occupancy_at(sweep, kernel, size);
+    member_set_number(into, "seconds", size->seconds);
+    if (!size->differs)
+        member_set_number(into, "bandwidth", tune_bandwidth(sweep, kernel, size->seconds));
     member_set_number(into, "occupancy", occupancy.share);
     if (occupancy.limit != OCCUPANCY_UNKNOWN)
         member_set_text(into, "occupancy_limit", occupancy_limit_name(occupancy.limit));
 }
 
-static const char *status_of(const Entrant *entrant, const Shape *shape)
+static const char *status_of(const TunedKernel *kernel, const BlockSize *size)
 {
-    if (known(shape->seconds) && tune_writes_nothing(entrant))
+    if (known(size->seconds) && !kernel->wrote)
         return STATUS_NO_OUTPUT;
-    if (shape == entrant->best)
+    if (size == kernel->best)
         return STATUS_BEST;
-    return shape->differs ? STATUS_DIFFERS : shape->outcome;
+    return size->differs ? STATUS_DIFFERS : size->outcome;
 }
 
-static void list_sizes(const Sweep *sweep, const Entrant *entrant, Insight *insight)
+static void list_sizes(const SweptGpu *sweep, const TunedKernel *kernel, Insight *insight)
 {
-    for (size_t i = 0; i < entrant->shapes.count; i++) {
-        const Shape *shape = &entrant->shapes.items[i];
+    for (size_t i = 0; i < kernel->sizes.count; i++) {
+        const BlockSize *size = &kernel->sizes.items[i];
         json_t *row = json_object();
-        member_set_number(row, "threads", shape->threads);
-        member_set_text(row, "status", status_of(entrant, shape));
-        set_figures(row, sweep, entrant, shape);
+        member_set_number(row, "threads", size->threads);
+        member_set_text(row, "status", status_of(kernel, size));
+        set_figures(row, sweep, kernel, size);
         member_append(insight->details, "sizes", row);
     }
 }
 
-static bool is_eligible(const Shape *shape)
+static bool is_eligible(const BlockSize *size)
 {
-    return shape->output != NO_OUTPUT && !shape->differs;
+    return size->output != NO_OUTPUT && !size->differs;
 }
 
-static bool within_noise(const Shape *best, const Shape *shape)
+static bool within_noise(const BlockSize *best, const BlockSize *size)
 {
-    double spreads = member_number(best->record, "spread") + member_number(shape->record, "spread");
+    double spreads = best->spread + size->spread;
     double noise = best->seconds * fmax(spreads, TUNE_LEAST_DIFFERENCE);
-    return shape->seconds - best->seconds <= fmax(noise, TUNE_TIMER_STEP_SECONDS);
+    return size->seconds - best->seconds <= fmax(noise, TUNE_TIMER_STEP_SECONDS);
 }
 
-static void say_best(const Entrant *entrant, Insight *insight)
+static void say_best(const TunedKernel *kernel, Insight *insight)
 {
     AUTO_INDICES Indices as_fast = {0};
-    FOR_EACH(shape, entrant->shapes)
-        if (is_eligible(&shape) && shape.threads != entrant->best->threads &&
-            within_noise(entrant->best, &shape)) {
-            LIST_ADD(as_fast, shape.threads);
-            member_append(insight->details, "as_fast", json_integer(shape.threads));
+    FOR_EACH(size, kernel->sizes)
+        if (is_eligible(&size) && size.threads != kernel->best->threads &&
+            within_noise(kernel->best, &size)) {
+            LIST_ADD(as_fast, size.threads);
+            member_append(insight->details, "as_fast", json_integer(size.threads));
         }
-    AUTO_FREE char *sizes = tune_list_sizes(entrant, &as_fast);
-    insight_say(insight, "Best at %d threads per block: %s%s%s%s.", entrant->best->threads,
-                text_seconds(entrant->best->seconds).text, as_fast.count ? "; " : "", sizes,
+    AUTO_FREE char *sizes = tune_list_sizes(kernel, &as_fast);
+    insight_say(insight, "Best at %d threads per block: %s%s%s%s.", kernel->best->threads,
+                text_seconds(kernel->best->seconds).text, as_fast.count ? "; " : "", sizes,
                 as_fast.count == 0   ? ""
                 : as_fast.count == 1 ? " is as fast, within noise"
                                      : " are as fast, within noise");
 }
 
-static void say_bandwidth(const Sweep *sweep, const Entrant *entrant, Insight *insight)
+static void say_bandwidth(const SweptGpu *sweep, const TunedKernel *kernel, Insight *insight)
 {
-    double rate = tune_bandwidth(sweep, entrant, entrant->best->seconds);
+    double rate = tune_bandwidth(sweep, kernel, kernel->best->seconds);
     double limit = limit_memory(sweep->device), share = rate / limit;
-    double written = member_number(entrant->curve->details, "written_share");
+    double written = kernel->written_share;
     if (!known(rate))
         return;
     member_set_number(insight->details, "limit", limit);
@@ -113,54 +111,52 @@ static void say_bandwidth(const Sweep *sweep, const Entrant *entrant, Insight *i
     insight_say(insight, "%s", text_view(&text));
 }
 
-static void say_resources(const Sweep *sweep, const Entrant *entrant, Insight *insight)
+static void say_resources(const SweptGpu *sweep, const TunedKernel *kernel, Insight *insight)
 {
-    const Facts *traits = entrant->curve->details;
-    const Shape *shape = entrant->best ? entrant->best : entrant->fastest;
-    double shared = member_number(traits, "shared_bytes") +
-                    member_int(shape->record, "dynamic_shared_bytes", 0);
-    Occupancy occupancy = occupancy_at(sweep, entrant, shape);
+    const BlockSize *size = kernel->best ? kernel->best : kernel->fastest;
+    double shared = kernel->shared_bytes + size->dynamic_shared_bytes;
+    Occupancy occupancy = occupancy_at(sweep, kernel, size);
     if (!known(shared))
         return;
     AUTO_TEXT Text text = {0};
     text_add(&text, "It uses ");
-    if (member_number(traits, "registers") > 0)
-        text_add(&text, "%.0f registers a thread and ", member_number(traits, "registers"));
+    if (kernel->registers > 0)
+        text_add(&text, "%d registers a thread and ", kernel->registers);
     if (shared > 0)
         text_add(&text, "%s of shared memory a block.", text_bytes(shared).text);
     else
         text_add(&text, "no shared memory.");
     if (known(occupancy.share)) {
-        text_add(&text, " At %d threads an SM holds %d block%s: %.0f%% occupancy", shape->threads,
+        text_add(&text, " At %d threads an SM holds %d block%s: %.0f%% occupancy", size->threads,
                  occupancy.blocks, occupancy.blocks == 1 ? "" : "s", 100 * occupancy.share);
         if (occupancy.share < 1 && occupancy.limit != OCCUPANCY_UNKNOWN)
             text_add(&text, ", limited by %s", occupancy_limit_name(occupancy.limit));
         text_add(&text, ".");
     }
-    if (text_equal(sweep->device->backend, "cuda") && member_number(traits, "local_bytes") > 0)
+    if (text_equal(sweep->device->backend, "cuda") && kernel->local_bytes > 0)
         text_add(&text, " Each thread keeps %s in local memory, which is as slow as global memory.",
-                 text_bytes(member_number(traits, "local_bytes")).text);
+                 text_bytes(kernel->local_bytes).text);
     insight_say(insight, "%s", text_view(&text));
 }
 
 /* States what differs from the best size. Whether that is the cause was not measured. */
-static void say_slower(const Sweep *sweep, const Entrant *entrant, const Shape *shape,
+static void say_slower(const SweptGpu *sweep, const TunedKernel *kernel, const BlockSize *size,
                        Insight *insight)
 {
-    double factor = shape ? shape->seconds / entrant->best->seconds : NAN;
-    if (!shape || !(factor >= TUNE_CLEARLY_SLOWER))
+    double factor = size ? size->seconds / kernel->best->seconds : NAN;
+    if (!size || !(factor >= TUNE_CLEARLY_SLOWER))
         return;
-    Occupancy here = occupancy_at(sweep, entrant, shape);
-    Occupancy best = occupancy_at(sweep, entrant, entrant->best);
-    double blocks = member_number(shape->record, "blocks");
+    Occupancy here = occupancy_at(sweep, kernel, size);
+    Occupancy best = occupancy_at(sweep, kernel, kernel->best);
+    double blocks = size->blocks;
     double sms = fact_number(sweep->device->facts, FACT_SM_COUNT);
     AUTO_TEXT Text text = {0};
-    text_add(&text, "At %d threads it takes %.1f times as long", shape->threads, factor);
-    if (blocks < sms && blocks < member_number(entrant->best->record, "blocks"))
+    text_add(&text, "At %d threads it takes %.1f times as long", size->threads, factor);
+    if (blocks < sms && blocks < kernel->best->blocks)
         text_add(&text, "; its %.0f blocks cannot occupy all %.0f SMs", blocks, sms);
-    else if (blocks >= member_number(entrant->best->record, "blocks") * TUNE_CLEARLY_SLOWER)
+    else if (blocks >= kernel->best->blocks * TUNE_CLEARLY_SLOWER)
         text_add(&text, "; there are %s blocks to start, against %s", text_figure(blocks).text,
-                 text_figure(member_number(entrant->best->record, "blocks")).text);
+                 text_figure(kernel->best->blocks).text);
     else if (here.blocks > 0 && here.blocks < best.blocks)
         text_add(&text, "; an SM holds %d block%s, not %d, so less can run while one waits",
                  here.blocks, here.blocks == 1 ? "" : "s", best.blocks);
@@ -170,53 +166,53 @@ static void say_slower(const Sweep *sweep, const Entrant *entrant, const Shape *
     insight_say(insight, "%s.", text_view(&text));
 }
 
-static void say_both_sides(const Sweep *sweep, const Entrant *entrant, Insight *insight)
+static void say_both_sides(const SweptGpu *sweep, const TunedKernel *kernel, Insight *insight)
 {
-    const Shape *slowest[2] = {NULL, NULL};
-    for (size_t i = 0; i < entrant->shapes.count; i++) {
-        const Shape *shape = &entrant->shapes.items[i];
-        const Shape **side = &slowest[shape->threads > entrant->best->threads];
-        if (is_eligible(shape) && (!*side || shape->seconds > (*side)->seconds))
-            *side = shape;
+    const BlockSize *slowest[2] = {NULL, NULL};
+    for (size_t i = 0; i < kernel->sizes.count; i++) {
+        const BlockSize *size = &kernel->sizes.items[i];
+        const BlockSize **side = &slowest[size->threads > kernel->best->threads];
+        if (is_eligible(size) && (!*side || size->seconds > (*side)->seconds))
+            *side = size;
     }
-    say_slower(sweep, entrant, slowest[0], insight);
-    say_slower(sweep, entrant, slowest[1], insight);
+    say_slower(sweep, kernel, slowest[0], insight);
+    say_slower(sweep, kernel, slowest[1], insight);
 }
 
-static void say_left_out(const Entrant *entrant, const char *outcome, const char *lead,
+static void say_left_out(const TunedKernel *kernel, const char *outcome, const char *lead,
                          Insight *insight)
 {
     AUTO_INDICES Indices left_out = {0};
     const char *why = NULL;
-    FOR_EACH(shape, entrant->shapes)
-        if (text_equal(shape.outcome, outcome)) {
-            LIST_ADD(left_out, shape.threads);
-            why = why ? why : member_text(shape.record, "message");
+    FOR_EACH(size, kernel->sizes)
+        if (text_equal(size.outcome, outcome)) {
+            LIST_ADD(left_out, size.threads);
+            why = why ? why : size.message;
         }
-    AUTO_FREE char *sizes = tune_list_sizes(entrant, &left_out);
+    AUTO_FREE char *sizes = tune_list_sizes(kernel, &left_out);
     if (left_out.count)
         insight_say(insight, "%s %s threads.%s%s", lead, sizes, why ? " " : "", why ? why : "");
 }
 
-void tune_explain_kernel(const Sweep *sweep, const Entrant *entrant)
+void tune_explain_kernel(const SweptGpu *sweep, const TunedKernel *kernel)
 {
     Insight *insight = diagnosis_insight(sweep->diagnosis, TUNE_TOPIC_KERNEL, sweep->device->index);
-    member_set_text(insight->details, "kernel", entrant->name);
-    bool recommended = entrant->best && !tune_writes_nothing(entrant);
+    member_set_text(insight->details, "kernel", kernel->name);
+    bool recommended = kernel->best && kernel->wrote;
     if (recommended) {
-        member_set_number(insight->details, "best_threads", entrant->best->threads);
-        set_figures(insight->details, sweep, entrant, entrant->best);
-        say_best(entrant, insight);
-        say_bandwidth(sweep, entrant, insight);
+        member_set_number(insight->details, "best_threads", kernel->best->threads);
+        set_figures(insight->details, sweep, kernel, kernel->best);
+        say_best(kernel, insight);
+        say_bandwidth(sweep, kernel, insight);
     }
-    if (entrant->fastest)
-        say_resources(sweep, entrant, insight);
+    if (kernel->fastest)
+        say_resources(sweep, kernel, insight);
     if (recommended)
-        say_both_sides(sweep, entrant, insight);
-    if (recommended && entrant->best->seconds < TUNE_SHORT_KERNEL_SECONDS)
+        say_both_sides(sweep, kernel, insight);
+    if (recommended && kernel->best->seconds < TUNE_SHORT_KERNEL_SECONDS)
         insight_say(insight, "It is so short that starting it is much of the time. A larger "
                              "problem would tell the sizes apart better.");
-    say_left_out(entrant, OUTCOME_REFUSED, "It cannot be launched with", insight);
-    say_left_out(entrant, OUTCOME_NOT_RUN, "The sweep ended before", insight);
-    list_sizes(sweep, entrant, insight);
+    say_left_out(kernel, OUTCOME_REFUSED, "It cannot be launched with", insight);
+    say_left_out(kernel, OUTCOME_NOT_RUN, "The sweep ended before", insight);
+    list_sizes(sweep, kernel, insight);
 }

@@ -1,7 +1,8 @@
 /* What the files that make a Graph share. */
 #pragma once
 
-#include "hardware/links/graph.h"
+#include "hardware/links/matrix.h"
+#include "model/sections/topology.h"
 
 /* Adds the node with its link to `parent`; `rate` may be NAN. */
 int graph_add_node(Graph *graph, NodeKind kind, int parent, double rate);
@@ -10,15 +11,15 @@ void graph_place(Graph *graph, int device, int node);
  * may be 0 and `rate` NAN. For use once the GPUs are placed and ordered. */
 void graph_join(Graph *graph, LinkKind kind, int gpu_node, int other_node, int count, double rate);
 int graph_fabric(Graph *graph);
-/* The member as a rate, or NAN unless it is a possible one. */
-double graph_rate_in(const json_t *entry, const char *name);
+/* NAN unless a link could have this rate. */
+double rate_if_possible(double rate);
 
 /* Each source first adds the tree, and then, once all GPUs have a place, the links between GPUs. */
-void recorded_add_tree(Graph *graph, const Report *report, const json_t *recorded);
-void recorded_add_links(Graph *graph, const Report *report, const json_t *recorded);
-void matrix_add_tree(Graph *graph, const Report *report, const json_t *recorded);
-void matrix_add_links(Graph *graph, const Report *report, const json_t *recorded);
+void recorded_add_tree(Graph *graph, const Report *report, const RecordedGraph *recorded);
+void recorded_add_links(Graph *graph, const Report *report, const RecordedGraph *recorded);
+void matrix_add_tree(Graph *graph, const PathMatrix *matrix);
+void matrix_add_links(Graph *graph, const PathMatrix *matrix);
 void facts_add_links(Graph *graph, const Report *report);
 
 /* Settles the rate of each PCIe link, and then what is usable of every link. */
-void rates_settle(Graph *graph, const Report *report, const json_t *cpu);
+void rates_settle(Graph *graph, const Report *report, const RecordedCpu *cpu);

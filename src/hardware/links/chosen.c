@@ -3,8 +3,6 @@
 #include "hardware/links/graph.h"
 #include "model/sections/topology.h"
 
-#include <limits.h>
-
 /* GPUs of different makers form no ring, and one within the CPU is there for the display. */
 static int preference(const Device *device)
 {
@@ -32,12 +30,10 @@ static Indices usual_choice(const Graph *graph, const Report *report)
 
 Indices topology_chosen(const Graph *graph, const Report *report)
 {
-    const json_t *section = json_object_get(report->sections, TOPOLOGY_SECTION);
-    const json_t *chosen = json_object_get(section, "chosen");
+    AUTO_TOPOLOGY RecordedTopology recorded = topology_of(report);
     Indices gpus = {0};
-    for (size_t i = 0; i < json_array_size(chosen) && i < REPORT_MAX_DEVICES; i++) {
-        double index = value_to_number(json_array_get(chosen, i));
-        int node = index >= 0 && index <= INT_MAX ? graph_node_of(graph, (int)index) : NO_NODE;
+    for (size_t i = 0; i < recorded.chosen.count && i < REPORT_MAX_DEVICES; i++) {
+        int node = graph_node_of(graph, recorded.chosen.items[i]);
         if (node != NO_NODE)
             indices_add_once(&gpus, graph->nodes.items[node].number);
     }

@@ -10,9 +10,9 @@ typedef struct {
     size_t leader[LEVEL_COUNT];
     size_t size[LEVEL_COUNT]; /* of the group that this member leads */
     int node[LEVEL_COUNT];    /* likewise; 0 until it is made */
-} Member;
+} MatrixColumn;
 
-static size_t leader_of(Member *members, size_t level, size_t member)
+static size_t leader_of(MatrixColumn *members, size_t level, size_t member)
 {
     while (members[member].leader[level] != member)
         member = members[member].leader[level] =
@@ -20,14 +20,14 @@ static size_t leader_of(Member *members, size_t level, size_t member)
     return member;
 }
 
-static void unite(Member *members, size_t level, size_t a, size_t b)
+static void unite(MatrixColumn *members, size_t level, size_t a, size_t b)
 {
     a = leader_of(members, level, a);
     b = leader_of(members, level, b);
     members[a > b ? a : b].leader[level] = a > b ? b : a;
 }
 
-static bool known_apart(const Matrix *matrix, size_t a, size_t b)
+static bool known_apart(const PathMatrix *matrix, size_t a, size_t b)
 {
     const Facts *one = matrix->gpus.items[a]->facts, *other = matrix->gpus.items[b]->facts;
     if (matrix_cell(matrix, a, b).class == PATH_SYS)
@@ -41,7 +41,7 @@ static bool known_apart(const Matrix *matrix, size_t a, size_t b)
 }
 
 /* "NV2" hides how a pair's PCIe links meet, so GPUs share a NUMA node unless something says not. */
-static void unite_across_nvlinks(const Matrix *matrix, Member *members)
+static void unite_across_nvlinks(const PathMatrix *matrix, MatrixColumn *members)
 {
     size_t count = matrix->gpus.count;
     for (size_t group = 1; group < count; group++) {
@@ -62,9 +62,9 @@ static void unite_across_nvlinks(const Matrix *matrix, Member *members)
     }
 }
 
-static Member *group_members(const Matrix *matrix, size_t count)
+static MatrixColumn *group_members(const PathMatrix *matrix, size_t count)
 {
-    Member *members = alloc_zeroed(count + 1, sizeof *members);
+    MatrixColumn *members = alloc_zeroed(count + 1, sizeof *members);
     for (size_t member = 0; member < count; member++)
         for (size_t level = 0; level < LEVEL_COUNT; level++)
             members[member].leader[level] = member;
@@ -82,7 +82,7 @@ static Member *group_members(const Matrix *matrix, size_t count)
 }
 
 /* Makes the nodes above a member that are not there yet, and returns the lowest. */
-static int parent_for(Graph *graph, Member *members, size_t member)
+static int parent_for(Graph *graph, MatrixColumn *members, size_t member)
 {
     static const NodeKind kinds[] = {NODE_SWITCH, NODE_SWITCH, NODE_HOST_BRIDGE, NODE_NUMA};
     size_t on_switch = members[leader_of(members, 0, member)].size[0];
@@ -98,7 +98,7 @@ static int parent_for(Graph *graph, Member *members, size_t member)
     return parent;
 }
 
-static bool says_nothing_of(const Matrix *matrix, size_t row)
+static bool says_nothing_of(const PathMatrix *matrix, size_t row)
 {
     for (size_t column = 0; column < matrix->gpus.count; column++)
         if (matrix_cell(matrix, row, column).class > PATH_SAME_CARD)
@@ -106,15 +106,14 @@ static bool says_nothing_of(const Matrix *matrix, size_t row)
     return matrix->gpus.count > 1;
 }
 
-void matrix_add_tree(Graph *graph, const Report *report, const json_t *recorded)
+void matrix_add_tree(Graph *graph, const PathMatrix *matrix)
 {
-    AUTO_MATRIX Matrix matrix = matrix_read(report, recorded);
-    size_t gpus = matrix.gpus.count, count = gpus + matrix.nics.count;
-    AUTO_FREE Member *members = group_members(&matrix, count);
+    size_t gpus = matrix->gpus.count, count = gpus + matrix->nics.count;
+    AUTO_FREE MatrixColumn *members = group_members(matrix, count);
     for (size_t member = 0; member < gpus; member++) {
-        if (says_nothing_of(&matrix, member))
+        if (says_nothing_of(matrix, member))
             continue;
-        const Device *device = matrix.gpus.items[member];
+        const Device *device = matrix->gpus.items[member];
         int node = graph_add_node(graph, NODE_GPU, parent_for(graph, members, member), NAN);
         graph->nodes.items[node].bus_id = device->bus_id;
         graph_place(graph, device->index, node);
@@ -129,19 +128,18 @@ void matrix_add_tree(Graph *graph, const Report *report, const json_t *recorded)
         bool near = leader_of(members, NUMA_LEVEL, member) < gpus;
         int parent = near ? parent_for(graph, members, member) : MACHINE_NODE;
         int node = graph_add_node(graph, NODE_NIC, parent, NAN);
-        graph->nodes.items[node].name = matrix.nics.items[member - gpus];
+        graph->nodes.items[node].name = matrix->nics.items[member - gpus];
         graph->nodes.items[node].unplaced = !near;
     }
 }
 
-void matrix_add_links(Graph *graph, const Report *report, const json_t *recorded)
+void matrix_add_links(Graph *graph, const PathMatrix *matrix)
 {
-    AUTO_MATRIX Matrix matrix = matrix_read(report, recorded);
-    for (size_t row = 0; row < matrix.gpus.count; row++) {
-        int node = graph_node_of(graph, matrix.gpus.items[row]->index), to_switches = 0;
-        for (size_t column = 0; column < matrix.gpus.count && node != NO_NODE; column++) {
-            MatrixCell cell = matrix_cell(&matrix, row, column);
-            int peer = graph_node_of(graph, matrix.gpus.items[column]->index);
+    for (size_t row = 0; row < matrix->gpus.count; row++) {
+        int node = graph_node_of(graph, matrix->gpus.items[row]->index), to_switches = 0;
+        for (size_t column = 0; column < matrix->gpus.count && node != NO_NODE; column++) {
+            MatrixCell cell = matrix_cell(matrix, row, column);
+            int peer = graph_node_of(graph, matrix->gpus.items[column]->index);
             if (cell.to_switches && cell.nvlinks > to_switches)
                 to_switches = cell.nvlinks;
             if (!cell.to_switches && cell.nvlinks > 0 && column > row && peer != NO_NODE)

@@ -6,26 +6,20 @@
 /* GB/s. No link comes near it, and sums of such rates stay finite. */
 #define MAX_RATE 1e6
 
-static double if_possible(double rate)
+double rate_if_possible(double rate)
 {
     return rate > 1 / MAX_RATE && rate < MAX_RATE ? rate : NAN;
 }
 
-double graph_rate_in(const json_t *entry, const char *name)
+static size_t recorded_count(const RecordedGraph *recorded)
 {
-    return if_possible(member_number(entry, name));
-}
-
-static size_t recorded_count(const json_t *recorded)
-{
-    size_t count = json_array_size(json_object_get(recorded, "nodes"));
+    size_t count = recorded->nodes.count;
     return count < MAX_RECORDED_NODES ? count : MAX_RECORDED_NODES;
 }
 
 /* Every entry becomes a node, right after the machine, so positions differ by one. */
-static int node_at(const json_t *entry, const char *name, size_t count)
+static int node_at(int position, size_t count)
 {
-    int position = member_int(entry, name, -1);
     return position >= 0 && (size_t)position < count ? position + 1 : MACHINE_NODE;
 }
 
@@ -50,18 +44,18 @@ static json_t *nodes_by_bus_id(const Graph *graph)
     return nodes;
 }
 
-void recorded_add_tree(Graph *graph, const Report *report, const json_t *recorded)
+void recorded_add_tree(Graph *graph, const Report *report, const RecordedGraph *recorded)
 {
     for (size_t i = 0, count = recorded_count(recorded); i < count; i++) {
-        const json_t *entry = json_array_get(json_object_get(recorded, "nodes"), i);
-        NodeKind kind = kind_named(member_text(entry, "kind"));
+        RecordedNode entry = recorded->nodes.items[i];
+        NodeKind kind = kind_named(entry.kind);
         int added =
-            graph_add_node(graph, kind, node_at(entry, "parent", i), graph_rate_in(entry, "rate"));
+            graph_add_node(graph, kind, node_at(entry.parent, i), rate_if_possible(entry.rate));
         Node *node = &graph->nodes.items[added];
-        node->number = kind <= NODE_NUMA ? member_int(entry, "number", -1) : -1;
-        node->bus_id = member_text(entry, "bus_id");
-        node->name = member_text(entry, "name");
-        node->cpus = member_text(entry, "cpus");
+        node->number = kind <= NODE_NUMA ? entry.number : -1;
+        node->bus_id = entry.bus_id;
+        node->name = entry.name;
+        node->cpus = entry.cpus;
     }
     json_auto_t *nodes = nodes_by_bus_id(graph);
     FOR_EACH(device, report->devices) {
@@ -80,24 +74,22 @@ static bool lists_own_nvlinks(const Graph *graph, const Report *report, int node
     return json_array_size(fact_get(device->facts, FACT_NVLINKS)) > 0;
 }
 
-void recorded_add_links(Graph *graph, const Report *report, const json_t *recorded)
+void recorded_add_links(Graph *graph, const Report *report, const RecordedGraph *recorded)
 {
     size_t count = recorded_count(recorded);
     AUTO_FREE bool *described = alloc_zeroed(count + 1, sizeof *described);
     for (size_t node = 1; node <= count; node++)
         described[node] = lists_own_nvlinks(graph, report, (int)node);
 
-    size_t position;
-    const json_t *entry;
-    json_array_foreach(json_object_get(recorded, "links"), position, entry) {
-        int from = node_at(entry, "from", count), to = node_at(entry, "to", count);
+    FOR_EACH(entry, recorded->links) {
+        int from = node_at(entry.from, count), to = node_at(entry.to, count);
         if (from == MACHINE_NODE || to == MACHINE_NODE || described[from] || described[to])
             continue;
-        LinkKind kind = text_equal(member_text(entry, "kind"), "xgmi") ? LINK_XGMI : LINK_NVLINK;
+        LinkKind kind = text_equal(entry.kind, "xgmi") ? LINK_XGMI : LINK_NVLINK;
         if (graph_slot_of(graph, from) >= 0)
-            graph_join(graph, kind, from, to, 0, graph_rate_in(entry, "rate"));
+            graph_join(graph, kind, from, to, 0, rate_if_possible(entry.rate));
         else if (graph_slot_of(graph, to) >= 0)
-            graph_join(graph, kind, to, from, 0, graph_rate_in(entry, "rate"));
+            graph_join(graph, kind, to, from, 0, rate_if_possible(entry.rate));
     }
 }
 
@@ -134,9 +126,10 @@ void facts_add_links(Graph *graph, const Report *report)
             int remote =
                 member_is_true(link, "active") ? remote_node(graph, nodes, node, link) : NO_NODE;
             if (remote != NO_NODE && !listed_by_other_end(graph, node, remote))
-                graph_join(graph, LINK_NVLINK, node, remote, 1, graph_rate_in(link, "rate"));
+                graph_join(graph, LINK_NVLINK, node, remote, 1,
+                           rate_if_possible(member_number(link, "rate")));
         }
-        double to_cpu = if_possible(fact_number(device->facts, FACT_C2C_RATE));
+        double to_cpu = rate_if_possible(fact_number(device->facts, FACT_C2C_RATE));
         if (known(to_cpu))
             graph_join(graph, LINK_C2C, node, graph_cpu_of(graph, node), 0, to_cpu);
     }

@@ -186,41 +186,43 @@ static void order_gpus(Graph *graph)
     }
 }
 
+static GraphSource source_of(const RecordedTopology *recorded)
+{
+    if (recorded->graph.nodes.count > 0)
+        return text_equal(recorded->graph.source, "hwloc-xml") ? GRAPH_EXPORT : GRAPH_LIVE;
+    return recorded->matrix.devices.count > 0 ? GRAPH_MATRIX : GRAPH_NONE;
+}
+
 GraphSource graph_source(const Report *report)
 {
-    const json_t *section = json_object_get(report->sections, TOPOLOGY_SECTION);
-    const json_t *recorded = json_object_get(section, "graph");
-    if (json_array_size(json_object_get(recorded, "nodes")) > 0)
-        return text_equal(member_text(recorded, "source"), "hwloc-xml") ? GRAPH_EXPORT : GRAPH_LIVE;
-    const json_t *matrix = json_object_get(section, "matrix");
-    return json_array_size(json_object_get(matrix, "devices")) > 0 ? GRAPH_MATRIX : GRAPH_NONE;
+    AUTO_TOPOLOGY RecordedTopology recorded = topology_of(report);
+    return source_of(&recorded);
 }
 
 Graph *graph_of(const Report *report)
 {
-    const json_t *section = json_object_get(report->sections, TOPOLOGY_SECTION);
-    const json_t *recorded = json_object_get(section, "graph");
-    const json_t *matrix = json_object_get(section, "matrix");
+    AUTO_TOPOLOGY RecordedTopology recorded = topology_of(report);
+    AUTO_MATRIX PathMatrix matrix = matrix_read(report);
     Graph *graph = alloc_zeroed(1, sizeof *graph);
-    graph->source = graph_source(report);
+    graph->source = source_of(&recorded);
     graph->fabric = NO_NODE;
     LIST_ADD(graph->nodes, bare_node(NODE_MACHINE));
 
     if (graph->source == GRAPH_MATRIX)
-        matrix_add_tree(graph, report, matrix);
+        matrix_add_tree(graph, &matrix);
     else
-        recorded_add_tree(graph, report, recorded);
+        recorded_add_tree(graph, report, &recorded.graph);
     place_the_rest(graph, report, false);
     place_the_rest(graph, report, true);
     order_gpus(graph);
 
     if (graph->source == GRAPH_MATRIX) {
-        matrix_add_links(graph, report, matrix);
+        matrix_add_links(graph, &matrix);
     } else {
-        recorded_add_links(graph, report, recorded);
+        recorded_add_links(graph, report, &recorded.graph);
         facts_add_links(graph, report);
     }
-    rates_settle(graph, report, json_object_get(recorded, "cpu"));
+    rates_settle(graph, report, &recorded.graph.cpu);
     return graph;
 }
 

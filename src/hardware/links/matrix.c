@@ -1,6 +1,7 @@
 #include "hardware/links/matrix.h"
 
 #include "hardware/cards.h"
+#include "model/sections/topology.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -25,25 +26,24 @@ static MatrixCell cell_named(const char *name)
     return (MatrixCell){PATH_UNKNOWN, 0, false};
 }
 
-static MatrixCell cell_in(const json_t *row, size_t column)
+static MatrixCell cell_in(const RecordedRow *rows, size_t count, size_t row, size_t column)
 {
-    return cell_named(json_string_value(json_array_get(row, column)));
+    bool recorded = row < count && column < rows[row].classes.count;
+    return cell_named(recorded ? rows[row].classes.items[column] : NULL);
 }
 
-static size_t column_count(const Matrix *matrix)
+static size_t column_count(const PathMatrix *matrix)
 {
     return matrix->gpus.count + matrix->nics.count;
 }
 
 /* Fills `gpus`, and returns where each stands in the recorded matrix. */
-static Indices read_gpus(Matrix *matrix, const Report *report, const json_t *devices)
+static Indices read_gpus(PathMatrix *matrix, const Report *report, const Indices *devices)
 {
     Indices positions = {0};
     AUTO_INDICES Indices seen = {0};
-    for (size_t i = 0; i < json_array_size(devices) && i < REPORT_MAX_DEVICES; i++) {
-        double index = value_to_number(json_array_get(devices, i));
-        const Device *device =
-            index >= 0 && index <= INT_MAX ? report_device(report, (int)index) : NULL;
+    for (size_t i = 0; i < devices->count && i < REPORT_MAX_DEVICES; i++) {
+        const Device *device = report_device(report, devices->items[i]);
         if (!device || indices_contain(&seen, device->index))
             continue;
         LIST_ADD(seen, device->index);
@@ -53,7 +53,7 @@ static Indices read_gpus(Matrix *matrix, const Report *report, const json_t *dev
     return positions;
 }
 
-static bool row_exceeds_direct_links(const Matrix *matrix, size_t row)
+static bool row_exceeds_direct_links(const PathMatrix *matrix, size_t row)
 {
     int total = 0, peers = 0;
     for (size_t column = 0; column < matrix->gpus.count; column++) {
@@ -66,7 +66,7 @@ static bool row_exceeds_direct_links(const Matrix *matrix, size_t row)
 }
 
 /* Either end can tell: a GPU that has lost most of its links no longer exceeds the count itself. */
-static void mark_switches(Matrix *matrix)
+static void mark_switches(PathMatrix *matrix)
 {
     size_t columns = column_count(matrix);
     for (size_t row = 0; row < matrix->gpus.count; row++) {
@@ -80,43 +80,45 @@ static void mark_switches(Matrix *matrix)
     }
 }
 
-Matrix matrix_read(const Report *report, const json_t *recorded)
+PathMatrix matrix_read(const Report *report)
 {
-    Matrix matrix = {0};
-    AUTO_INDICES Indices at = read_gpus(&matrix, report, json_object_get(recorded, "devices"));
-    const json_t *classes = json_object_get(recorded, "classes");
-    const json_t *nics = json_object_get(recorded, "nics");
-    for (size_t i = 0; i < json_array_size(nics) && i < MAX_NICS; i++)
-        LIST_ADD(matrix.nics, member_text(json_array_get(nics, i), "name"));
+    AUTO_TOPOLOGY RecordedTopology topology = topology_of(report);
+    const RecordedMatrix *recorded = &topology.matrix;
+    PathMatrix matrix = {0};
+    AUTO_INDICES Indices at = read_gpus(&matrix, report, &recorded->devices);
+    for (size_t i = 0; i < recorded->nics.count && i < MAX_NICS; i++)
+        LIST_ADD(matrix.nics, recorded->nics.items[i].name);
 
     matrix.cells = alloc_zeroed(at.count * column_count(&matrix) + 1, sizeof *matrix.cells);
     MatrixCell *cell = matrix.cells;
     FOR_EACH(row, at) {
         FOR_EACH(column, at) {
             /* A paste that was cut short may hold only one of the two mirrored cells. */
-            *cell = cell_in(json_array_get(classes, (size_t)row), (size_t)column);
+            *cell =
+                cell_in(recorded->rows.items, recorded->rows.count, (size_t)row, (size_t)column);
             if (cell->class == PATH_UNKNOWN)
-                *cell = cell_in(json_array_get(classes, (size_t)column), (size_t)row);
+                *cell = cell_in(recorded->rows.items, recorded->rows.count, (size_t)column,
+                                (size_t)row);
             if (row == column)
                 *cell = (MatrixCell){PATH_SAME_CARD, 0, false};
             cell++;
         }
         for (size_t nic = 0; nic < matrix.nics.count; nic++)
-            *cell++ = cell_in(json_object_get(json_array_get(nics, nic), "classes"), (size_t)row);
+            *cell++ = cell_in(recorded->nics.items, recorded->nics.count, nic, (size_t)row);
     }
     mark_switches(&matrix);
     return matrix;
 }
 
-MatrixCell matrix_cell(const Matrix *matrix, size_t row, size_t column)
+MatrixCell matrix_cell(const PathMatrix *matrix, size_t row, size_t column)
 {
     return matrix->cells[row * column_count(matrix) + column];
 }
 
-void matrix_clear(Matrix *matrix)
+void matrix_clear(PathMatrix *matrix)
 {
     free(matrix->gpus.items);
     free(matrix->nics.items);
     free(matrix->cells);
-    *matrix = (Matrix){0};
+    *matrix = (PathMatrix){0};
 }

@@ -13,11 +13,11 @@ typedef struct {
     LIST(const Device *) gpus; /* the rows that are devices of the report */
     LIST(const char *) nics;
     MatrixCell *cells;
-} Matrix;
+} PathMatrix;
 
 /* The texts stay the report's. */
-Matrix matrix_read(const Report *report, const json_t *recorded);
+PathMatrix matrix_read(const Report *report);
 /* A row is a GPU; the columns are the GPUs and then the NICs. */
-MatrixCell matrix_cell(const Matrix *matrix, size_t row, size_t column);
-void matrix_clear(Matrix *matrix);
+MatrixCell matrix_cell(const PathMatrix *matrix, size_t row, size_t column);
+void matrix_clear(PathMatrix *matrix);
 #define AUTO_MATRIX __attribute__((cleanup(matrix_clear)))

@@ -17,22 +17,22 @@
 #define USUAL_WIDTH 16
 #define USUAL_NVLINK_RATE 25.0
 
-static bool is_intel(const json_t *cpu)
+static bool is_intel(const RecordedCpu *cpu)
 {
-    return text_equal(member_text(cpu, "vendor"), "GenuineIntel");
+    return text_equal(cpu->vendor, "GenuineIntel");
 }
 
 /* GB/s between devices on different sockets: the figures that NCCL plans with. */
-static double between_sockets(const json_t *cpu)
+static double between_sockets(const RecordedCpu *cpu)
 {
     enum { SKYLAKE = 0x55, SAPPHIRE_RAPIDS = 0x8f, EMERALD_RAPIDS = 0xcf };
-    int model = member_int(cpu, "model", SKYLAKE);
+    int model = cpu->model < 0 ? SKYLAKE : cpu->model;
     if (is_intel(cpu))
-        return member_int(cpu, "family", 6) > 6 || model >= EMERALD_RAPIDS ? 40
-               : model >= SAPPHIRE_RAPIDS                                  ? 22
-               : model >= SKYLAKE                                          ? 10
-                                                                           : 6;
-    return text_equal(member_text(cpu, "vendor"), "IBM") ? 32 : 16;
+        return cpu->family > 6 || model >= EMERALD_RAPIDS ? 40
+               : model >= SAPPHIRE_RAPIDS                 ? 22
+               : model >= SKYLAKE                         ? 10
+                                                          : 6;
+    return text_equal(cpu->vendor, "IBM") ? 32 : 16;
 }
 
 /* Gen1 and Gen2, to which an idle card falls, give multiples of 0.25 GB/s; later ones never do. */
@@ -70,8 +70,8 @@ static void settle_nvlink(Link *link, const Device *device)
     size_t position;
     const json_t *stated;
     json_array_foreach(fact_get(device->facts, FACT_NVLINKS), position, stated)
-        if (known(graph_rate_in(stated, "rate")))
-            each = graph_rate_in(stated, "rate");
+        if (known(rate_if_possible(member_number(stated, "rate"))))
+            each = rate_if_possible(member_number(stated, "rate"));
     link->assumed = !known(each) || link->count == 0;
     link->rate = (known(each) ? each : USUAL_NVLINK_RATE) * (link->count ? link->count : 1);
 }
@@ -104,7 +104,7 @@ static void settle_tree(Graph *graph, const Report *report)
     }
 }
 
-void rates_settle(Graph *graph, const Report *report, const json_t *cpu)
+void rates_settle(Graph *graph, const Report *report, const RecordedCpu *cpu)
 {
     graph->virtual = is_virtual(report);
     settle_tree(graph, report);

@@ -1,60 +1,132 @@
-/* The "program" section, which `gpuwhy run` records. The names are part of the report format. */
+/* The "program" section, which `gpuwhy run` records, and its reader. To add a member, give it a
+ * field here and a row in program.c. Numbers that are not known are NAN, and texts NULL. */
 #pragma once
 
-#define SECTION_PROGRAM "program"
-
-/* The section itself. It also has "command_line" and "process_name". */
-#define PROGRAM_SECONDS "seconds"       /* from its start to its end, or to --report-after */
-#define PROGRAM_RUNNING "still_running" /* true under --report-after */
-#define PROGRAM_EXIT_STATUS "exit_status"
-#define PROGRAM_SIGNAL "signal"                 /* the number of the one that ended it */
-#define PROGRAM_CUDA_PROCESSES "cuda_processes" /* how many of its processes started CUDA */
-#define PROGRAM_CUPTI_VERSION "cupti_version"   /* as cuptiGetVersion gives it */
-#define PROGRAM_RECORDS "records"               /* kernels and copies seen */
-#define PROGRAM_LOST_RECORDS "lost_records"
-#define PROGRAM_TRACE_GAP "trace_gap" /* {message, advice}: why the trace is missing or partial */
-#define PROGRAM_GPUS "gpus"           /* [{USE_*}], one for each GPU that it used */
-
-/* The use of one GPU. These three follow one another and add up to PROGRAM_SECONDS. */
-#define USE_STARTUP_SECONDS "startup_seconds"
-#define USE_STEADY_SECONDS "steady_seconds"
-#define USE_AFTER_SECONDS "after_seconds"
-#define USE_DEVICE "device" /* its index in the report */
-
-/* These four add up to USE_STEADY_SECONDS, and are absent without a trace. A moment counts once,
- * for the first of them that is under way. */
-#define USE_KERNEL_SECONDS "kernel_seconds"
-#define USE_COMMUNICATION_SECONDS "communication_seconds" /* NCCL's kernels */
-#define USE_COPY_SECONDS "copy_seconds"
-#define USE_IDLE_SECONDS "idle_seconds"
-
-/* More about the steady part, from the trace. */
-#define USE_PAGEABLE_SECONDS "pageable_seconds"     /* of the copy time: large pageable copies */
-#define USE_LOCAL_COPY_SECONDS "local_copy_seconds" /* of the copy time: within the GPU */
-#define USE_LAUNCHES "launches"
-#define USE_LAUNCH_SECONDS "launch_seconds" /* summed lengths of all kernels but NCCL's */
-#define USE_SHORT_GAPS "short_gaps"         /* idle spells up to SHORT_GAP_SECONDS */
-#define USE_SHORT_GAP_SECONDS "short_gap_seconds"
-#define USE_LONG_GAPS "long_gaps"
-#define USE_LONG_GAP_SECONDS "long_gap_seconds"
-#define USE_LONGEST_GAP_SECONDS "longest_gap_seconds"
-#define USE_COPIES "copies" /* {COPY_*: {count, bytes, seconds}}, summed lengths */
-#define COPY_TO_DEVICE "to_device"
-#define COPY_FROM_DEVICE "from_device"
-#define COPY_TO_DEVICE_PAGEABLE "to_device_pageable"
-#define COPY_FROM_DEVICE_PAGEABLE "from_device_pageable"
-#define COPY_SMALL "small" /* to or from the host and under SMALL_COPY_BYTES, pinned or not */
-#define COPY_PEER "peer"
-#define COPY_LOCAL "local" /* within the GPU, and fills */
+#include "model/report.h"
 
 /* The launch that follows a gap this short was already being prepared. */
 #define SHORT_GAP_SECONDS 100e-6
 /* Below this a copy's fixed cost outweighs its bytes, so its rate says little. */
 #define SMALL_COPY_BYTES (256 * 1024)
 
-/* Over the whole run, longest first: [{KERNEL_*}]. A name comes once for each launch shape. */
+typedef struct {
+    double count, bytes, seconds; /* summed lengths, whatever overlaps them */
+} CopyTotals;
+
+typedef struct {
+    CopyTotals to_device, from_device, to_device_pageable, from_device_pageable;
+    CopyTotals small; /* to or from the host and under SMALL_COPY_BYTES, pinned or not */
+    CopyTotals peer;
+    CopyTotals local; /* within the GPU, and fills */
+} CopiesByRoute;
+
+/* All launches of one kernel in one shape. */
+typedef struct {
+    const char *name;
+    double launches, seconds, blocks;
+    int threads;                 /* of a block; 0 if unknown */
+    int registers, shared_bytes; /* of a thread and of a block; -1 if unknown */
+    bool communicates;           /* it is one of NCCL's */
+} KernelLaunches;
+
+/* What the program did with one GPU. */
+typedef struct {
+    int device; /* its index in the report, or NO_DEVICE */
+    /* These three follow one another and add up to the run's seconds. */
+    double startup_seconds, steady_seconds, after_seconds;
+    /* These four add up to steady_seconds, and are unknown without a trace. A moment counts once,
+     * for the first of them that is under way. Communication is NCCL's kernels. */
+    double kernel_seconds, communication_seconds, copy_seconds, idle_seconds;
+
+    /* More about the steady part, from the trace. */
+    double pageable_seconds;              /* of the copy time: large pageable copies */
+    double local_copy_seconds;            /* of the copy time: within the GPU */
+    double launches, launch_seconds;      /* number and summed lengths of all kernels but NCCL's */
+    double short_gaps, short_gap_seconds; /* idle spells up to SHORT_GAP_SECONDS */
+    double long_gaps, long_gap_seconds, longest_gap_seconds;
+    CopiesByRoute copies;
+
+    LIST(KernelLaunches) kernels; /* over the whole run, longest first */
+    double all_kernel_seconds;    /* their sum, with those left off the list */
+
+    /* Means over the steady part, from this many readings of NVML and /proc. */
+    double readings;
+    double utilization_percent; /* of the whole GPU, by anyone */
+    double cpus_used;           /* by all of the program's processes */
+    double cpu_wait_share;      /* of the time that it could run, the part spent queueing */
+    double disk_wait_share;     /* of the readings: a thread was blocked on I/O */
+    double disk_bytes_per_second;
+    double cpu_throttled_share; /* of the cgroup's periods */
+} GpuUse;
+
+/* Why the trace is missing or partial. */
+typedef struct {
+    const char *message, *advice;
+} TraceGap;
+
+typedef struct {
+    bool recorded; /* false if the report has no such section */
+    const char *process_name, *command_line;
+    double seconds;               /* from its start to its end, or to --report-after */
+    bool still_running;           /* under --report-after */
+    int exit_status, signal;      /* 0 for none */
+    double cuda_processes;        /* how many of its processes started CUDA */
+    double records, lost_records; /* kernels and copies */
+    TraceGap trace_gap;
+    LIST(GpuUse) gpus;
+} ProgramRun;
+
+/* Its texts point into the report. */
+ProgramRun program_run_of(const Report *report);
+/* The same from a copy of the section, such as a baseline's. */
+ProgramRun program_run_read(const json_t *section);
+void program_run_clear(ProgramRun *run);
+#define AUTO_PROGRAM_RUN __attribute__((cleanup(program_run_clear)))
+
+/* The members' names, for the source that writes them. They are part of the report format. */
+#define SECTION_PROGRAM "program"
+
+#define PROGRAM_SECONDS "seconds"
+#define PROGRAM_RUNNING "still_running"
+#define PROGRAM_EXIT_STATUS "exit_status"
+#define PROGRAM_SIGNAL "signal"
+#define PROGRAM_CUDA_PROCESSES "cuda_processes"
+#define PROGRAM_CUPTI_VERSION "cupti_version"
+#define PROGRAM_RECORDS "records"
+#define PROGRAM_LOST_RECORDS "lost_records"
+#define PROGRAM_TRACE_GAP "trace_gap"
+#define PROGRAM_GPUS "gpus"
+
+#define USE_STARTUP_SECONDS "startup_seconds"
+#define USE_STEADY_SECONDS "steady_seconds"
+#define USE_AFTER_SECONDS "after_seconds"
+#define USE_DEVICE "device"
+
+#define USE_KERNEL_SECONDS "kernel_seconds"
+#define USE_COMMUNICATION_SECONDS "communication_seconds"
+#define USE_COPY_SECONDS "copy_seconds"
+#define USE_IDLE_SECONDS "idle_seconds"
+
+#define USE_PAGEABLE_SECONDS "pageable_seconds"
+#define USE_LOCAL_COPY_SECONDS "local_copy_seconds"
+#define USE_LAUNCHES "launches"
+#define USE_LAUNCH_SECONDS "launch_seconds"
+#define USE_SHORT_GAPS "short_gaps"
+#define USE_SHORT_GAP_SECONDS "short_gap_seconds"
+#define USE_LONG_GAPS "long_gaps"
+#define USE_LONG_GAP_SECONDS "long_gap_seconds"
+#define USE_LONGEST_GAP_SECONDS "longest_gap_seconds"
+#define USE_COPIES "copies"
+#define COPY_TO_DEVICE "to_device"
+#define COPY_FROM_DEVICE "from_device"
+#define COPY_TO_DEVICE_PAGEABLE "to_device_pageable"
+#define COPY_FROM_DEVICE_PAGEABLE "from_device_pageable"
+#define COPY_SMALL "small"
+#define COPY_PEER "peer"
+#define COPY_LOCAL "local"
+
 #define USE_KERNELS "kernels"
-#define USE_ALL_KERNEL_SECONDS "all_kernel_seconds" /* their sum, with those left off the list */
+#define USE_ALL_KERNEL_SECONDS "all_kernel_seconds"
 #define KERNEL_NAME "name"
 #define KERNEL_LAUNCHES "launches"
 #define KERNEL_SECONDS "seconds"
@@ -64,19 +136,16 @@
 #define KERNEL_SHARED_BYTES "shared_bytes_per_block"
 #define KERNEL_COMMUNICATES "communicates"
 
-/* Means over the steady part, from NVML and /proc. */
 #define USE_READINGS "readings"
-#define USE_UTILIZATION "utilization_percent" /* of the whole GPU, by anyone */
-#define USE_CPUS "cpus_used"                  /* by all of the program's processes */
-#define USE_CPU_WAIT "cpu_wait_share"         /* of its wish for a CPU, the part spent queueing */
-#define USE_DISK_WAIT "disk_wait_share"       /* of the readings: a thread was blocked on I/O */
+#define USE_UTILIZATION "utilization_percent"
+#define USE_CPUS "cpus_used"
+#define USE_CPU_WAIT "cpu_wait_share"
+#define USE_DISK_WAIT "disk_wait_share"
 #define USE_DISK_BYTES_PER_SECOND "disk_bytes_per_second"
-#define USE_THROTTLED "cpu_throttled_share" /* of the cgroup's periods */
+#define USE_THROTTLED "cpu_throttled_share"
 
 /* In an item of FACT_PROCESSES: the share of the steady part in which it had the GPU. */
 #define PROCESS_SM_PERCENT "sm_percent"
-
-/* Curves over x_unit "s", from the program's start. */
 
 /* The topics of the insights drawn from it. The second has no sentences; its details are
  * {kernels: [{label, launches, blocks, threads_per_block, mean_seconds, share, occupancy}]}. */

@@ -22,8 +22,66 @@
  *
  * `gpuwhy topo` may add "chosen" (the GPUs to plan for) and "pick" (how many of them to use).
  *
- * topology_plan derives "tree", "paths", "uplinks", "affinity", "assumptions" and "ring", which
- * docs/topology.md describes. */
+ * The JSON form of a report also shows the diagnosis's plan here (model/diagnosis.h). */
 #pragma once
 
+#include "model/report.h"
+
 #define TOPOLOGY_SECTION "topology"
+
+/* Unknown rates are NAN, and unknown texts NULL. Other unknown numbers are -1. */
+typedef struct {
+    const char *kind;
+    int parent, number;
+    double rate;
+    const char *bus_id, *name, *cpus;
+} RecordedNode;
+
+typedef struct {
+    const char *kind;
+    int from, to;
+    double rate;
+} RecordedLink;
+
+typedef struct {
+    const char *vendor;
+    int family, model;
+} RecordedCpu;
+
+typedef struct {
+    const char *source;
+    RecordedCpu cpu;
+    LIST(RecordedNode) nodes;
+    LIST(RecordedLink) links;
+} RecordedGraph;
+
+typedef struct {
+    const char *name; /* of a NIC */
+    LIST(const char *) classes;
+} RecordedRow;
+
+typedef struct {
+    Indices devices;
+    LIST(RecordedRow) rows, nics;
+} RecordedMatrix;
+
+typedef struct {
+    const char *graph;
+} TopologyGaps;
+
+typedef struct {
+    bool recorded; /* false if the report has no such section */
+    RecordedGraph graph;
+    RecordedMatrix matrix;
+    TopologyGaps unknown; /* why a member could not be recorded */
+    Indices chosen;
+    int pick; /* 0 for all */
+} RecordedTopology;
+
+/* Its texts point into the report. Positions and indices are as recorded, and may be wrong. */
+RecordedTopology topology_of(const Report *report);
+void topology_clear(RecordedTopology *topology);
+#define AUTO_TOPOLOGY __attribute__((cleanup(topology_clear)))
+
+/* Removes the plan that a saved report shows in the section, since diagnose() makes a new one. */
+void topology_drop_plan(Report *report);

@@ -1,6 +1,4 @@
 /* The topology: its drawings, the ring in words, and the paths. */
-#include "model/sections/topology.h"
-
 #include "render/html/ring.h"
 #include "render/html/sections.h"
 #include "render/html/table.h"
@@ -79,7 +77,7 @@ void html_topology(Text *html, const Report *report)
         {"numa_node", "NUMA node", CELL_WHOLE},
         {0},
     };
-    const json_t *topology = json_object_get(report->sections, TOPOLOGY_SECTION);
+    const json_t *topology = report->diagnosis.plan;
     if (json_array_size(json_object_get(topology, "tree")) == 0)
         return;
     add_ring_facts(html, json_object_get(topology, "ring"));

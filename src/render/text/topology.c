@@ -1,5 +1,4 @@
 /* The topology: in full for `gpuwhy topo`, and its ring alone elsewhere. */
-#include "model/sections/topology.h"
 #include "render/render.h"
 #include "render/text/tree.h"
 
@@ -206,7 +205,7 @@ static void add_in_full(Page *page, const json_t *topology, const json_t *ring)
 
 void text_topology(Page *page, const Report *report)
 {
-    const json_t *topology = json_object_get(report->sections, TOPOLOGY_SECTION);
+    const json_t *topology = report->diagnosis.plan;
     const json_t *ring = json_object_get(topology, "ring");
     if (text_equal(report->command, "topo")) {
         add_in_full(page, topology, ring);

@@ -1,7 +1,5 @@
 #include "source/tune/sweep.h"
 
-#include "model/sections/standings.h"
-#include "model/sections/tune.h"
 #include "source/tune/agreement.h"
 
 #include <limits.h>
@@ -123,7 +121,7 @@ static void sweep_kernel(Runner *runner, size_t kernel, Attempts *attempts)
     }
 }
 
-static const Attempt *attempt_behind(const Attempts *attempts, const Shape *shape)
+static const Attempt *attempt_behind(const Attempts *attempts, const BlockSize *shape)
 {
     for (size_t i = 0; shape && i < attempts->count; i++)
         if (attempts->items[i].record == shape->record)
@@ -153,12 +151,12 @@ static void measure_coverage(Runner *runner, const Attempt *attempt, Facts *deta
 }
 
 /* Gives each kernel's first output that is not the reference's something to look at. */
-static void locate_mismatch(Runner *runner, const Attempts *attempts, const Standings *standings,
-                            const Entrant *entrant)
+static void locate_mismatch(Runner *runner, const Attempts *attempts, const TuneResults *standings,
+                            const TunedKernel *entrant)
 {
     const Attempt *reference = attempt_behind(attempts, standings->example);
-    for (size_t i = 0; reference && i < entrant->shapes.count; i++) {
-        const Shape *shape = &entrant->shapes.items[i];
+    for (size_t i = 0; reference && i < entrant->sizes.count; i++) {
+        const BlockSize *shape = &entrant->sizes.items[i];
         const Attempt *attempt = attempt_behind(attempts, shape);
         if (shape->differs && shape->output != standings->example->output) {
             member_set(attempt->record, "mismatch", agreement_compare(runner, reference, attempt));
@@ -169,12 +167,12 @@ static void locate_mismatch(Runner *runner, const Attempts *attempts, const Stan
 
 /* The best of many sizes owes something to luck, and clocks drift during a sweep. So the kernels'
  * best sizes are timed afresh, in turns. */
-static void rematch(Runner *runner, const Attempts *attempts, const Standings *standings)
+static void rematch(Runner *runner, const Attempts *attempts, const TuneResults *standings)
 {
     const Attempt *finalists[TUNE_MAX_KERNELS];
     Measurement *curves[TUNE_MAX_KERNELS];
     size_t count = 0;
-    FOR_EACH(entrant, standings->entrants)
+    FOR_EACH(entrant, standings->kernels)
         if (entrant.best)
             finalists[count++] = attempt_behind(attempts, entrant.best);
     for (size_t i = 0; count > 1 && i < count; i++) {
@@ -199,9 +197,9 @@ static void follow_up(Runner *runner, const Attempts *attempts)
 {
     session_progress(runner->session, "Comparing outputs");
     agreement_establish(runner, attempts);
-    AUTO_STANDINGS Standings standings =
-        standings_of(runner->session->report, runner->gpu->device->index);
-    FOR_EACH(entrant, standings.entrants) {
+    AUTO_TUNE_RESULTS TuneResults standings =
+        tune_results_of(runner->session->report, runner->gpu->device->index);
+    FOR_EACH(entrant, standings.kernels) {
         const Attempt *attempt =
             attempt_behind(attempts, entrant.best ? entrant.best : entrant.fastest);
         if (attempt)
