@@ -1,7 +1,6 @@
 #include "cli/options.h"
 
 #include "device/backend.h"
-#include "diagnose/causes.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,9 +1,11 @@
 #include "diagnose/diagnose.h"
 
-#include "diagnose/causes.h"
+#include "diagnose/answer/answer.h"
+#include "diagnose/links/links.h"
 #include "diagnose/topology/plan.h"
 #include "diagnose/verdict.h"
 #include "hardware/limits.h"
+#include "model/sections/comparison.h"
 
 /* The older instruction cannot keep the tensor cores of Hopper and later busy. */
 static double tensor_limit(const Device *device, const Measurement *measurement)
@@ -46,12 +48,58 @@ static void fill_limits(Report *report)
     }
 }
 
+typedef enum { ANY_REPORT, ONE_MACHINE, GPU_HOST, LINKED_GPUS } RuleScope;
+
+static const struct {
+    void (*per_gpu)(Subject *gpu);
+    void (*once)(RuleContext *context);
+    RuleScope scope;
+} rules[] = {
+#define RULE_PER_GPU(function) {.per_gpu = (function)},
+#define RULE_ONCE(function, within) {.once = (function), .scope = (within)},
+#include "diagnose/rules.def"
+};
+
+static void run_rules(RuleContext *context)
+{
+    const Report *report = context->report;
+    bool one_machine =
+        report->devices.count > 0 || !json_object_get(report->sections, SECTION_FLEET);
+    const bool within[] = {
+        [ANY_REPORT] = true,
+        [ONE_MACHINE] = one_machine,
+        /* Only gpuwhy's own survey shows that there is no GPU. */
+        [GPU_HOST] = one_machine && (context->gpus.count > 0 || report->origin != ORIGIN_LIVE),
+        [LINKED_GPUS] = may_have_links(context),
+    };
+    for (size_t first = 0, end; first < COUNT_OF(rules); first = end) {
+        end = first + 1;
+        if (rules[first].once) {
+            if (within[rules[first].scope])
+                rules[first].once(context);
+            continue;
+        }
+        while (end < COUNT_OF(rules) && rules[end].per_gpu)
+            end++;
+        for (size_t gpu = 0; gpu < context->gpus.count; gpu++)
+            for (size_t row = first; row < end; row++)
+                rules[row].per_gpu(&context->gpus.items[gpu]);
+    }
+}
+
 void diagnose(Report *report)
 {
     diagnosis_clear(&report->diagnosis);
     report->diagnosis.plan = topology_plan(report);
     fill_limits(report);
-    for (const Family *const *family = families; *family; family++)
-        (*family)->judge(report, &report->diagnosis);
+
+    Conclusions conclusions = {0};
+    RuleContext context;
+    context_gather(&context, report, &report->diagnosis, &conclusions);
+    run_rules(&context);
+    verdict_apply_waivers(report, &report->diagnosis);
+    answer_for_goal(&context);
     verdict_conclude(report, &report->diagnosis);
+    answer_by_verdict(&context);
+    context_clear(&context);
 }

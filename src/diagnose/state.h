@@ -1,7 +1,7 @@
 /* Readings that both a cause and its symptom rest on. Shares run from 0 to 1, NAN if not known. */
 #pragma once
 
-#include "diagnose/subject.h"
+#include "diagnose/rule.h"
 
 /* In what share of the readings the reason slowed the clock: the larger of the short probes' and
  * the sustained load's. */

@@ -1,6 +1,5 @@
 #include "diagnose/verdict.h"
 
-#include "diagnose/answer.h"
 #include "diagnose/merge.h"
 #include "diagnose/thresholds.h"
 
@@ -39,7 +38,7 @@ static bool follows_from_waived(const Diagnosis *diagnosis, const Finding *sympt
     return any_waived;
 }
 
-static void apply_waivers(const Report *report, Diagnosis *diagnosis)
+void verdict_apply_waivers(const Report *report, Diagnosis *diagnosis)
 {
     if (report->waivers.count == 0)
         return;
@@ -102,11 +101,8 @@ static Verdict verdict_of(const Report *report, const Diagnosis *diagnosis)
 
 void verdict_conclude(const Report *report, Diagnosis *diagnosis)
 {
-    apply_waivers(report, diagnosis);
     findings_merge(diagnosis);
     sort_by_gain(diagnosis);
     sort_by_severity(diagnosis);
     diagnosis->verdict = verdict_of(report, diagnosis);
-    if (!diagnosis->answer)
-        diagnosis->answer = answer_compose(report, diagnosis);
 }

@@ -1,10 +1,11 @@
-/* From the families' findings to the verdict. */
+/* From the rules' findings to the verdict. */
 #pragma once
 
 #include "model/report.h"
 
-/* Applies the waivers, merges like findings, sorts them, and sets the verdict and, if no family
- * did, the answer. */
+/* Makes notes of the findings that --ignore names, and of what they explain. */
+void verdict_apply_waivers(const Report *report, Diagnosis *diagnosis);
+/* Merges like findings, sorts them, and sets the verdict. */
 void verdict_conclude(const Report *report, Diagnosis *diagnosis);
 /* An integrated GPU has no limit to be held against. Beside a card that was judged, it is left out
  * of the verdict and the answer. */

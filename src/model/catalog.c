@@ -52,6 +52,14 @@ FigureId figure_named(const char *id, const char *unit)
     return FIGURE_NONE;
 }
 
+bool cause_explains(CauseId cause, CauseId symptom)
+{
+    FOR_EACH_EXPLANATION(listed, symptom)
+    if (listed == cause)
+        return true;
+    return false;
+}
+
 bool causes_contain(const Causes *causes, CauseId cause)
 {
     FOR_EACH(listed, *causes)

@@ -56,6 +56,8 @@ typedef enum {
     FAMILY_COUNT
 } CauseFamily;
 
+#define MAX_EXPLANATIONS 23
+
 typedef struct {
     const char *id;
     CauseFamily family;
@@ -63,6 +65,18 @@ typedef struct {
     const char *title;    /* a few words, as in "Ruled out: MIG, power limit" */
     const char *severity; /* in words: "warning; a note when intended" */
     const char *meaning, *detection, *fix;
+    /* The causes that can bring it about, in the order in which a finding names them. */
+    CauseId explained_by[MAX_EXPLANATIONS + 1];
+    /* What it slows, where a rule weighs causes by that. */
+    enum { SLOWS_OTHER, SLOWS_TURNS, SLOWS_CLOCK, SLOWS_PCIE, SLOWS_HOST_MEMORY } slows;
+    /* Someone meant it to be slower. A healthy answer mentions the one of lowest rank, from 1. */
+    int by_design;
+    bool stops_work;       /* the GPU cannot be used, so any figure rules it out */
+    bool between_gpus;     /* its summary speaks of its GPUs together, not of each */
+    bool relative;         /* it is slow against its like, not against a limit */
+    bool of_kernel;        /* it lies in one kernel of a sweep */
+    bool across_servers;   /* it is found by comparing servers */
+    bool told_by_evidence; /* its evidence begins with what its summary says */
 } Cause;
 
 typedef enum {
@@ -139,6 +153,12 @@ extern const char *const family_names[FAMILY_COUNT];
 CauseId cause_named(const char *id);
 FactId fact_named(const char *name);
 FigureId figure_named(const char *id, const char *unit);
+
+/* Goes through the causes that can explain `symptom`. */
+#define FOR_EACH_EXPLANATION(id, symptom) \
+    for (CauseId id##_place = 0, id; ((id) = cause_catalog[symptom].explained_by[id##_place]); \
+         id##_place++)
+bool cause_explains(CauseId cause, CauseId symptom);
 
 typedef LIST(CauseId) Causes;
 bool causes_contain(const Causes *causes, CauseId cause);

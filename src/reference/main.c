@@ -1,7 +1,6 @@
 /* Writes the man page, the bash completion and docs/commands.md from the program's own tables.
  * It runs at build time and is not installed. */
 #include "cli/command.h"
-#include "diagnose/causes.h"
 #include "source/probe/group.h"
 
 #include <stdlib.h>

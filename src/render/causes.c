@@ -1,5 +1,6 @@
 #include "render/causes.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 
 static const char *const headings[FAMILY_COUNT] = {

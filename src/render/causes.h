@@ -1,7 +1,7 @@
 /* The table of causes, for people and for scripts. */
 #pragma once
 
-#include "diagnose/causes.h"
+#include "model/catalog.h"
 #include "render/text/page.h"
 
 /* With NULL for `cause`, both cover all. */

@@ -1,5 +1,4 @@
 /* Verdicts, waivers, merging, and the text that shows them. */
-#include "diagnose/causes.h"
 #include "diagnose/diagnose.h"
 #include "render/render.h"
 #include "support/healthy.h"

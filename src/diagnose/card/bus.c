@@ -1,5 +1,5 @@
 /* Cards that are on the bus but of no use, and cards that are not there at all. */
-#include "diagnose/card/rules.h"
+#include "diagnose/rule.h"
 
 #define FIRMWARE_ADVICE \
     "In the firmware, turn on Above 4G Decoding, raise the MMIO High size and turn off CSM. Then " \
@@ -30,7 +30,7 @@ static const char *address_of(const Facts *card)
 static Finding *report_card(Subject *host, CauseId cause, Severity severity, const char *summary,
                             const char *fix)
 {
-    FOR_EACH(finding, host->findings)
+    FOR_EACH(finding, host->diagnosis->findings)
         if (text_equal(finding->summary, summary))
             return finding;
     Finding *finding = subject_find(host, cause, severity, "%s", summary);
@@ -96,23 +96,23 @@ static bool maker_has_driver(const json_t *cards, const Facts *card)
     return false;
 }
 
-static void judge_card(Machine *machine, const json_t *cards, const Facts *card)
+static void judge_card(RuleContext *context, const json_t *cards, const Facts *card)
 {
     /* Any other maker's is a management controller's display. */
     if (!is_made_by(card, "nvidia") && !is_made_by(card, "amd") && !is_made_by(card, "intel"))
         return;
     bool integrated = member_is_true(card, "integrated");
-    if (is_in_state(card, CARD_NO_RUNTIME) && !(integrated && machine->gpus.count > 0))
-        report_no_runtime(&machine->host, card);
+    if (is_in_state(card, CARD_NO_RUNTIME) && !(integrated && context->gpus.count > 0))
+        report_no_runtime(&context->host, card);
     if (!integrated && (is_in_state(card, CARD_NO_DRIVER) || is_in_state(card, CARD_UNUSABLE)))
-        report_dead(&machine->host, card, maker_has_driver(cards, card));
+        report_dead(&context->host, card, maker_has_driver(cards, card));
 }
 
-static void judge_count(Machine *machine, const json_t *cards)
+static void judge_count(RuleContext *context, const json_t *cards)
 {
-    Subject *host = &machine->host;
+    Subject *host = &context->host;
     int expected = fact_int(host->facts, HOST_EXPECTED_GPUS, 0);
-    int found = fact_int(host->facts, HOST_CARDS_FOUND, (int)machine->gpus.count);
+    int found = fact_int(host->facts, HOST_CARDS_FOUND, (int)context->gpus.count);
     if (found >= expected || fact_reason(host->facts, HOST_CARDS_FOUND))
         return;
     Finding *finding = subject_find(host, CAUSE_GPU_MISSING, SEVERITY_FAULT,
@@ -128,13 +128,13 @@ static void judge_count(Machine *machine, const json_t *cards)
     finding_fix(finding, "Compare with `lspci`. " FIRMWARE_ADVICE);
 }
 
-void judge_bus(Machine *machine)
+void judge_bus(RuleContext *context)
 {
-    Subject *host = &machine->host;
+    Subject *host = &context->host;
     const json_t *cards = fact_get(host->facts, HOST_PCI_CARDS);
     for (size_t i = 0; i < json_array_size(cards) && i < REPORT_MAX_DEVICES; i++)
-        judge_card(machine, cards, json_array_get(cards, i));
-    judge_count(machine, cards);
+        judge_card(context, cards, json_array_get(cards, i));
+    judge_count(context, cards);
 
     bool lost = false;
     FOR_EACH(incident, host->report->incidents)
@@ -143,7 +143,7 @@ void judge_bus(Machine *machine)
         return;
     if (fact_reason(host->facts, HOST_CARDS_FOUND))
         subject_skip(host, CAUSE_GPU_MISSING, fact_reason(host->facts, HOST_CARDS_FOUND));
-    else if (machine->gpus.count == 0)
+    else if (context->gpus.count == 0)
         return;
     else if (json_array_size(cards) > 0)
         subject_rule_out(host, CAUSE_GPU_MISSING, "Every GPU on the bus is accounted for.");

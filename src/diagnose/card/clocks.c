@@ -1,5 +1,5 @@
 /* What holds the clock down, other than heat. */
-#include "diagnose/card/rules.h"
+#include "diagnose/rule.h"
 #include "diagnose/state.h"
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"
@@ -277,7 +277,7 @@ static void judge_clock_limit(Subject *gpu)
     else if (known(state_sm_mhz(gpu)))
         subject_skip(gpu, CAUSE_CLOCK_LIMIT, "no rated clock is known");
     else
-        subject_lacks_figure(gpu, CAUSE_CLOCK_LIMIT, "compute");
+        subject_lacks_figure(gpu, CAUSE_CLOCK_LIMIT, FIGURE_COMPUTE_FP32);
 }
 
 void judge_clocks(Subject *gpu)

@@ -1,5 +1,5 @@
 /* GPUs that are slower because someone meant them to be. Each note gives the cost. */
-#include "diagnose/card/rules.h"
+#include "diagnose/rule.h"
 #include "diagnose/state.h"
 #include "hardware/cards.h"
 #include "hardware/limits.h"

@@ -1,5 +1,5 @@
 /* Heat, and what a sustained load showed. */
-#include "diagnose/card/rules.h"
+#include "diagnose/rule.h"
 #include "diagnose/state.h"
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"
@@ -122,7 +122,7 @@ void judge_heat(Subject *gpu)
         return;
 
     bool has_reasons = known(state_throttle(gpu, THROTTLE_SW_THERMAL));
-    if (gpu->thorough && !known(speed.end))
+    if (lists_not_checked(gpu->report) && !known(speed.end))
         subject_skip(gpu, CAUSE,
                      subject_incident(gpu, INCIDENT_OCCUPIED) ? "the GPU is in use" : "use --deep");
     else if (has_reasons)

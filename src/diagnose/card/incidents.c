@@ -1,7 +1,6 @@
 /* Hangs, crashes, refusals and wrong results. */
-#include "diagnose/card/rules.h"
+#include "diagnose/rule.h"
 #include "diagnose/state.h"
-#include "hardware/cards.h"
 #include "model/sections/sources.h"
 
 #include <string.h>
@@ -52,7 +51,7 @@ static void report_failure(Subject *subject, const Incident *incident)
     bool usable = subject->device ? was_measured(subject) : leaves_a_gpu(subject, incident);
     Severity severity = refusal && usable ? SEVERITY_WARNING : SEVERITY_FAULT;
 
-    Finding *finding = subject_finding(subject, meaning->cause);
+    Finding *finding = subject_own_finding(subject, meaning->cause);
     if (!finding || finding->severity != severity) {
         finding = subject_find(subject, meaning->cause, severity, "%s",
                                refusal && !usable ? "the driver does not work" : meaning->summary);
@@ -82,41 +81,25 @@ static void report_cost(const Subject *subject, const Incident *incident)
         insight_say(insight, "%s", incident->advice);
 }
 
-void judge_incidents(Subject *subject)
+void judge_incidents(Subject *gpu)
 {
-    Diagnosis *diagnosis = subject->diagnosis;
-    FOR_EACH(incident, subject->incidents) {
+    FOR_EACH(incident, gpu->incidents) {
         if (incident->kind < COUNT_OF(meanings))
-            report_failure(subject, incident);
+            report_failure(gpu, incident);
         else if (incident->kind == INCIDENT_REDUCED)
-            report_cost(subject, incident);
-        else if (incident->kind == INCIDENT_OUT_OF_TIME && !diagnosis->next_step)
-            diagnosis->next_step =
-                text_copy("Time ran out before all was measured. Run again with a longer "
-                          "--timeout.");
+            report_cost(gpu, incident);
     }
 }
 
-void advise_on_absent_libraries(const Machine *machine)
+void judge_host_incidents(RuleContext *context)
 {
-    const Subject *host = &machine->host;
-    bool no_gpu = machine->gpus.count == 0, has_nvidia = false;
-    FOR_EACH(gpu, machine->gpus)
-        has_nvidia |= card_is_nvidia(gpu.device);
-    /* A card that was found unusable has a better fix of its own. */
-    if (host->diagnosis->next_step || !host->thorough || (no_gpu && host->findings.count > 0))
-        return;
-    AUTO_STRINGS Strings sentences = {0};
-    FOR_EACH(incident, host->incidents) {
-        bool of_nvml = text_equal(incident->step, "nvml");
-        if (incident->kind != INCIDENT_UNAVAILABLE || !(of_nvml ? has_nvidia : no_gpu))
-            continue;
-        strings_add_once(&sentences, incident->message);
-        if (incident->advice)
-            strings_add_once(&sentences, incident->advice);
-    }
-    if (sentences.count > 0)
-        host->diagnosis->next_step = strings_join(&sentences, " ");
+    judge_incidents(&context->host);
+}
+
+void judge_cpu_device_incidents(RuleContext *context)
+{
+    FOR_EACH(cpu, context->cpus)
+        judge_incidents(context_subject(context, cpu.index));
 }
 
 static void judge_driver_facts(Subject *gpu)
@@ -158,17 +141,17 @@ static void judge_driver_facts(Subject *gpu)
 void judge_driver_state(Subject *gpu)
 {
     judge_driver_facts(gpu);
-    if (!gpu->thorough)
+    if (!lists_not_checked(gpu->report))
         return;
-    if (!subject_finding(gpu, CAUSE_DRIVER_PROBLEM))
+    if (!subject_own_finding(gpu, CAUSE_DRIVER_PROBLEM))
         subject_rule_out(gpu, CAUSE_DRIVER_PROBLEM, "The driver refused no call.");
-    if (!subject_finding(gpu, CAUSE_GPU_HANG))
+    if (!subject_own_finding(gpu, CAUSE_GPU_HANG))
         subject_rule_out(gpu, CAUSE_GPU_HANG, "Every call returned in time.");
-    if (subject_finding(gpu, CAUSE_WRONG_DATA))
+    if (subject_own_finding(gpu, CAUSE_WRONG_DATA))
         return;
     if (was_measured(gpu))
         subject_rule_out(gpu, CAUSE_WRONG_DATA,
                          "The results of the kernels and copies were right.");
     else
-        subject_lacks_figure(gpu, CAUSE_WRONG_DATA, "bandwidth");
+        subject_lacks_figure(gpu, CAUSE_WRONG_DATA, FIGURE_MEMORY_READ);
 }

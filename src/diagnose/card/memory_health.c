@@ -1,5 +1,5 @@
 /* Errors in the GPU's memory, and what guarding against them costs. */
-#include "diagnose/card/rules.h"
+#include "diagnose/rule.h"
 #include "diagnose/state.h"
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"

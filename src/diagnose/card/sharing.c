@@ -1,5 +1,5 @@
 /* Other users of the GPU. */
-#include "diagnose/card/rules.h"
+#include "diagnose/rule.h"
 #include "diagnose/state.h"
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"
@@ -145,7 +145,7 @@ static void judge_snapshot(Subject *gpu, Users users)
 void judge_sharing(Subject *gpu)
 {
     Users users = count_users(gpu);
-    if (gpu->pasted || gpu->passive) {
+    if (gpu->pasted || fact_is_true(gpu->report->host, HOST_PASSIVE)) {
         judge_snapshot(gpu, users);
         return;
     }
@@ -164,5 +164,5 @@ void judge_sharing(Subject *gpu)
     else if (fact_number(gpu->facts, FACT_UTILIZATION) < IN_USE_PERCENT)
         subject_rule_out(gpu, CAUSE, "It was idle before gpuwhy started.");
     else
-        subject_lacks_figure(gpu, CAUSE, "timeslice");
+        subject_lacks_figure(gpu, CAUSE, FIGURE_TIME_LOST);
 }

@@ -1,5 +1,5 @@
 /* The errors that NVIDIA's driver logs. */
-#include "diagnose/card/rules.h"
+#include "diagnose/rule.h"
 
 #include <stdlib.h>
 
@@ -133,18 +133,18 @@ static void report_card(Subject *subject, const char *bus_id, json_t *counts, Se
     }
 }
 
-void judge_xids(Machine *machine)
+void judge_xids(RuleContext *context)
 {
-    Subject *host = &machine->host;
+    Subject *host = &context->host;
     const json_t *log = fact_get(host->facts, HOST_XIDS);
     if (!json_is_array(log)) {
-        if (machine->gpus.count > 0)
+        if (context->gpus.count > 0)
             subject_lacks_fact(host, CAUSE_XID_ERROR, HOST_XIDS);
         return;
     }
     json_t *cards = count_by_card(log), *unclaimed = json_copy(cards), *counts;
-    for (size_t i = 0; i < machine->gpus.count; i++) {
-        Subject *gpu = &machine->gpus.items[i];
+    for (size_t i = 0; i < context->gpus.count; i++) {
+        Subject *gpu = &context->gpus.items[i];
         const char *bus_id = gpu->device->bus_id;
         counts = bus_id ? json_object_get(cards, bus_id) : NULL;
         if (counts) {
@@ -155,7 +155,7 @@ void judge_xids(Machine *machine)
         }
     }
     /* On a live machine these are cards that were not selected; a dead one shows on the bus. */
-    Severity at_most = host->pasted || machine->gpus.count == 0 ? SEVERITY_FAULT : SEVERITY_NOTE;
+    Severity at_most = host->pasted || context->gpus.count == 0 ? SEVERITY_FAULT : SEVERITY_NOTE;
     const char *bus_id;
     size_t reported = 0;
     json_object_foreach(unclaimed, bus_id, counts)

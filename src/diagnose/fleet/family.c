@@ -1,5 +1,5 @@
-#include "diagnose/causes.h"
 #include "diagnose/fleet/rules.h"
+#include "diagnose/rule.h"
 
 static void judge(const Report *report, Diagnosis *diagnosis)
 {
@@ -8,4 +8,7 @@ static void judge(const Report *report, Diagnosis *diagnosis)
     judge_fleet(report, diagnosis);
 }
 
-const Family fleet_family = {judge};
+void judge_comparison(RuleContext *context)
+{
+    judge(context->report, context->diagnosis);
+}

@@ -1,13 +1,13 @@
 /* Whether the process gets the CPU time that feeding its GPUs takes. */
-#include "diagnose/host/rules.h"
+#include "diagnose/rule.h"
 #include "diagnose/thresholds.h"
 
-static void judge_load(Machine *machine)
+void judge_cpu_load(RuleContext *context)
 {
-    Subject *host = &machine->host;
+    Subject *host = &context->host;
     double busy = fact_number(host->facts, HOST_CPU_BUSY), wait = NAN;
-    for (size_t i = 0; i < machine->gpus.count; i++)
-        wait = fmax(wait, subject_value(&machine->gpus.items[i], FIGURE_CPU_WAIT));
+    for (size_t i = 0; i < context->gpus.count; i++)
+        wait = fmax(wait, subject_value(&context->gpus.items[i], FIGURE_CPU_WAIT));
 
     /* A wait on CPUs that others leave free is the quota's doing, or gpuwhy's own workers'. */
     bool waited = wait >= CPU_WAIT_LIMIT && !(busy < CPU_BUSY);
@@ -36,17 +36,18 @@ static void judge_load(Machine *machine)
     }
 }
 
-static void judge_quota(Machine *machine)
+void judge_cpu_quota(RuleContext *context)
 {
-    Subject *host = &machine->host;
+    Subject *host = &context->host;
     double quota = fact_number(host->facts, HOST_CPU_QUOTA);
     double throttled = fact_number(host->facts, HOST_CPU_THROTTLED);
     size_t gpus = 0;
-    FOR_EACH(gpu, machine->gpus)
+    FOR_EACH(gpu, context->gpus)
         gpus += !fact_known(gpu.facts, FACT_SAME_AS);
 
     /* A thread that waits for a GPU spins, so each GPU takes a whole CPU. */
-    bool scarce = quota > 0 && quota<gpus, spent = quota> 0 && throttled >= CPU_THROTTLED_LIMIT;
+    bool scarce = quota > 0 && quota < gpus;
+    bool spent = quota > 0 && throttled >= CPU_THROTTLED_LIMIT;
     if (scarce || spent) {
         bool grave = host->watched ? spent : scarce;
         Finding *finding =
@@ -67,10 +68,4 @@ static void judge_quota(Machine *machine)
     } else {
         subject_lacks_fact(host, CAUSE_CPU_QUOTA, HOST_CPU_QUOTA);
     }
-}
-
-void judge_cpus(Machine *machine)
-{
-    judge_load(machine);
-    judge_quota(machine);
 }

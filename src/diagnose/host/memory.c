@@ -1,5 +1,5 @@
 /* The host memory that copies start from: near or far, pinned or pageable. */
-#include "diagnose/host/rules.h"
+#include "diagnose/rule.h"
 #include "diagnose/thresholds.h"
 
 static const struct {
@@ -131,7 +131,7 @@ static void judge_numa(Subject *gpu)
     } else if (!gpu->pasted && fact_known(gpu->report->host, HOST_ALLOWED_NODES)) {
         subject_rule_out(gpu, CAUSE_REMOTE_NUMA, "The process may run on the GPU's own node.");
     } else {
-        subject_lacks_figure(gpu, CAUSE_REMOTE_NUMA, "copies");
+        subject_lacks_figure(gpu, CAUSE_REMOTE_NUMA, FIGURE_HOST_TO_DEVICE);
     }
 }
 
@@ -160,7 +160,7 @@ static void judge_pageable(Subject *gpu)
         subject_rule_out(gpu, CAUSE_PAGEABLE_MEMORY, "Pageable copies reach %.0f%% of pinned ones.",
                          100 * pageable / pinned);
     } else {
-        subject_lacks_figure(gpu, CAUSE_PAGEABLE_MEMORY, "copies");
+        subject_lacks_figure(gpu, CAUSE_PAGEABLE_MEMORY, FIGURE_HOST_TO_DEVICE);
     }
     if (finding)
         finding_fix(finding, "Use cudaMallocHost, or pin_memory in PyTorch.");

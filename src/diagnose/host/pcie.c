@@ -1,5 +1,5 @@
 /* The PCIe link, from the card up to the root. */
-#include "diagnose/host/rules.h"
+#include "diagnose/rule.h"
 #include "diagnose/state.h"
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"
@@ -9,7 +9,7 @@
 typedef struct {
     PcieLink card, slot, rated, current;
     bool loaded; /* the current speed is not an idle one */
-} Link;
+} PcieReading;
 
 /* Names the bridge that sets `name` to `value`, where the card's own link is better. */
 static void add_hop(const Subject *gpu, Finding *finding, FactId own, const char *name, int value)
@@ -40,7 +40,7 @@ static void add_cost(Finding *finding, PcieLink is, PcieLink could_be)
         finding_evidence(finding, "Copies between host and GPU slow down in proportion.");
 }
 
-static void report_narrow(Subject *gpu, const Link *link, int width)
+static void report_narrow(Subject *gpu, const PcieReading *link, int width)
 {
     bool specified = width >= link->rated.width;
     int full = specified ? link->card.width : link->rated.width;
@@ -73,7 +73,7 @@ static void report_downgraded(Subject *gpu, int width)
                          "reseat the card and its riser.");
 }
 
-static void judge_width(Subject *gpu, const Link *link)
+static void judge_width(Subject *gpu, const PcieReading *link)
 {
     int width = link->current.width ? link->current.width : link->slot.width;
     int full = card_is_laptop(gpu->device) ? link->rated.width : link->card.width;
@@ -87,7 +87,7 @@ static void judge_width(Subject *gpu, const Link *link)
         subject_lacks_fact(gpu, CAUSE_PCIE_WIDTH, width ? FACT_PCIE_CARD_WIDTH : FACT_PCIE_WIDTH);
 }
 
-static void report_slow(Subject *gpu, const Link *link, int gen, bool by_slot)
+static void report_slow(Subject *gpu, const PcieReading *link, int gen, bool by_slot)
 {
     /* Under someone else's load, the link of a host that is not known may be all that it has. */
     bool may_be_host = by_slot || (!link->slot.gen && gpu->pasted);
@@ -112,7 +112,7 @@ static void report_slow(Subject *gpu, const Link *link, int gen, bool by_slot)
                     "reseat the card and its riser.");
 }
 
-static void judge_speed(Subject *gpu, const Link *link)
+static void judge_speed(Subject *gpu, const PcieReading *link)
 {
     int gen = link->current.gen;
     bool below_slot = !link->slot.gen || gen < link->slot.gen;
@@ -164,7 +164,7 @@ static void judge_errors(Subject *gpu)
 }
 
 /* Hypervisors make up link readings, and a copy cannot outrun a real link. */
-static bool copy_outruns(const Subject *gpu, const Link *link)
+static bool copy_outruns(const Subject *gpu, const PcieReading *link)
 {
     int gen = link->loaded ? link->current.gen : link->slot.gen ? link->slot.gen : link->card.gen;
     return !gpu->pasted &&
@@ -180,8 +180,8 @@ void judge_pcie(Subject *gpu)
         subject_rule_out(gpu, CAUSE_PCIE_ERRORS, "Its copies do not go over PCIe.");
         return;
     }
-    Link link = {pcie_card_link(device), pcie_slot_link(device), pcie_rated_link(device),
-                 pcie_current_link(device), state_link_loaded(gpu)};
+    PcieReading link = {pcie_card_link(device), pcie_slot_link(device), pcie_rated_link(device),
+                        pcie_current_link(device), state_link_loaded(gpu)};
     if (card_is_vgpu(device) || copy_outruns(gpu, &link)) {
         subject_skip(gpu, CAUSE_PCIE_WIDTH, "the link shown is not the real one");
         subject_skip(gpu, CAUSE_PCIE_SPEED, "the link shown is not the real one");

@@ -1,5 +1,5 @@
 /* Environment variables that slow a GPU's work. */
-#include "diagnose/host/rules.h"
+#include "diagnose/rule.h"
 #include "hardware/cards.h"
 
 #include <stdlib.h>
@@ -40,11 +40,11 @@ static bool is_on(const Setting *setting, const char *value)
     return setting->value ? strcasecmp(value, setting->value) == 0 : strtol(value, NULL, 0) != 0;
 }
 
-static bool is_grave(const Machine *machine, Grave grave)
+static bool is_grave(const RuleContext *context, Grave grave)
 {
-    bool several = machine->host.pasted || machine->gpus.count > 1;
-    bool all_geforce = machine->gpus.count > 0;
-    FOR_EACH(gpu, machine->gpus) {
+    bool several = context->host.pasted || context->gpus.count > 1;
+    bool all_geforce = context->gpus.count > 0;
+    FOR_EACH(gpu, context->gpus) {
         const Card *card = card_named(gpu.device->name);
         all_geforce &= card_is_geforce(gpu.device) && !(card && card->nvlinks);
     }
@@ -52,9 +52,9 @@ static bool is_grave(const Machine *machine, Grave grave)
            (grave == WITH_PEER_ACCESS && several && !all_geforce);
 }
 
-void judge_settings(Machine *machine)
+void judge_settings(RuleContext *context)
 {
-    Subject *host = &machine->host;
+    Subject *host = &context->host;
     const Facts *environment = fact_get(host->facts, HOST_ENVIRONMENT);
     bool found = false;
     for (const Setting *setting = settings; setting < settings + COUNT_OF(settings); setting++) {
@@ -64,7 +64,7 @@ void judge_settings(Machine *machine)
         found = true;
         Finding *finding =
             subject_find(host, CAUSE_DEBUG_SETTING,
-                         is_grave(machine, setting->grave) ? SEVERITY_WARNING : SEVERITY_NOTE,
+                         is_grave(context, setting->grave) ? SEVERITY_WARNING : SEVERITY_NOTE,
                          "%s=%s %s", setting->name, value, setting->effect);
         finding_evidence(finding, "%s is set %s.", setting->name,
                          host->pasted ? "in the pasted text" : "in the environment");

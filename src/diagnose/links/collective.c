@@ -23,9 +23,9 @@ static bool is_own_ring(const Measurement *measurement)
     return member_known(measurement->params, "order");
 }
 
-static Bar bar_for_own_ring(const Links *links, const Measurement *measurement)
+static Bar bar_for_own_ring(const RuleContext *context, const Measurement *measurement)
 {
-    AUTO_RING Ring ring = ring_predict(links->graph, &measurement->devices);
+    AUTO_RING Ring ring = ring_predict(context->graph, &measurement->devices);
     bool rough = ring.assumed || member_number(measurement->details, "staged_hops") > 0;
     double lowest = ring.bandwidth * (rough ? COLLECTIVE_OWN_STAGED_SHARE : COLLECTIVE_OWN_SHARE);
     return (Bar){ring.bandwidth, lowest, lowest, "this ring's links allow about",
@@ -33,11 +33,11 @@ static Bar bar_for_own_ring(const Links *links, const Measurement *measurement)
 }
 
 /* The least that the GPUs' NVLinks carry for a collective among them; NAN unless they join all. */
-static double nvlink_rate_among(const Links *links, const Indices *gpus, int ranks)
+static double nvlink_rate_among(const RuleContext *context, const Indices *gpus, int ranks)
 {
-    const Graph *graph = links->graph;
-    const Device *first = report_device(links->report, gpus->items[0]);
-    if (nvlinks_are_accounted_for(links, first)) {
+    const Graph *graph = context->graph;
+    const Device *first = report_device(context->report, gpus->items[0]);
+    if (nvlinks_are_accounted_for(context, first)) {
         AUTO_RING Ring ring = ring_best(graph, gpus);
         double least = INFINITY;
         for (size_t hop = 0; hop < ring.order.count; hop++) {
@@ -52,7 +52,7 @@ static double nvlink_rate_among(const Links *links, const Indices *gpus, int ran
     }
     const Card *card = card_named(first->name);
     FOR_EACH(gpu, *gpus)
-        if (!text_equal(report_device(links->report, gpu)->name, first->name))
+        if (!text_equal(report_device(context->report, gpu)->name, first->name))
             return NAN;
     /* Older modules form a mesh, which only a whole board is sure to use in full. */
     bool whole_mesh = card && card->form == FORM_SXM && ranks >= 8;
@@ -71,7 +71,8 @@ static bool is_ring_collective(const char *name)
     return !name;
 }
 
-static Bar bar_for_paste(const Links *links, const Measurement *measurement, const Indices *gpus)
+static Bar bar_for_paste(const RuleContext *context, const Measurement *measurement,
+                         const Indices *gpus)
 {
     int ranks = member_int(measurement->details, "ranks", (int)gpus->count);
     /* With more ranks than GPUs, the others are on machines that the paste does not show. */
@@ -83,14 +84,14 @@ static Bar bar_for_paste(const Links *links, const Measurement *measurement, con
                    (is_ring_collective(member_text(measurement->params, "collective"))
                         ? 1
                         : COLLECTIVE_POINT_TO_POINT_SHARE);
-    double nvlink = nvlink_rate_among(links, gpus, ranks);
+    double nvlink = nvlink_rate_among(context, gpus, ranks);
     if (known(nvlink)) {
         double lowest = nvlink * COLLECTIVE_NVLINK_SHARE * slack;
         return (Bar){nvlink, lowest, lowest, "the NVLinks of these GPUs carry", true};
     }
     double pcie = INFINITY;
     FOR_EACH(gpu, *gpus) {
-        PcieLink link = pcie_rated_link(report_device(links->report, gpu));
+        PcieLink link = pcie_rated_link(report_device(context->report, gpu));
         if (!known(limit_pcie(link.gen, link.width)))
             return floor_bar;
         pcie = fmin(pcie, limit_pcie(link.gen, link.width));
@@ -113,7 +114,7 @@ static bool sets_nccl_variable(const Report *report, const Measurement *measurem
     return false;
 }
 
-static void attribute(const Links *links, const Measurement *measurement, Finding *finding,
+static void attribute(const RuleContext *context, const Measurement *measurement, Finding *finding,
                       const Bar *bar)
 {
     static const CauseId anywhere[] = {CAUSE_SLOW_PEER_PATH, CAUSE_NVLINK_DOWN, CAUSE_NVLINK_ERRORS,
@@ -121,23 +122,23 @@ static void attribute(const Links *links, const Measurement *measurement, Findin
     static const CauseId on_pcie[] = {CAUSE_PCIE_WIDTH, CAUSE_PCIE_SPEED, CAUSE_ACS_REDIRECT,
                                       CAUSE_SHARED_UPLINK};
     for (size_t i = 0; i < COUNT_OF(anywhere); i++)
-        links_attribute(links, finding, anywhere[i], SEVERITY_WARNING);
+        links_attribute(context, finding, anywhere[i], SEVERITY_WARNING);
     for (size_t i = 0; i < COUNT_OF(on_pcie) && !bar->over_nvlink; i++)
-        links_attribute(links, finding, on_pcie[i], SEVERITY_WARNING);
-    if (!is_own_ring(measurement) && sets_nccl_variable(links->report, measurement))
-        links_attribute(links, finding, CAUSE_DEBUG_SETTING, SEVERITY_WARNING);
+        links_attribute(context, finding, on_pcie[i], SEVERITY_WARNING);
+    if (!is_own_ring(measurement) && sets_nccl_variable(context->report, measurement))
+        links_attribute(context, finding, CAUSE_DEBUG_SETTING, SEVERITY_WARNING);
 }
 
-static void report_slow(const Links *links, const Measurement *measurement, const Bar *bar)
+static void report_slow(const RuleContext *context, const Measurement *measurement, const Bar *bar)
 {
     const char *name = member_text(measurement->params, "collective");
     AUTO_FREE char *summary =
         text_format("%s reaches only %s GB/s of bus bandwidth", name ? name : "the collective",
                     text_figure(measurement->value).text);
-    Finding *finding = links_find(links, CAUSE, SEVERITY_WARNING, &measurement->devices, summary);
+    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, &measurement->devices, summary);
     finding_evidence(finding, "That is at the largest sizes; %s %s GB/s.", bar->words,
                      text_figure(bar->reference).text);
-    attribute(links, measurement, finding, bar);
+    attribute(context, measurement, finding, bar);
     if (!is_own_ring(measurement) && !member_known(measurement->details, "hosts"))
         finding_evidence(finding, "No host names are shown. If the ranks were on several "
                                   "machines, this is the rate of the network.");
@@ -150,30 +151,31 @@ static void report_slow(const Links *links, const Measurement *measurement, cons
 }
 
 /* The network's rate is not known, so only a figure that no cluster should give is slow. */
-static void judge_across_hosts(const Links *links, const Measurement *measurement,
+static void judge_across_hosts(const RuleContext *context, const Measurement *measurement,
                                const Indices *gpus)
 {
-    bool board = gpus->count > 0 && fully_linked_card(report_device(links->report, gpus->items[0]));
+    bool board =
+        gpus->count > 0 && fully_linked_card(report_device(context->report, gpus->items[0]));
     if (measurement->value >= (board ? COLLECTIVE_CLUSTER_FLOOR : COLLECTIVE_FLOOR)) {
-        diagnosis_not_checked(links->diagnosis, CAUSE, NO_DEVICE,
+        diagnosis_not_checked(context->diagnosis, CAUSE, NO_DEVICE,
                               "the network between the machines is not known");
         return;
     }
     AUTO_FREE char *summary = text_format("bus bandwidth between machines is only %s GB/s",
                                           text_figure(measurement->value).text);
-    Finding *finding = links_find(links, CAUSE, SEVERITY_WARNING, gpus, summary);
+    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, gpus, summary);
     finding_evidence(finding,
                      "That is %s Gb/s, the rate of plain Ethernet or of TCP in place of RDMA; 100 "
                      "Gb/s would give about 12 GB/s.",
                      text_figure(measurement->value * 8).text);
-    if (sets_nccl_variable(links->report, measurement))
-        links_attribute(links, finding, CAUSE_DEBUG_SETTING, SEVERITY_WARNING);
+    if (sets_nccl_variable(context->report, measurement))
+        links_attribute(context, finding, CAUSE_DEBUG_SETTING, SEVERITY_WARNING);
     finding_fix(finding, "Run it with NCCL_DEBUG=INFO: NET/Socket means TCP. Check "
                          "NCCL_SOCKET_IFNAME, NCCL_IB_HCA and `ibstat`.");
 }
 
 /* Whatever the links are, they carried the best figure, and larger sizes should reach it too. */
-static bool report_collapse(const Links *links, const Measurement *measurement)
+static bool report_collapse(const RuleContext *context, const Measurement *measurement)
 {
     Point peak = {0};
     FOR_EACH(point, measurement->points)
@@ -182,7 +184,7 @@ static bool report_collapse(const Links *links, const Measurement *measurement)
         return false;
     AUTO_FREE char *summary = text_format("bus bandwidth falls to %s GB/s at the largest sizes",
                                           text_figure(measurement->value).text);
-    Finding *finding = links_find(links, CAUSE, SEVERITY_WARNING, &measurement->devices, summary);
+    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, &measurement->devices, summary);
     finding_evidence(finding, "The same run reached %s GB/s at %s.", text_figure(peak.y).text,
                      text_bytes(peak.x).text);
     finding_fix(finding, "Try NCCL_ALGO=Ring and NCCL_ALGO=Tree, as NCCL changes between them by "
@@ -190,52 +192,52 @@ static bool report_collapse(const Links *links, const Measurement *measurement)
     return true;
 }
 
-static void judge_collective(const Links *links, const Measurement *measurement)
+static void judge_collective(const RuleContext *context, const Measurement *measurement)
 {
     AUTO_INDICES Indices gpus = {0};
     FOR_EACH(gpu, measurement->devices) {
-        int node = graph_node_of(links->graph, gpu);
-        if (node == NO_NODE || links->graph->nodes.items[node].number != gpu)
+        int node = graph_node_of(context->graph, gpu);
+        if (node == NO_NODE || context->graph->nodes.items[node].number != gpu)
             return;
         LIST_ADD(gpus, gpu);
     }
     if (!is_own_ring(measurement) &&
         member_number(measurement->details, "largest_bytes") < COLLECTIVE_LEAST_BYTES) {
-        diagnosis_not_checked(links->diagnosis, CAUSE, NO_DEVICE,
+        diagnosis_not_checked(context->diagnosis, CAUSE, NO_DEVICE,
                               "the sizes are too small; use -e 1G");
         return;
     }
-    if (report_collapse(links, measurement))
+    if (report_collapse(context, measurement))
         return;
     if (member_number(measurement->details, "hosts") > 1) {
-        judge_across_hosts(links, measurement, &gpus);
+        judge_across_hosts(context, measurement, &gpus);
         return;
     }
     Bar bar = is_own_ring(measurement)
-                  ? bar_for_own_ring(links, measurement)
-                  : bar_for_paste(links, measurement, gpus.count ? &gpus : &links->graph->gpus);
+                  ? bar_for_own_ring(context, measurement)
+                  : bar_for_paste(context, measurement, gpus.count ? &gpus : &context->graph->gpus);
     if (measurement->value < bar.lowest) {
-        report_slow(links, measurement, &bar);
+        report_slow(context, measurement, &bar);
     } else if (measurement->value >= bar.sound) {
         AUTO_FREE char *sentence =
             text_format("Bus bandwidth is %s GB/s; %s %s.", text_figure(measurement->value).text,
                         bar.words, text_figure(bar.reference).text);
-        links_rule_out(links, CAUSE, &gpus, sentence);
+        links_rule_out(context, CAUSE, &gpus, sentence);
         FOR_EACH(gpu, gpus)
-            indices_add_once(&links->diagnosis->judged, gpu);
+            indices_add_once(&context->diagnosis->judged, gpu);
         if (gpus.count == 0)
-            diagnosis_rule_out(links->diagnosis, CAUSE, NO_DEVICE, "%s", sentence);
+            diagnosis_rule_out(context->diagnosis, CAUSE, NO_DEVICE, "%s", sentence);
     } else {
-        diagnosis_not_checked(links->diagnosis, CAUSE, NO_DEVICE, "%s",
+        diagnosis_not_checked(context->diagnosis, CAUSE, NO_DEVICE, "%s",
                               known(bar.sound) ? "low, but possible through host memory"
                                                : "the GPUs and their links are not known");
     }
 }
 
 /* gpuwhy's own ring records this as an incident. */
-static void report_wrong_data(const Links *links, const Measurement *measurement)
+static void report_wrong_data(const RuleContext *context, const Measurement *measurement)
 {
-    Finding *finding = links_find(links, CAUSE_WRONG_DATA, SEVERITY_FAULT, &measurement->devices,
+    Finding *finding = links_find(context, CAUSE_WRONG_DATA, SEVERITY_FAULT, &measurement->devices,
                                   "a collective delivered wrong values");
     finding_evidence(finding, "The test's own check counted %.0f.",
                      member_number(measurement->details, "wrong"));
@@ -257,9 +259,9 @@ static char *kind_of_run(const Measurement *measurement)
                        (bytes < COLLECTIVE_LEAST_BYTES) + (bytes < COLLECTIVE_FULL_BYTES));
 }
 
-void judge_collectives(const Links *links)
+void judge_collectives(RuleContext *context)
 {
-    const Report *report = links->report;
+    const Report *report = context->report;
     const Measurement *wrong = NULL;
     json_auto_t *slowest = json_object(); /* {kind of run: its position} */
     for (size_t i = 0; i < report->measurements.count; i++) {
@@ -275,15 +277,15 @@ void judge_collectives(const Links *links)
         AUTO_FREE char *kind = kind_of_run(run);
         int earlier = member_int(slowest, kind, -1);
         if (earlier < 0 && json_object_size(slowest) == MAX_KINDS_OF_RUN)
-            diagnosis_not_checked(links->diagnosis, CAUSE, NO_DEVICE,
+            diagnosis_not_checked(context->diagnosis, CAUSE, NO_DEVICE,
                                   "only the first %d kinds of run are judged", MAX_KINDS_OF_RUN);
         else if (earlier < 0 || run->value < report->measurements.items[earlier]->value)
             json_object_set_new(slowest, kind, json_integer((json_int_t)i));
     }
     if (wrong)
-        report_wrong_data(links, wrong);
+        report_wrong_data(context, wrong);
     const char *kind;
     const json_t *position;
     json_object_foreach(slowest, kind, position)
-        judge_collective(links, report->measurements.items[json_integer_value(position)]);
+        judge_collective(context, report->measurements.items[json_integer_value(position)]);
 }

@@ -1,40 +1,39 @@
-/* The rules about links between GPUs. */
+/* What the rules about links, and the traffic on them, share. */
 #pragma once
 
-#include "diagnose/causes.h"
+#include "diagnose/rule.h"
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"
 #include "hardware/links/ring.h"
+#include "model/peer_names.h"
 #include "model/sections/topology.h"
 
-typedef struct {
-    const Report *report;
-    Diagnosis *diagnosis;
-    const Graph *graph;
-    bool live; /* gpuwhy read and measured this machine itself */
-} Links;
-
-/* The causes come before the two symptoms, which refer to them. */
-void judge_nvlink_state(const Links *links);
-void judge_nvlink_errors(const Links *links);
-void judge_peer_access(const Links *links);
-void judge_sockets(const Links *links);
-void judge_acs(const Links *links);
-void judge_uplinks(const Links *links);
-void judge_peer_paths(const Links *links);
-void judge_peer_latency(const Links *links);
-void judge_collectives(const Links *links);
-/* The sentence that leads `gpuwhy topo`. */
-void links_answer(const Links *links);
-
+/* gpuwhy read this machine's links itself. */
+bool links_are_live(const RuleContext *context);
+/* A paste may show one GPU, or none, of a machine that has several. */
+bool may_have_links(const RuleContext *context);
 /* The card, if it is a module whose board joins every GPU to every other by NVLink; else NULL. */
 const Card *fully_linked_card(const Device *device);
 /* Whether the report's devices include these two, as different cards. */
-bool are_two_cards(const Links *links, int a, int b);
+bool are_two_cards(const RuleContext *context, int a, int b);
 bool is_gpu_link(const Path *path);
-void links_rule_out(const Links *links, CauseId cause, const Indices *gpus, const char *sentence);
+void links_rule_out(const RuleContext *context, CauseId cause, const Indices *gpus,
+                    const char *sentence);
 /* A finding about these GPUs. */
-Finding *links_find(const Links *links, CauseId cause, Severity severity, const Indices *gpus,
-                    const char *summary);
+Finding *links_find(const RuleContext *context, CauseId cause, Severity severity,
+                    const Indices *gpus, const char *summary);
 /* Names the cause if a finding of it, at least this grave, covers one of the symptom's GPUs. */
-bool links_attribute(const Links *links, Finding *symptom, CauseId cause, Severity least);
+bool links_attribute(const RuleContext *context, Finding *symptom, CauseId cause, Severity least);
+
+/* Whether it took several GPUs at once to measure it. */
+bool is_of_several_gpus(const Measurement *measurement);
+/* Whether the figure is of one card with itself, as under --devices 0,0. */
+bool on_one_card(const Report *report, const Indices *devices);
+/* The first measurement with this id and this value of a param, or NULL. */
+const Measurement *measurement_with(const Report *report, FigureId id, const char *param,
+                                    const char *value);
+/* An insight about traffic between these GPUs. The first one leads a study of that traffic. */
+Insight *insight_about(const RuleContext *context, const char *topic, const Indices *devices);
+/* A link-contention finding, tied to whatever earlier rules found on these GPUs' links. */
+Finding *find_contention(const RuleContext *context, Severity severity, const Indices *devices,
+                         const char *summary);

@@ -12,10 +12,11 @@ static const struct {
     {"crc_errors", "CRC errors", NVLINK_MANY_CRC_ERRORS},
 };
 
-static void report_errors(const Links *links, int gpu, const json_t *worst, bool many, int affected)
+static void report_errors(const RuleContext *context, int gpu, const json_t *worst, bool many,
+                          int affected)
 {
     Finding *finding = diagnosis_find(
-        links->diagnosis, CAUSE, many ? SEVERITY_WARNING : SEVERITY_NOTE, gpu,
+        context->diagnosis, CAUSE, many ? SEVERITY_WARNING : SEVERITY_NOTE, gpu,
         "NVLink %d has counted %s errors", member_int(worst, "link", 0), many ? "many" : "a few");
     AUTO_TEXT Text counts = {0};
     for (size_t i = 0; i < COUNT_OF(counters); i++)
@@ -29,7 +30,7 @@ static void report_errors(const Links *links, int gpu, const json_t *worst, bool
                          "reseat the bridge or module, or have it replaced.");
 }
 
-static void judge_gpu(const Links *links, const Device *device)
+static void judge_gpu(const RuleContext *context, const Device *device)
 {
     const json_t *list = fact_get(device->facts, FACT_NVLINKS), *link, *worst = NULL;
     size_t position;
@@ -49,15 +50,16 @@ static void judge_gpu(const Links *links, const Device *device)
         }
     }
     if (worst)
-        report_errors(links, device->index, worst, worst_share >= 1, affected);
+        report_errors(context, device->index, worst, worst_share >= 1, affected);
     else if (counted)
-        diagnosis_rule_out(links->diagnosis, CAUSE, device->index, "Its NVLinks count no errors.");
-    else if (links->live && json_is_array(list) && !any_active)
-        diagnosis_rule_out(links->diagnosis, CAUSE, device->index, "It uses no NVLink.");
+        diagnosis_rule_out(context->diagnosis, CAUSE, device->index,
+                           "Its NVLinks count no errors.");
+    else if (links_are_live(context) && json_is_array(list) && !any_active)
+        diagnosis_rule_out(context->diagnosis, CAUSE, device->index, "It uses no NVLink.");
 }
 
-void judge_nvlink_errors(const Links *links)
+void judge_nvlink_errors(RuleContext *context)
 {
-    FOR_EACH(gpu, links->graph->gpus)
-        judge_gpu(links, report_device(links->report, gpu));
+    FOR_EACH(gpu, context->graph->gpus)
+        judge_gpu(context, report_device(context->report, gpu));
 }

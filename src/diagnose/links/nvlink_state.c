@@ -58,17 +58,17 @@ static bool count_row(const PathMatrix *matrix, size_t row, Count *count)
     return true;
 }
 
-static Counts count_links(const Links *links)
+static Counts count_links(const RuleContext *context)
 {
     Counts counts = {0};
-    FOR_EACH(gpu, links->graph->gpus) {
-        const Device *device = report_device(links->report, gpu);
+    FOR_EACH(gpu, context->graph->gpus) {
+        const Device *device = report_device(context->report, gpu);
         if (json_is_array(fact_get(device->facts, FACT_NVLINKS)))
             LIST_ADD(counts, count_listed(device));
     }
-    if (counts.count > 0 || links->graph->source != GRAPH_MATRIX)
+    if (counts.count > 0 || context->graph->source != GRAPH_MATRIX)
         return counts;
-    AUTO_MATRIX PathMatrix matrix = matrix_read(links->report);
+    AUTO_MATRIX PathMatrix matrix = matrix_read(context->report);
     Count count;
     for (size_t row = 0; row < matrix.gpus.count && matrix.gpus.count > 1; row++)
         if (count_row(&matrix, row, &count))
@@ -154,16 +154,17 @@ static void add_inactive_links(Finding *finding, const Count *count)
 }
 
 /* Both ends of a dead link fall short alike, and make one finding. */
-static void report_short(const Links *links, const Count *count, int due, const Siblings *siblings)
+static void report_short(const RuleContext *context, const Count *count, int due,
+                         const Siblings *siblings)
 {
     AUTO_FREE char *summary = text_format("%d of %d NVLinks are up", count->active, due);
     Finding *finding = NULL;
-    FOR_EACH(earlier, links->diagnosis->findings)
+    FOR_EACH(earlier, context->diagnosis->findings)
         if (earlier->cause == CAUSE && text_equal(earlier->summary, summary))
             finding = earlier;
     if (!finding) {
         finding =
-            diagnosis_find(links->diagnosis, CAUSE, SEVERITY_WARNING, NO_DEVICE, "%s", summary);
+            diagnosis_find(context->diagnosis, CAUSE, SEVERITY_WARNING, NO_DEVICE, "%s", summary);
         finding_evidence(finding, "%s %d, so %.0f%% of the NVLink bandwidth is missing.",
                          siblings->best >= due ? "Its siblings have" : "This model has", due,
                          100.0 * (due - count->active) / due);
@@ -178,21 +179,21 @@ static void report_short(const Links *links, const Count *count, int due, const 
     add_inactive_links(finding, count);
 }
 
-static void report_none_linked(const Links *links, const Indices *gpus)
+static void report_none_linked(const RuleContext *context, const Indices *gpus)
 {
     Finding *finding =
-        links_find(links, CAUSE, links->graph->virtual ? SEVERITY_NOTE : SEVERITY_WARNING, gpus,
+        links_find(context, CAUSE, context->graph->virtual ? SEVERITY_NOTE : SEVERITY_WARNING, gpus,
                    "no NVLink is up, so the GPUs talk over PCIe");
     finding_evidence(finding, "These modules sit on a board that joins them by NVLink.");
     finding_fix(finding, "Check that nvidia-fabricmanager runs and MIG is off. In a virtual "
                          "machine, ask whether NVLink is passed through.");
 }
 
-static void report_perhaps_unwired(const Links *links, const Count *count)
+static void report_perhaps_unwired(const RuleContext *context, const Count *count)
 {
-    Finding *finding = diagnosis_find(links->diagnosis, CAUSE, SEVERITY_NOTE, count->device->index,
-                                      "only %d of its %d NVLinks are in use", count->active,
-                                      count->active + count->inactive);
+    Finding *finding = diagnosis_find(context->diagnosis, CAUSE, SEVERITY_NOTE,
+                                      count->device->index, "only %d of its %d NVLinks are in use",
+                                      count->active, count->active + count->inactive);
     finding_evidence(finding, "That is normal on a board that is partly filled, or divided among "
                               "virtual machines, and a fault on a whole one.");
     finding_fix(finding,
@@ -206,18 +207,19 @@ static bool is_left_out(const Count *count, const Siblings *siblings)
            (siblings->total == 4 || siblings->total == WHOLE_BOARD_GPUS);
 }
 
-static void report_left_out(const Links *links, const Count *count)
+static void report_left_out(const RuleContext *context, const Count *count)
 {
-    Finding *finding = diagnosis_find(links->diagnosis, CAUSE, SEVERITY_NOTE, count->device->index,
-                                      "it has no NVLink to the other GPUs, which are joined");
+    Finding *finding =
+        diagnosis_find(context->diagnosis, CAUSE, SEVERITY_NOTE, count->device->index,
+                       "it has no NVLink to the other GPUs, which are joined");
     finding_evidence(finding, "That is a fault if they are one whole board, and normal if it is "
                               "another kind of card or only part of a mesh is in view.");
     finding_fix(finding, "Run `nvidia-smi nvlink -s` to see whether its links are inactive.");
 }
 
-void judge_nvlink_state(const Links *links)
+void judge_nvlink_state(RuleContext *context)
 {
-    Counts counts = count_links(links);
+    Counts counts = count_links(context);
     AUTO_INDICES Indices none_linked = {0};
     FOR_EACH(count, counts) {
         int gpu = count.device->index;
@@ -227,23 +229,24 @@ void judge_nvlink_state(const Links *links)
         int due =
             count.peers < 0 ? due_by_list(&count, &siblings) : due_by_matrix(&count, &siblings);
         if (count.active < due)
-            report_short(links, &count, due, &siblings);
+            report_short(context, &count, due, &siblings);
         else if (is_left_out(&count, &siblings))
-            report_left_out(links, &count);
+            report_left_out(context, &count);
         else if (siblings.linked == 0 && siblings.total > 1 && fully_linked_card(count.device))
             LIST_ADD(none_linked, gpu);
         else if (count.active > 0 && (due > 0 || is_whole(&count)))
-            diagnosis_rule_out(links->diagnosis, CAUSE, gpu, "%d NVLinks are up, as is due.",
+            diagnosis_rule_out(context->diagnosis, CAUSE, gpu, "%d NVLinks are up, as is due.",
                                count.active);
         else if (count.active > 0 && count.inactive > 0)
-            report_perhaps_unwired(links, &count);
+            report_perhaps_unwired(context, &count);
         else if (count.active > 0)
-            diagnosis_not_checked(links->diagnosis, CAUSE, gpu, "how many are wired is not known");
+            diagnosis_not_checked(context->diagnosis, CAUSE, gpu,
+                                  "how many are wired is not known");
         else if (count.peers < 0 && !(count.card && count.card->form == FORM_SXM))
-            diagnosis_rule_out(links->diagnosis, CAUSE, gpu,
+            diagnosis_rule_out(context->diagnosis, CAUSE, gpu,
                                "A card with no NVLink bridge has no links to lose.");
     }
     if (none_linked.count > 0)
-        report_none_linked(links, &none_linked);
+        report_none_linked(context, &none_linked);
     free(counts.items);
 }

@@ -21,13 +21,13 @@ static double find_stalls(const Measurement *latency, Indices *gpus)
     return longest;
 }
 
-void judge_peer_latency(const Links *links)
+void judge_peer_latency(RuleContext *context)
 {
-    if (diagnosis_lookup(links->diagnosis, CAUSE, NO_DEVICE))
+    if (diagnosis_lookup(context->diagnosis, CAUSE, NO_DEVICE))
         return;
     AUTO_INDICES Indices gpus = {0};
     double longest = 0;
-    FOR_EACH(latency, links->report->measurements)
+    FOR_EACH(latency, context->report->measurements)
         /* gpuwhy's own figure may include the time slice of another process. */
         if (latency->matrix && latency->figure == FIGURE_PEER_LATENCY &&
             member_known(latency->params, "source") &&
@@ -38,10 +38,10 @@ void judge_peer_latency(const Links *links)
     indices_sort(&gpus);
     AUTO_FREE char *summary =
         text_format("a small copy between GPUs takes up to %s", text_seconds(longest / 1e6).text);
-    Finding *finding = links_find(links, CAUSE, SEVERITY_WARNING, &gpus, summary);
+    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, &gpus, summary);
     finding_evidence(finding, "Working peer access takes 1 to 3 us, and a copy through host memory "
                               "10 to 50. Waits this long suggest that requests get lost.");
-    links_attribute(links, finding, CAUSE_ACS_REDIRECT, SEVERITY_NOTE);
+    links_attribute(context, finding, CAUSE_ACS_REDIRECT, SEVERITY_NOTE);
     finding_fix(finding, "Boot with iommu=pt or turn the IOMMU off, and check ACS (`sudo lspci "
                          "-vv`). Until then, set NCCL_P2P_DISABLE=1.");
 }

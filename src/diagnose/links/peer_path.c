@@ -6,7 +6,7 @@
 
 /* GPUs are named by their slot. */
 typedef struct {
-    const Links *links;
+    const RuleContext *context;
     size_t count;
     const PairResult *results;
     bool *blamed;
@@ -69,7 +69,7 @@ static void assign_blame(Pairs *pairs)
         suspect[slot] =
             tally.slow >= 2 && (double)tally.slow > (double)tally.measured * PEER_BLAME_SHARE;
     }
-    Tally others = tally_unblamed(&(Pairs){pairs->links, pairs->count, pairs->results, suspect});
+    Tally others = tally_unblamed(&(Pairs){pairs->context, pairs->count, pairs->results, suspect});
     for (size_t slot = 0; slot < pairs->count; slot++)
         pairs->blamed[slot] = suspect[slot] && others.measured > 2 * others.slow;
 }
@@ -84,7 +84,7 @@ static void add_comparison(Finding *finding, const Pairs *pairs, const Tally *ta
         [BASIS_STAGED] = "the same copy through host memory reaches",
         [BASIS_SIBLINGS] = "like pairs reach",
     };
-    const int *gpus = pairs->links->graph->gpus.items;
+    const int *gpus = pairs->context->graph->gpus.items;
     const PairResult *worst = &tally->worst;
     finding_evidence(finding, "GPU %d to GPU %d: %s GB/s%s%s; %s %s.", gpus[tally->a],
                      gpus[tally->b], text_figure(worst->measured).text,
@@ -94,13 +94,13 @@ static void add_comparison(Finding *finding, const Pairs *pairs, const Tally *ta
 }
 
 /* Whether the link that a GPU was seen at is about what the pair reached. */
-static void add_arithmetic(Finding *finding, const Links *links, const Tally *tally)
+static void add_arithmetic(Finding *finding, const RuleContext *context, const Tally *tally)
 {
     const size_t ends[] = {tally->a, tally->b};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        const Device *device = report_device(links->report, links->graph->gpus.items[ends[i]]);
+        const Device *device = report_device(context->report, context->graph->gpus.items[ends[i]]);
         PcieLink link = pcie_current_link(device), rated = pcie_rated_link(device);
-        bool is_slow = diagnosis_lookup(links->diagnosis, CAUSE_PCIE_SPEED, device->index);
+        bool is_slow = diagnosis_lookup(context->diagnosis, CAUSE_PCIE_SPEED, device->index);
         link.gen = is_slow ? link.gen : rated.gen;
         double allowed = limit_pcie_payload(link.gen, link.width);
         if (!(allowed < limit_pcie_payload(rated.gen, rated.width)))
@@ -115,29 +115,29 @@ static void add_arithmetic(Finding *finding, const Links *links, const Tally *ta
     }
 }
 
-static void attribute(const Links *links, Finding *finding, const Tally *tally)
+static void attribute(const RuleContext *context, Finding *finding, const Tally *tally)
 {
-    const int *gpus = links->graph->gpus.items;
-    Path path = graph_path(links->graph, gpus[tally->a], gpus[tally->b]);
-    links_attribute(links, finding, CAUSE_SHARED_GPU, SEVERITY_WARNING);
-    links_attribute(links, finding, CAUSE_NVLINK_DOWN, SEVERITY_WARNING);
+    const int *gpus = context->graph->gpus.items;
+    Path path = graph_path(context->graph, gpus[tally->a], gpus[tally->b]);
+    links_attribute(context, finding, CAUSE_SHARED_GPU, SEVERITY_WARNING);
+    links_attribute(context, finding, CAUSE_NVLINK_DOWN, SEVERITY_WARNING);
     if (is_gpu_link(&path) || tally->worst.basis == BASIS_NVLINK) {
-        links_attribute(links, finding, CAUSE_NVLINK_ERRORS, SEVERITY_WARNING);
+        links_attribute(context, finding, CAUSE_NVLINK_ERRORS, SEVERITY_WARNING);
         return;
     }
-    bool narrow = links_attribute(links, finding, CAUSE_PCIE_WIDTH, SEVERITY_WARNING);
-    if (links_attribute(links, finding, CAUSE_PCIE_SPEED, SEVERITY_WARNING) || narrow)
-        add_arithmetic(finding, links, tally);
-    links_attribute(links, finding, CAUSE_PCIE_ERRORS, SEVERITY_WARNING);
+    bool narrow = links_attribute(context, finding, CAUSE_PCIE_WIDTH, SEVERITY_WARNING);
+    if (links_attribute(context, finding, CAUSE_PCIE_SPEED, SEVERITY_WARNING) || narrow)
+        add_arithmetic(finding, context, tally);
+    links_attribute(context, finding, CAUSE_PCIE_ERRORS, SEVERITY_WARNING);
     if (path.through_cpu)
-        links_attribute(links, finding, CAUSE_SHARED_UPLINK, SEVERITY_WARNING);
+        links_attribute(context, finding, CAUSE_SHARED_UPLINK, SEVERITY_WARNING);
     if (tally->worst.staged)
-        links_attribute(links, finding, CAUSE_NO_PEER_ACCESS, SEVERITY_WARNING);
+        links_attribute(context, finding, CAUSE_NO_PEER_ACCESS, SEVERITY_WARNING);
     else
-        links_attribute(links, finding, CAUSE_ACS_REDIRECT,
+        links_attribute(context, finding, CAUSE_ACS_REDIRECT,
                         path.class == PATH_UNKNOWN ? SEVERITY_NOTE : SEVERITY_WARNING);
     if (path.crosses_sockets && finding->caused_by.count == 0 && tally->slow < tally->measured)
-        links_attribute(links, finding, CAUSE_CROSS_SOCKET, SEVERITY_NOTE);
+        links_attribute(context, finding, CAUSE_CROSS_SOCKET, SEVERITY_NOTE);
 }
 
 static const char *advice_for(const Tally *tally, bool one_gpu)
@@ -159,7 +159,7 @@ static void report_slow(const Pairs *pairs, const Indices *gpus, const Tally *ta
     AUTO_FREE char *summary = text_format(
         "%s reach only %s GB/s%s", one_gpu ? "copies to and from its peers" : "copies between GPUs",
         text_figure(tally->worst.measured).text, tally->worst.both_ways ? " each way" : "");
-    Finding *finding = links_find(pairs->links, CAUSE, SEVERITY_WARNING, gpus, summary);
+    Finding *finding = links_find(pairs->context, CAUSE, SEVERITY_WARNING, gpus, summary);
     add_comparison(finding, pairs, tally);
     if (one_gpu)
         finding_evidence(finding,
@@ -170,20 +170,20 @@ static void report_slow(const Pairs *pairs, const Indices *gpus, const Tally *ta
         finding_evidence(finding, "%zu of %zu pairs %s slow, at %s GB/s or less.", tally->slow,
                          tally->measured, tally->slow == 1 ? "is" : "are",
                          text_figure(tally->fastest_slow).text);
-    attribute(pairs->links, finding, tally);
+    attribute(pairs->context, finding, tally);
     if (finding->caused_by.count == 0)
         finding_evidence(finding, "Nothing that is known of this machine explains it.");
     finding_fix(finding, "%s", advice_for(tally, one_gpu));
 }
 
-void judge_peer_paths(const Links *links)
+void judge_peer_paths(RuleContext *context)
 {
-    AUTO_FREE PairResult *results = peer_results(links);
+    AUTO_FREE PairResult *results = peer_results(context);
     if (!results)
         return;
-    const Indices *gpus = &links->graph->gpus;
+    const Indices *gpus = &context->graph->gpus;
     AUTO_FREE bool *blamed = alloc_zeroed(gpus->count, sizeof *blamed);
-    Pairs pairs = {links, gpus->count, results, blamed};
+    Pairs pairs = {context, gpus->count, results, blamed};
     assign_blame(&pairs);
 
     AUTO_INDICES Indices in_slow_pairs = {0};
@@ -191,16 +191,16 @@ void judge_peer_paths(const Links *links)
         int gpu = gpus->items[slot];
         Tally tally = tally_gpu(&pairs, slot);
         if (tally.judged)
-            indices_add_once(&links->diagnosis->judged, gpu);
+            indices_add_once(&context->diagnosis->judged, gpu);
         if (blamed[slot] && tally.slow > 0)
             report_slow(&pairs, &(Indices){&gpu, 1}, &tally, true);
         else if (tally.slow > 0)
             LIST_ADD(in_slow_pairs, gpu);
         else if (tally.judged)
-            diagnosis_rule_out(links->diagnosis, CAUSE, gpu,
+            diagnosis_rule_out(context->diagnosis, CAUSE, gpu,
                                "Copies between GPUs are in the normal range for their paths.");
         else if (tally.measured > 0)
-            diagnosis_not_checked(links->diagnosis, CAUSE, gpu, "the links are not known");
+            diagnosis_not_checked(context->diagnosis, CAUSE, gpu, "the links are not known");
     }
     Tally rest = tally_unblamed(&pairs);
     if (rest.slow > 0)

@@ -13,11 +13,11 @@ double nvlink_least_rate(const Graph *graph, const Path *path)
     return path->bandwidth * (link->assumed ? fmin(1, least_rate / link->rate) : 1);
 }
 
-bool nvlinks_are_accounted_for(const Links *links, const Device *device)
+bool nvlinks_are_accounted_for(const RuleContext *context, const Device *device)
 {
     const json_t *list = fact_get(device->facts, FACT_NVLINKS), *link;
-    if (links->graph->source == GRAPH_MATRIX)
-        return !links->graph->nodes.items[graph_node_of(links->graph, device->index)].unplaced;
+    if (context->graph->source == GRAPH_MATRIX)
+        return !context->graph->nodes.items[graph_node_of(context->graph, device->index)].unplaced;
     size_t position;
     json_array_foreach(list, position, link)
         if (member_is_true(link, "active") && !member_known(link, "remote"))
@@ -25,19 +25,19 @@ bool nvlinks_are_accounted_for(const Links *links, const Device *device)
     return json_is_array(list);
 }
 
-static Member member_of(const Links *links, size_t slot)
+static Member member_of(const RuleContext *context, size_t slot)
 {
-    int gpu = links->graph->gpus.items[slot];
-    const Device *device = report_device(links->report, gpu);
+    int gpu = context->graph->gpus.items[slot];
+    const Device *device = report_device(context->report, gpu);
     const Card *board = fully_linked_card(device), *card = card_named(device->name);
     PcieLink link = pcie_rated_link(device);
-    bool by_model = board && !nvlinks_are_accounted_for(links, device);
+    bool by_model = board && !nvlinks_are_accounted_for(context, device);
     size_t alike = 0;
-    FOR_EACH(other, links->report->devices)
+    FOR_EACH(other, context->report->devices)
         alike += text_equal(other->name, device->name) && !fact_known(other->facts, FACT_SAME_AS);
     double share = alike > BOARD_PEERS + 1 ? SWITCHED_BOARD_SHARE : 1.0 / BOARD_PEERS;
     return (Member){device,
-                    graph_node_of(links->graph, gpu),
+                    graph_node_of(context->graph, gpu),
                     slot,
                     limit_pcie(link.gen, link.width),
                     by_model ? board->nvlinks * board->nvlink_rate * share : NAN,
@@ -229,10 +229,10 @@ static void judge_matrix(const Report *report, const json_t *runs, const Table *
     peer_hold_against_siblings(&table);
 }
 
-PairResult *peer_results(const Links *links)
+PairResult *peer_results(const RuleContext *context)
 {
-    const Report *report = links->report;
-    size_t count = links->graph->gpus.count;
+    const Report *report = context->report;
+    size_t count = context->graph->gpus.count;
     json_auto_t *runs = index_runs(report);
     if (json_object_size(runs) == 0 || count < 2)
         return NULL;
@@ -243,8 +243,8 @@ PairResult *peer_results(const Links *links)
 
     AUTO_FREE Member *members = alloc_zeroed(count, sizeof *members);
     for (size_t slot = 0; slot < count; slot++)
-        members[slot] = member_of(links, slot);
-    Table machine = {.graph = links->graph, .count = count, .members = members};
+        members[slot] = member_of(context, slot);
+    Table machine = {.graph = context->graph, .count = count, .members = members};
     AUTO_FREE double *access = cells_of(&machine, asked, 1);
     machine.access = access;
     machine.results = alloc_zeroed(count * count, sizeof *machine.results);

@@ -23,9 +23,9 @@ typedef struct {
 } PairResult;
 
 /* By the slots of the GPU that acts and of its peer. NULL if the report has no such rates. */
-PairResult *peer_results(const Links *links);
+PairResult *peer_results(const RuleContext *context);
 
 /* What the links of an NVLink path carry at the least, in GB/s of data. */
 double nvlink_least_rate(const Graph *graph, const Path *path);
 /* Whether it is known to have no working NVLink, or its paths are known one by one. */
-bool nvlinks_are_accounted_for(const Links *links, const Device *device);
+bool nvlinks_are_accounted_for(const RuleContext *context, const Device *device);

@@ -16,27 +16,27 @@ static bool is_behind_one_switch(const Path *path)
     return path->class == PATH_PIX || path->class == PATH_PXB;
 }
 
-static bool access_is_due(const Links *links, const Device *one, const Device *other)
+static bool access_is_due(const RuleContext *context, const Device *one, const Device *other)
 {
-    Path path = graph_path(links->graph, one->index, other->index);
+    Path path = graph_path(context->graph, one->index, other->index);
     if (card_is_sliced(one) || card_is_vgpu(one) || card_is_sliced(other))
         return false;
     if (path.class == PATH_NVLINK)
         return true;
-    if (links->graph->virtual || !text_equal(one->name, other->name))
+    if (context->graph->virtual || !text_equal(one->name, other->name))
         return false;
     return is_behind_one_switch(&path) ? card_is_nvidia(one) && !card_is_geforce(one)
                                        : fully_linked_card(one) != NULL;
 }
 
-static void report_no_access(const Links *links, const Indices *gpus, size_t denied, size_t asked,
-                             bool due)
+static void report_no_access(const RuleContext *context, const Indices *gpus, size_t denied,
+                             size_t asked, bool due)
 {
     bool geforce = true;
     FOR_EACH(gpu, *gpus)
-        geforce &= card_is_geforce(report_device(links->report, gpu));
+        geforce &= card_is_geforce(report_device(context->report, gpu));
     Finding *finding =
-        links_find(links, CAUSE_NO_PEER_ACCESS, due ? SEVERITY_WARNING : SEVERITY_NOTE, gpus,
+        links_find(context, CAUSE_NO_PEER_ACCESS, due ? SEVERITY_WARNING : SEVERITY_NOTE, gpus,
                    "copies between GPUs go through host memory");
     if (denied == asked)
         finding_evidence(finding, "No GPU has peer access to another.");
@@ -57,75 +57,78 @@ static void report_no_access(const Links *links, const Indices *gpus, size_t den
     }
 }
 
-static void judge_access_matrix(const Links *links, const Measurement *access)
+static void judge_access_matrix(const RuleContext *context, const Measurement *access)
 {
     const Indices *gpus = &access->devices;
     AUTO_FREE bool *without = alloc_zeroed(gpus->count + 1, sizeof *without);
     AUTO_FREE const Device **devices = alloc_zeroed(gpus->count + 1, sizeof(Device *));
     for (size_t i = 0; i < gpus->count; i++)
-        devices[i] = report_device(links->report, gpus->items[i]);
+        devices[i] = report_device(context->report, gpus->items[i]);
     size_t denied = 0, asked = 0;
     bool due = false;
     for (size_t row = 0; row < gpus->count; row++)
         for (size_t column = 0; column < gpus->count; column++) {
             double cell = *measurement_cell(access, row, column);
-            if (!known(cell) || !are_two_cards(links, gpus->items[row], gpus->items[column]))
+            if (!known(cell) || !are_two_cards(context, gpus->items[row], gpus->items[column]))
                 continue;
             asked++;
             if (cell != 0)
                 continue;
             denied++;
             without[row] = without[column] = true;
-            due = due || access_is_due(links, devices[row], devices[column]);
+            due = due || access_is_due(context, devices[row], devices[column]);
         }
     AUTO_INDICES Indices affected = marked(gpus, without);
     if (denied > 0)
-        report_no_access(links, &affected, denied, asked, due);
+        report_no_access(context, &affected, denied, asked, due);
     else if (asked > 0)
-        links_rule_out(links, CAUSE_NO_PEER_ACCESS, gpus, "Every pair has peer access.");
+        links_rule_out(context, CAUSE_NO_PEER_ACCESS, gpus, "Every pair has peer access.");
 }
 
-void judge_peer_access(const Links *links)
+void judge_peer_access(RuleContext *context)
 {
-    FOR_EACH(measurement, links->report->measurements)
+    FOR_EACH(measurement, context->report->measurements)
         if (measurement->figure == FIGURE_PEER_ACCESS && measurement->matrix &&
-            !diagnosis_lookup(links->diagnosis, CAUSE_NO_PEER_ACCESS, NO_DEVICE))
-            judge_access_matrix(links, measurement);
+            !diagnosis_lookup(context->diagnosis, CAUSE_NO_PEER_ACCESS, NO_DEVICE))
+            judge_access_matrix(context, measurement);
 }
 
-static void report_sockets(const Links *links, const Indices *gpus, size_t crossing, size_t pairs)
+static void report_sockets(const RuleContext *context, const Indices *gpus, size_t crossing,
+                           size_t pairs)
 {
-    const char *sides = links->graph->source == GRAPH_MATRIX ? "sockets or NUMA nodes" : "sockets";
+    const char *sides =
+        context->graph->source == GRAPH_MATRIX ? "sockets or NUMA nodes" : "sockets";
     AUTO_FREE char *summary = text_format("traffic between some GPUs crosses between %s", sides);
-    Finding *finding = links_find(links, CAUSE_CROSS_SOCKET, SEVERITY_NOTE, gpus, summary);
+    Finding *finding = links_find(context, CAUSE_CROSS_SOCKET, SEVERITY_NOTE, gpus, summary);
     finding_evidence(finding,
                      "That is the only path for %zu of %zu pairs, and usually the slowest.",
                      crossing, pairs);
-    if (member_int(json_object_get(links->diagnosis->plan, "ring"), "socket_crossings", -1) == 0)
+    if (member_int(json_object_get(context->diagnosis->plan, "ring"), "socket_crossings", -1) == 0)
         finding_evidence(finding, "The best ring avoids it.");
     finding_fix(finding, "Keep a small job on one side; `gpuwhy topo --pick N` chooses its GPUs.");
 }
 
-void judge_sockets(const Links *links)
+void judge_sockets(RuleContext *context)
 {
-    const Indices *gpus = &links->graph->gpus;
+    const Indices *gpus = &context->graph->gpus;
     AUTO_FREE bool *crosses = alloc_zeroed(gpus->count + 1, sizeof *crosses);
     size_t crossing = 0, pairs = 0;
     bool certain = true;
-    for (size_t a = 0; a < gpus->count && links->graph->source != GRAPH_NONE; a++)
+    for (size_t a = 0; a < gpus->count && context->graph->source != GRAPH_NONE; a++)
         for (size_t b = a + 1; b < gpus->count; b++) {
-            Path path = graph_path(links->graph, gpus->items[a], gpus->items[b]);
+            Path path = graph_path(context->graph, gpus->items[a], gpus->items[b]);
             pairs++;
             crossing += path.crosses_sockets;
             crosses[a] |= path.crosses_sockets;
             crosses[b] |= path.crosses_sockets;
-            certain &= is_gpu_link(&path) || (path.class != PATH_UNKNOWN && !links->graph->virtual);
+            certain &=
+                is_gpu_link(&path) || (path.class != PATH_UNKNOWN && !context->graph->virtual);
         }
     AUTO_INDICES Indices affected = marked(gpus, crosses);
     if (crossing > 0)
-        report_sockets(links, &affected, crossing, pairs);
+        report_sockets(context, &affected, crossing, pairs);
     else if (pairs > 0 && certain)
-        links_rule_out(links, CAUSE_CROSS_SOCKET, gpus, "No path between GPUs crosses sockets.");
+        links_rule_out(context, CAUSE_CROSS_SOCKET, gpus, "No path between GPUs crosses sockets.");
 }
 
 /* The last bridge above a card is a root port, where traffic has reached the CPU anyway. */
@@ -153,18 +156,19 @@ static bool share_root_port(const Device *one, const Device *other)
 }
 
 /* The GPUs whose way to a peer would turn in a switch, but is redirected. */
-static Indices redirected_gpus(const Links *links, const json_t *redirecting, bool *all_known)
+static Indices redirected_gpus(const RuleContext *context, const json_t *redirecting,
+                               bool *all_known)
 {
     Indices gpus = {0};
-    *all_known = links->graph->gpus.count > 1;
-    FOR_EACH(gpu, links->graph->gpus) {
-        const Device *device = report_device(links->report, gpu);
+    *all_known = context->graph->gpus.count > 1;
+    FOR_EACH(gpu, context->graph->gpus) {
+        const Device *device = report_device(context->report, gpu);
         bool uses_switch = false;
-        FOR_EACH(peer, links->graph->gpus) {
-            Path path = graph_path(links->graph, gpu, peer);
+        FOR_EACH(peer, context->graph->gpus) {
+            Path path = graph_path(context->graph, gpu, peer);
             uses_switch = uses_switch || is_behind_one_switch(&path) ||
                           (path.class == PATH_UNKNOWN && root_port_of(device) &&
-                           share_root_port(device, report_device(links->report, peer)));
+                           share_root_port(device, report_device(context->report, peer)));
             *all_known &= path.class != PATH_UNKNOWN;
         }
         if (uses_switch && redirects_below_root(device, redirecting))
@@ -173,14 +177,14 @@ static Indices redirected_gpus(const Links *links, const json_t *redirecting, bo
     return gpus;
 }
 
-static void report_acs(const Links *links, const json_t *redirecting, size_t count,
+static void report_acs(const RuleContext *context, const json_t *redirecting, size_t count,
                        const char *example)
 {
     bool all_known;
-    AUTO_INDICES Indices gpus = redirected_gpus(links, redirecting, &all_known);
-    bool harms = gpus.count > 0 && !links->graph->virtual;
+    AUTO_INDICES Indices gpus = redirected_gpus(context, redirecting, &all_known);
+    bool harms = gpus.count > 0 && !context->graph->virtual;
     Finding *finding =
-        links_find(links, CAUSE_ACS_REDIRECT, harms ? SEVERITY_WARNING : SEVERITY_NOTE, &gpus,
+        links_find(context, CAUSE_ACS_REDIRECT, harms ? SEVERITY_WARNING : SEVERITY_NOTE, &gpus,
                    "ACS sends traffic between PCIe devices through the CPU");
     finding_evidence(finding, "Redirection is on at %zu %s%s%s.", count,
                      count == 1 ? "bridge" : "bridges",
@@ -198,9 +202,9 @@ static void report_acs(const Links *links, const json_t *redirecting, size_t cou
                          "virtual machines need the isolation.");
 }
 
-void judge_acs(const Links *links)
+void judge_acs(RuleContext *context)
 {
-    const json_t *bridges = fact_get(links->report->host, HOST_ACS), *bridge;
+    const json_t *bridges = fact_get(context->report->host, HOST_ACS), *bridge;
     json_auto_t *redirecting = json_object();
     const char *example = NULL;
     size_t position, count = 0;
@@ -214,8 +218,8 @@ void judge_acs(const Links *links)
             member_set_flag(redirecting, bus_id, true);
     }
     if (count > 0)
-        report_acs(links, redirecting, count, example);
+        report_acs(context, redirecting, count, example);
     else if (json_array_size(bridges) > 0)
-        diagnosis_rule_out(links->diagnosis, CAUSE_ACS_REDIRECT, NO_DEVICE,
+        diagnosis_rule_out(context->diagnosis, CAUSE_ACS_REDIRECT, NO_DEVICE,
                            "No bridge that was read redirects a GPU's traffic.");
 }

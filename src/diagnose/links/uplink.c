@@ -10,15 +10,15 @@ typedef struct {
     double alone, together; /* of the worst */
 } Together;
 
-static Together copy_together(const Links *links, const Indices *gpus)
+static Together copy_together(const RuleContext *context, const Indices *gpus)
 {
     Together result = {.alone = 1, .together = INFINITY};
     FOR_EACH(gpu, *gpus) {
-        const Measurement *copy = report_find(links->report, FIGURE_HOST_TO_DEVICE_TOGETHER, gpu);
+        const Measurement *copy = report_find(context->report, FIGURE_HOST_TO_DEVICE_TOGETHER, gpu);
         if (!copy)
             continue;
         double alone = member_number(copy->details, "alone");
-        alone = known(alone) ? alone : report_value(links->report, FIGURE_HOST_TO_DEVICE, gpu);
+        alone = known(alone) ? alone : report_value(context->report, FIGURE_HOST_TO_DEVICE, gpu);
         if (!(alone > 0 && copy->value > 0))
             continue;
         LIST_ADD(result.measured, gpu);
@@ -47,30 +47,30 @@ static void add_measured(Finding *finding, const Together *together)
 }
 
 /* An export's rates are a snapshot, and it may omit the NVLinks that carry the copies. */
-static bool is_narrow(const Links *links, const Uplink *uplink)
+static bool is_narrow(const RuleContext *context, const Uplink *uplink)
 {
-    const Link *link = &links->graph->links.items[uplink->link];
-    return links->graph->source == GRAPH_LIVE && !link->assumed &&
+    const Link *link = &context->graph->links.items[uplink->link];
+    return context->graph->source == GRAPH_LIVE && !link->assumed &&
            link->rate < uplink->widest * UPLINK_NARROW_SHARE;
 }
 
-static void report_narrow(const Links *links, const Uplink *uplink)
+static void report_narrow(const RuleContext *context, const Uplink *uplink)
 {
-    AUTO_TOGETHER Together together = copy_together(links, &uplink->gpus);
-    Finding *finding = links_find(links, CAUSE, SEVERITY_WARNING, &uplink->gpus,
+    AUTO_TOGETHER Together together = copy_together(context, &uplink->gpus);
+    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, &uplink->gpus,
                                   "the PCIe switch's uplink is narrower than one GPU's link");
     finding_evidence(finding, "%zu GPUs with links of %s GB/s share an uplink of %s GB/s.",
                      uplink->gpus.count, text_figure(uplink->widest).text,
-                     text_figure(links->graph->links.items[uplink->link].rate).text);
+                     text_figure(context->graph->links.items[uplink->link].rate).text);
     add_measured(finding, &together);
     finding_fix(finding, "Check the switch's slot, cable or riser, and the BIOS's lane settings.");
 }
 
-static void report_by_design(const Links *links, const Indices *gpus, const Uplink *busiest)
+static void report_by_design(const RuleContext *context, const Indices *gpus, const Uplink *busiest)
 {
-    AUTO_TOGETHER Together together = copy_together(links, gpus);
-    const Link *link = &links->graph->links.items[busiest->link];
-    Finding *finding = links_find(links, CAUSE, SEVERITY_NOTE, gpus,
+    AUTO_TOGETHER Together together = copy_together(context, gpus);
+    const Link *link = &context->graph->links.items[busiest->link];
+    Finding *finding = links_find(context, CAUSE, SEVERITY_NOTE, gpus,
                                   "GPUs on one PCIe switch share its link to the host");
     AUTO_FREE char *who = indices_describe(&busiest->gpus);
     if (link->assumed)
@@ -83,15 +83,15 @@ static void report_by_design(const Links *links, const Indices *gpus, const Upli
 }
 
 /* For the GPUs that the tree shows on no shared uplink. */
-static void judge_the_rest(const Links *links, const Indices *gpus)
+static void judge_the_rest(const RuleContext *context, const Indices *gpus)
 {
-    AUTO_TOGETHER Together together = copy_together(links, gpus);
-    bool placed = links->graph->source != GRAPH_NONE && links->graph->source != GRAPH_MATRIX &&
-                  !links->graph->virtual;
+    AUTO_TOGETHER Together together = copy_together(context, gpus);
+    bool placed = context->graph->source != GRAPH_NONE && context->graph->source != GRAPH_MATRIX &&
+                  !context->graph->virtual;
     FOR_EACH(gpu, *gpus)
-        placed &= !links->graph->nodes.items[graph_node_of(links->graph, gpu)].unplaced;
+        placed &= !context->graph->nodes.items[graph_node_of(context->graph, gpu)].unplaced;
     if (together.slowed.count > 0) {
-        Finding *finding = links_find(links, CAUSE, SEVERITY_NOTE, &together.slowed,
+        Finding *finding = links_find(context, CAUSE, SEVERITY_NOTE, &together.slowed,
                                       "copies from the host slow down when all GPUs copy at once");
         add_measured(finding, &together);
         finding_evidence(finding, placed ? "They share no switch, so the limit is in the CPU or "
@@ -100,25 +100,25 @@ static void judge_the_rest(const Links *links, const Indices *gpus)
                                            "host's memory is the limit.");
         finding_fix(finding, "Bind each process to its GPU's NUMA node, or stagger the copies.");
     } else if (together.measured.count > 0) {
-        links_rule_out(links, CAUSE, &together.measured,
+        links_rule_out(context, CAUSE, &together.measured,
                        "Copies from the host keep their rate when all GPUs copy at once.");
     } else if (placed) {
-        links_rule_out(links, CAUSE, gpus, "No uplink is narrower than the GPUs below it.");
+        links_rule_out(context, CAUSE, gpus, "No uplink is narrower than the GPUs below it.");
     }
 }
 
-void judge_uplinks(const Links *links)
+void judge_uplinks(RuleContext *context)
 {
-    if (links->graph->gpus.count < 2)
+    if (context->graph->gpus.count < 2)
         return;
-    AUTO_UPLINKS Uplinks uplinks = graph_shared_uplinks(links->graph);
+    AUTO_UPLINKS Uplinks uplinks = graph_shared_uplinks(context->graph);
     AUTO_INDICES Indices by_design = {0}, sharing = {0}, rest = {0};
     const Uplink *busiest = NULL;
     for (const Uplink *uplink = uplinks.items; uplink && uplink < uplinks.items + uplinks.count;
          uplink++) {
-        bool narrow = is_narrow(links, uplink);
+        bool narrow = is_narrow(context, uplink);
         if (narrow)
-            report_narrow(links, uplink);
+            report_narrow(context, uplink);
         else if (!busiest || uplink->gpus.count > busiest->gpus.count)
             busiest = uplink;
         FOR_EACH(gpu, uplink->gpus) {
@@ -128,9 +128,9 @@ void judge_uplinks(const Links *links)
         }
     }
     if (busiest)
-        report_by_design(links, &by_design, busiest);
-    FOR_EACH(gpu, links->graph->gpus)
+        report_by_design(context, &by_design, busiest);
+    FOR_EACH(gpu, context->graph->gpus)
         if (!indices_contain(&sharing, gpu))
             LIST_ADD(rest, gpu);
-    judge_the_rest(links, &rest);
+    judge_the_rest(context, &rest);
 }

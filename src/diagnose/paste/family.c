@@ -1,6 +1,6 @@
 /* What each pasted format lets the other rules conclude, and what it leaves open. */
-#include "diagnose/causes.h"
 #include "diagnose/paste/next_step.h"
+#include "diagnose/rule.h"
 #include "model/sections/sources.h"
 
 #include <limits.h>
@@ -95,4 +95,7 @@ static void judge(const Report *report, Diagnosis *diagnosis)
         diagnosis->next_step = paste_next_step(report, diagnosis);
 }
 
-const Family paste_family = {judge};
+void describe_pastes(RuleContext *context)
+{
+    judge(context->report, context->diagnosis);
+}

@@ -1,5 +1,4 @@
 /* The card or the code: leads with the finding that costs a watched program most. */
-#include "diagnose/causes.h"
 #include "diagnose/program/program.h"
 
 /* Waivers are applied after all families have judged. */

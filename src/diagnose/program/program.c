@@ -1,7 +1,7 @@
 /* The causes that lie in a program, and the order in which they are judged. */
 #include "diagnose/program/program.h"
 
-#include "diagnose/causes.h"
+#include "diagnose/rule.h"
 
 static const CauseId causes[] = {
     CAUSE_HOST_BOUND,    CAUSE_LAUNCH_BOUND, CAUSE_COPY_BOUND, CAUSE_COMMUNICATION_BOUND,
@@ -102,4 +102,7 @@ static void judge(const Report *report, Diagnosis *diagnosis)
     program_answer(report, &program, diagnosis);
 }
 
-const Family program_family = {judge};
+void judge_program(RuleContext *context)
+{
+    judge(context->report, context->diagnosis);
+}

@@ -1,5 +1,5 @@
 /* The studies name no cause. They give each probe an insight, and `bench` its answer. */
-#include "diagnose/causes.h"
+#include "diagnose/rule.h"
 #include "diagnose/studies/insights.h"
 #include "model/sections/bench.h"
 
@@ -162,4 +162,7 @@ static void judge(const Report *report, Diagnosis *diagnosis)
         diagnosis->answer = answer_of(report, diagnosis);
 }
 
-const Family study_family = {judge};
+void explain_studies(RuleContext *context)
+{
+    judge(context->report, context->diagnosis);
+}

@@ -1,6 +1,6 @@
 /* Pinned copies against the link. */
 #include "diagnose/state.h"
-#include "diagnose/symptom/rules.h"
+#include "diagnose/symptom/shortfall.h"
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"
 #include "hardware/limits.h"
@@ -230,7 +230,7 @@ void judge_host_copy(Subject *gpu)
     if (!copy)
         copy = slowest_copy(gpu, is_by_kernel);
     if (!copy) {
-        subject_lacks_figure(gpu, SYMPTOM, "copies");
+        subject_lacks_figure(gpu, SYMPTOM, FIGURE_HOST_TO_DEVICE);
         return;
     }
     if (!known(copy->limit)) {

@@ -1,6 +1,6 @@
 /* The cost of starting a kernel. */
 #include "diagnose/state.h"
-#include "diagnose/symptom/rules.h"
+#include "diagnose/symptom/shortfall.h"
 #include "diagnose/thresholds.h"
 
 #define SYMPTOM CAUSE_SLOW_LAUNCH
@@ -50,7 +50,7 @@ void judge_launch(Subject *gpu)
 {
     double us = subject_value(gpu, FIGURE_LAUNCH_QUEUED);
     if (!known(us)) {
-        subject_lacks_figure(gpu, SYMPTOM, "queue");
+        subject_lacks_figure(gpu, SYMPTOM, FIGURE_LAUNCH_QUEUED);
         return;
     }
     bool direct = text_equal(gpu->device->backend, "cuda") && !state_is_wsl(gpu) &&

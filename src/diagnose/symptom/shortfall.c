@@ -1,6 +1,6 @@
 /* Links a symptom to its causes by arithmetic. */
-#include "diagnose/causes.h"
-#include "diagnose/symptom/rules.h"
+#include "diagnose/symptom/shortfall.h"
+#include "diagnose/rule.h"
 #include "diagnose/thresholds.h"
 
 void shortfall_suspect(Shortfall *shortfall, Suspect suspect)

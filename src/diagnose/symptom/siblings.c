@@ -1,6 +1,6 @@
 /* The odd one out among like GPUs. */
 #include "diagnose/state.h"
-#include "diagnose/symptom/rules.h"
+#include "diagnose/symptom/shortfall.h"
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"
 
@@ -168,14 +168,14 @@ static void conclude(const Member *member, size_t like_count)
     else if (like_count < 2)
         subject_skip(member->gpu, SYMPTOM, "no like GPU");
     else
-        subject_lacks_figure(member->gpu, SYMPTOM, "bandwidth");
+        subject_lacks_figure(member->gpu, SYMPTOM, FIGURE_MEMORY_READ);
 }
 
-void judge_siblings(Machine *machine)
+void judge_siblings(RuleContext *context)
 {
     LIST(Member) members = {0};
-    for (size_t i = 0; i < machine->gpus.count; i++) {
-        Subject *gpu = &machine->gpus.items[i];
+    for (size_t i = 0; i < context->gpus.count; i++) {
+        Subject *gpu = &context->gpus.items[i];
         const char *name = gpu->device->name;
         if (card_is_vgpu(gpu->device))
             subject_skip(gpu, SYMPTOM, "a vGPU's share of its card varies");

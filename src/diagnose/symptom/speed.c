@@ -1,6 +1,6 @@
 /* Memory and arithmetic against their limits. */
 #include "diagnose/state.h"
-#include "diagnose/symptom/rules.h"
+#include "diagnose/symptom/shortfall.h"
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"
 #include "hardware/limits.h"
@@ -15,12 +15,6 @@
 typedef struct {
     double usual, floor;
 } Bar;
-
-static bool is_alarm(const Subject *gpu, CauseId cause)
-{
-    const Finding *finding = subject_finding(gpu, cause);
-    return finding && finding->severity > SEVERITY_NOTE;
-}
 
 static void suspect_sharing(const Subject *gpu, Shortfall *shortfall)
 {
@@ -46,7 +40,8 @@ static void suspect_clock(const Subject *gpu, Shortfall *shortfall, double clock
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         bool idle_limit = causes[i] == CAUSE_POWER_LIMIT && !state_at_power_cap(gpu) &&
                           known(state_throttle(gpu, THROTTLE_POWER_CAP));
-        bool acts = is_alarm(gpu, causes[i]) && !idle_limit && !(clock_share > LEAVES_NEGLIGIBLE);
+        bool acts =
+            subject_has_alarm(gpu, causes[i]) && !idle_limit && !(clock_share > LEAVES_NEGLIGIBLE);
         shortfall_suspect(
             shortfall,
             (Suspect){.cause = causes[i], .leaves = charged ? NAN : clock_share, .cleared = !acts});
@@ -57,9 +52,11 @@ static void suspect_clock(const Subject *gpu, Shortfall *shortfall, double clock
 /* The share of the rated clock that a healthy card of this kind may have settled at. */
 static double normal_clock_share(const Subject *gpu, double share)
 {
-    bool held = is_alarm(gpu, CAUSE_POWER_LIMIT) || is_alarm(gpu, CAUSE_THERMAL_SLOWDOWN) ||
-                is_alarm(gpu, CAUSE_POWER_BRAKE) || is_alarm(gpu, CAUSE_HW_SLOWDOWN) ||
-                is_alarm(gpu, CAUSE_CLOCK_LIMIT);
+    bool held = subject_has_alarm(gpu, CAUSE_POWER_LIMIT) ||
+                subject_has_alarm(gpu, CAUSE_THERMAL_SLOWDOWN) ||
+                subject_has_alarm(gpu, CAUSE_POWER_BRAKE) ||
+                subject_has_alarm(gpu, CAUSE_HW_SLOWDOWN) ||
+                subject_has_alarm(gpu, CAUSE_CLOCK_LIMIT);
     int capability = limit_compute_capability(gpu->device);
     bool stays_at_default =
         capability && capability < 70 && known(state_throttle(gpu, THROTTLE_POWER_CAP));
@@ -109,7 +106,7 @@ void judge_memory(Subject *gpu)
 {
     const Measurement *figure = best_memory_figure(gpu);
     if (!figure) {
-        subject_lacks_figure(gpu, CAUSE_SLOW_MEMORY, "bandwidth");
+        subject_lacks_figure(gpu, CAUSE_SLOW_MEMORY, FIGURE_MEMORY_READ);
         return;
     }
     if (!known(figure->limit) || size_leaves(figure) < SIZE_LEAVES_FLOOR) {
@@ -170,8 +167,8 @@ static bool judge_sustained(Subject *gpu)
 {
     Trend speed = state_trend(gpu, FIGURE_SUSTAINED_THROUGHPUT);
     bool at_default_cap = state_throttled(gpu, THROTTLE_POWER_CAP) &&
-                          !is_alarm(gpu, CAUSE_POWER_LIMIT) &&
-                          !is_alarm(gpu, CAUSE_THERMAL_SLOWDOWN);
+                          !subject_has_alarm(gpu, CAUSE_POWER_LIMIT) &&
+                          !subject_has_alarm(gpu, CAUSE_THERMAL_SLOWDOWN);
     if (!(speed.end > 0 && speed.end < SUSTAINED_FLOOR * speed.start) || at_default_cap)
         return false;
     Trend clock = state_trend(gpu, FIGURE_SUSTAINED_CLOCK);
@@ -212,7 +209,7 @@ void judge_compute(Subject *gpu)
     if (slow)
         return;
     if (!fp32)
-        subject_lacks_figure(gpu, CAUSE_SLOW_COMPUTE, "compute");
+        subject_lacks_figure(gpu, CAUSE_SLOW_COMPUTE, FIGURE_COMPUTE_FP32);
     else if (!known(fp32->limit))
         subject_skip(gpu, CAUSE_SLOW_COMPUTE, "no limit is known for this card");
     else

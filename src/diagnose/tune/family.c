@@ -1,7 +1,7 @@
 /* The causes that lie in a user's own kernel. */
 #include "diagnose/tune/family.h"
 
-#include "diagnose/causes.h"
+#include "diagnose/rule.h"
 
 char *tune_list_sizes(const TunedKernel *kernel, const Indices *chosen)
 {
@@ -70,4 +70,7 @@ static void judge(const Report *report, Diagnosis *diagnosis)
     text_clear(&answer);
 }
 
-const Family tune_family = {judge};
+void judge_kernels(RuleContext *context)
+{
+    judge(context->report, context->diagnosis);
+}

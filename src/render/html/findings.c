@@ -1,6 +1,5 @@
 /* The problems, and what was ruled out or not checked. */
 #include "base/hostlist.h"
-#include "diagnose/causes.h"
 #include "diagnose/problems.h"
 #include "render/html/sections.h"
 

@@ -1,5 +1,5 @@
 /* The main figures beside their limits, with like GPUs in one table. */
-#include "diagnose/subject.h"
+#include "diagnose/rule.h"
 #include "render/render.h"
 #include "render/text/chart.h"
 
@@ -114,7 +114,7 @@ static void add_group(Page *page, const Group *group)
     }
     /* A lone GPU's problem needs their lines. */
     const Subject *first = group->items[0];
-    if (!first->thorough || first->report->devices.count > 1 ||
+    if (!lists_not_checked(first->report) || first->report->devices.count > 1 ||
         first->report->diagnosis.verdict != VERDICT_PROBLEMS)
         add_others(&table, group);
     if (table.text.length > 0) {
@@ -195,14 +195,14 @@ static bool has_alarm(const Subject *gpu)
 
 void text_figures(Page *page, const Report *report)
 {
-    Machine machine;
+    RuleContext machine;
     Diagnosis diagnosis = report->diagnosis;
-    if ((!text_equal(report->command, "check") && !text_equal(report->command, "explain")) ||
-        !machine_gather(&machine, report, &diagnosis))
+    if (!text_equal(report->command, "check") && !text_equal(report->command, "explain"))
         return;
+    context_gather(&machine, report, &diagnosis, NULL);
     add_groups(page, machine.gpus.items, machine.gpus.count);
     add_groups(page, machine.cpus.items, machine.cpus.count);
     FOR_EACH(gpu, machine.gpus)
         add_sustained(page, report, &gpu, gpu_position == 0 || has_alarm(&gpu));
-    machine_clear(&machine);
+    context_clear(&machine);
 }

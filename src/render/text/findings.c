@@ -1,5 +1,4 @@
 /* The problems, and what was ruled out or not checked. */
-#include "diagnose/causes.h"
 #include "diagnose/problems.h"
 #include "render/render.h"
 

@@ -1,5 +1,5 @@
 /* One pair moving data both ways at once, against one way at a time. */
-#include "diagnose/peers/peers.h"
+#include "diagnose/links/links.h"
 #include "model/json.h"
 
 /* A finding names this many pairs, and counts the rest. */
@@ -28,7 +28,7 @@ typedef struct {
     double worst; /* of the other pairs; NAN for none */
 } Tally;
 
-static void tally_pair(const PeerCase *c, const Measurement *one, const Measurement *both,
+static void tally_pair(const RuleContext *context, const Measurement *one, const Measurement *both,
                        size_t row, size_t column, Tally *tally)
 {
     int pair[] = {both->devices.items[row], both->devices.items[column]};
@@ -36,10 +36,11 @@ static void tally_pair(const PeerCase *c, const Measurement *one, const Measurem
     double together =
         fmax(*measurement_cell(both, row, column), *measurement_cell(both, column, row));
     double cost = apart / together;
-    if (!known(cost) || on_one_card(c->report, &(Indices){pair, 2}))
+    if (!known(cost) || on_one_card(context->report, &(Indices){pair, 2}))
         return;
     /* Over PCIe, and above all through a CPU, healthy machines differ too much to tell. */
-    if (cost <= TWO_WAY_WORST_COST || graph_path(c->graph, pair[0], pair[1]).class != PATH_NVLINK) {
+    if (cost <= TWO_WAY_WORST_COST ||
+        graph_path(context->graph, pair[0], pair[1]).class != PATH_NVLINK) {
         tally->worst = fmax(tally->worst, cost);
         return;
     }
@@ -54,14 +55,15 @@ static void tally_pair(const PeerCase *c, const Measurement *one, const Measurem
 }
 
 /* Returns the worst cost among the pairs that are not at fault. */
-static double judge_matrix(const PeerCase *c, const Measurement *one, const Measurement *both)
+static double judge_matrix(const RuleContext *context, const Measurement *one,
+                           const Measurement *both)
 {
     Tally tally = {.worst = NAN};
     for (size_t row = 0; row < both->devices.count; row++)
         for (size_t column = row + 1; column < both->devices.count; column++)
-            tally_pair(c, one, both, row, column, &tally);
+            tally_pair(context, one, both, row, column, &tally);
     if (tally.faulty_pairs > 0) {
-        Finding *finding = find_contention(c, SEVERITY_WARNING, &tally.faulty,
+        Finding *finding = find_contention(context, SEVERITY_WARNING, &tally.faulty,
                                            "the two directions of an NVLink slow each other down");
         FOR_EACH(sentence, tally.evidence)
             finding_evidence(finding, "%s", sentence);
@@ -72,9 +74,9 @@ static double judge_matrix(const PeerCase *c, const Measurement *one, const Meas
                          "about %.2f times.",
                          TWO_WAY_READ_MODEL);
     }
-    if (text_equal(c->report->command, "bench") && known(tally.worst) && tally.faulty_pairs == 0 &&
+    if (context->report->goal == GOAL_STUDY && known(tally.worst) && tally.faulty_pairs == 0 &&
         both->figure == FIGURE_PEER_READ && measurement_has_param(both, "engine", "kernel"))
-        insight_say(insight_about(c, GROUP_PEER, &both->devices),
+        insight_say(insight_about(context, GROUP_PEER, &both->devices),
                     "Two GPUs that read each other at once take up to %.2f times as long as when "
                     "one reads alone%s.",
                     tally.worst,
@@ -84,9 +86,9 @@ static double judge_matrix(const PeerCase *c, const Measurement *one, const Meas
     return tally.worst;
 }
 
-void judge_two_way_pairs(const PeerCase *c)
+void judge_two_way_pairs(RuleContext *context)
 {
-    const Report *report = c->report;
+    const Report *report = context->report;
     json_auto_t *one_way = json_object();
     for (size_t i = 0; i < report->measurements.count; i++)
         if (is_direct(report->measurements.items[i], "one-way")) {
@@ -100,9 +102,9 @@ void judge_two_way_pairs(const PeerCase *c)
         int position = key ? member_int(one_way, key, -1) : -1;
         if (position < 0)
             continue;
-        size_t findings = c->diagnosis->findings.count;
-        worst = fmax(worst, judge_matrix(c, report->measurements.items[position], both));
-        if (c->diagnosis->findings.count > findings)
+        size_t findings = context->diagnosis->findings.count;
+        worst = fmax(worst, judge_matrix(context, report->measurements.items[position], both));
+        if (context->diagnosis->findings.count > findings)
             return;
         FOR_EACH(device, both->devices)
             indices_add_once(&judged, device);
@@ -111,7 +113,7 @@ void judge_two_way_pairs(const PeerCase *c)
     if (worst <= TWO_WAY_USUAL_COST &&
         !measurement_with(report, FIGURE_CONTENTION_TIME, "schedule", "together"))
         FOR_EACH(device, judged)
-            diagnosis_rule_out(c->diagnosis, CAUSE_LINK_CONTENTION, device,
+            diagnosis_rule_out(context->diagnosis, CAUSE_LINK_CONTENTION, device,
                                "Both ways at once, no pair takes more than %.2f times as long.",
                                fmax(worst, 1));
 }

@@ -1,5 +1,5 @@
 /* The measured all-reduce beside its prediction, and what passing a CPU or a socket costs. */
-#include "diagnose/peers/peers.h"
+#include "diagnose/links/links.h"
 #include "hardware/links/ring.h"
 
 static char *order_text(const Indices *order)
@@ -17,10 +17,10 @@ static const Measurement *ring_named(const Report *report, const char *order)
     return bus && bus->devices.count >= 2 && bus->value > 0 ? bus : NULL;
 }
 
-static void explain_ring(const PeerCase *c, Insight *insight, const Measurement *bus,
+static void explain_ring(const RuleContext *context, Insight *insight, const Measurement *bus,
                          const char *subject, const char *aside)
 {
-    AUTO_RING Ring ring = ring_predict(c->graph, &bus->devices);
+    AUTO_RING Ring ring = ring_predict(context->graph, &bus->devices);
     AUTO_FREE char *order = order_text(&bus->devices);
     int staged = member_int(bus->details, "staged_hops", 0);
     AUTO_TEXT Text text = {0};
@@ -65,22 +65,23 @@ static void explain_hop(Insight *insight, const Measurement *hop, const char *pa
     member_set_number(insight->details, name, loss);
 }
 
-void explain_rings(const PeerCase *c)
+void explain_rings(RuleContext *context)
 {
-    const Measurement *best = ring_named(c->report, "best"),
-                      *plain = ring_named(c->report, "index");
-    if (!best || on_one_card(c->report, &best->devices))
+    const Measurement *best = ring_named(context->report, "best"),
+                      *plain = ring_named(context->report, "index");
+    if (!best || on_one_card(context->report, &best->devices))
         return;
-    Insight *insight = insight_about(c, GROUP_RING, &best->devices);
+    Insight *insight = insight_about(context, GROUP_RING, &best->devices);
     bool same = plain && indices_equal(&best->devices, &plain->devices);
-    explain_ring(c, insight, best, "An all-reduce on the best ring", same ? ", index order" : "");
+    explain_ring(context, insight, best, "An all-reduce on the best ring",
+                 same ? ", index order" : "");
     if (plain && !same)
-        explain_ring(c, insight, plain, "Index order", "");
+        explain_ring(context, insight, plain, "Index order", "");
 
-    const Measurement *near = hop_passing(c->report, "nothing");
-    const Measurement *cpu = hop_passing(c->report, "cpu");
+    const Measurement *near = hop_passing(context->report, "nothing");
+    const Measurement *cpu = hop_passing(context->report, "cpu");
     const char *near_is = "on a hop that passes no CPU";
     explain_hop(insight, cpu, "Passing a CPU", near, near_is);
-    explain_hop(insight, hop_passing(c->report, "socket"), "Crossing the sockets",
+    explain_hop(insight, hop_passing(context->report, "socket"), "Crossing the sockets",
                 near ? near : cpu, near ? near_is : "within one socket");
 }

@@ -1,6 +1,5 @@
-#include "diagnose/answer.h"
-
-#include "diagnose/causes.h"
+/* The answer about one machine: its gravest problem, or that it has none. */
+#include "diagnose/answer/answer.h"
 #include "diagnose/problems.h"
 #include "diagnose/verdict.h"
 
@@ -37,14 +36,6 @@ static bool was_seen_slow(const Problem *problem)
     return slow;
 }
 
-static bool is_between_gpus(const Finding *finding)
-{
-    CauseId cause = finding->cause;
-    bool of_links = cause_catalog[cause].family == FAMILY_LINK && cause != CAUSE_LINK_CONTENTION;
-    return (of_links || cause == CAUSE_SLOW_PEER_PATH || cause == CAUSE_SLOW_COLLECTIVE) &&
-           finding->severity < SEVERITY_FAULT;
-}
-
 static void add_problem(Text *text, const Report *report, const Problem *problem)
 {
     const Finding *lead = problem->lead;
@@ -60,7 +51,8 @@ static void add_problem(Text *text, const Report *report, const Problem *problem
         return;
     }
     /* Other summaries speak of one GPU, as in "its PCIe link is x8". */
-    bool jointly = gpus->count > 1 && is_between_gpus(lead);
+    bool jointly = gpus->count > 1 && cause_catalog[lead->cause].between_gpus &&
+                   lead->severity < SEVERITY_FAULT;
     text_add(text, "%s", gpus->count > 1 && !jointly ? "Each of " : "");
     add_gpus(text, report, gpus);
     if (lead->severity == SEVERITY_FAULT)
@@ -99,20 +91,21 @@ static void add_problems(Text *text, const Report *report, const Diagnosis *diag
 /* The note that someone who asks why the GPU is slow most needs to hear. */
 static void add_reservation(Text *text, const Diagnosis *diagnosis, const Indices *gpus)
 {
-    static const CauseId causes[] = {CAUSE_MIG_SLICE, CAUSE_VIRTUAL_GPU,
-                                     CAUSE_CONFIDENTIAL_COMPUTING, CAUSE_BATTERY_POWER,
-                                     CAUSE_INTEGRATED_GPU};
-    for (size_t i = 0; i < COUNT_OF(causes); i++) {
-        const Finding *note = diagnosis_lookup(diagnosis, causes[i], NO_DEVICE);
-        if (!note || (note->devices.count == 1 && !indices_contain(gpus, note->devices.items[0])))
-            continue;
-        AUTO_FREE char *whose = indices_describe(&note->devices);
-        if (gpus->count == 1)
-            text_add(text, " But %s.", note->summary);
-        else
-            text_add(text, " But note, for %s: %s.", whose, note->summary);
-        return;
+    const Finding *chosen = NULL;
+    FOR_EACH_CAUSE(cause) {
+        int rank = cause_catalog[cause].by_design;
+        const Finding *note = rank ? diagnosis_lookup(diagnosis, cause, NO_DEVICE) : NULL;
+        if (note && (note->devices.count != 1 || indices_contain(gpus, note->devices.items[0])) &&
+            (!chosen || rank < cause_catalog[chosen->cause].by_design))
+            chosen = note;
     }
+    if (!chosen)
+        return;
+    AUTO_FREE char *whose = indices_describe(&chosen->devices);
+    if (gpus->count == 1)
+        text_add(text, " But %s.", chosen->summary);
+    else
+        text_add(text, " But note, for %s: %s.", whose, chosen->summary);
 }
 
 static void add_healthy(Text *text, const Report *report, const Diagnosis *diagnosis,
@@ -122,7 +115,7 @@ static void add_healthy(Text *text, const Report *report, const Diagnosis *diagn
     if (report->measurements.count == 0)
         text_add(text, " %s healthy, judged on state only: speed was not measured.",
                  verb(gpus, "looks", "look"));
-    else if (text_equal(report->command, "explain"))
+    else if (report->goal == GOAL_EXPLAIN)
         text_add(text, " %s healthy in what this output shows.", verb(gpus, "looks", "look"));
     else
         text_add(text, " %s healthy.", verb(gpus, "is", "are"));
@@ -162,7 +155,7 @@ static void add_unknown(Text *text, const Report *report, const Diagnosis *diagn
     FOR_EACH(index, *gpus)
         if (!indices_contain(&diagnosis->judged, index))
             LIST_ADD(unjudged, index);
-    if (text_equal(report->command, "explain") || unjudged.count == 0) {
+    if (report->goal == GOAL_EXPLAIN || unjudged.count == 0) {
         text_add(text, "This output shows nothing wrong, but it cannot show health.");
     } else {
         text_add(text, "Nothing wrong was found, but ");
@@ -188,8 +181,12 @@ static void add_no_gpu(Text *text, const Report *report, const Diagnosis *diagno
         text_add(text, " Note that %s.", unserved->summary);
 }
 
-char *answer_compose(const Report *report, const Diagnosis *diagnosis)
+void answer_by_verdict(const RuleContext *context)
 {
+    const Report *report = context->report;
+    Diagnosis *diagnosis = context->diagnosis;
+    if (diagnosis->answer)
+        return;
     AUTO_INDICES Indices gpus = {0};
     FOR_EACH(device, report->devices)
         if (!fact_is_true(device->facts, FACT_IS_CPU) && !verdict_passes_over(diagnosis, device))
@@ -197,7 +194,7 @@ char *answer_compose(const Report *report, const Diagnosis *diagnosis)
     indices_sort(&gpus);
 
     Text text = {0};
-    bool no_gpu = gpus.count == 0 && !text_equal(report->command, "explain");
+    bool no_gpu = gpus.count == 0 && report->goal != GOAL_EXPLAIN;
     if (no_gpu)
         add_no_gpu(&text, report, diagnosis);
     if (diagnosis->verdict == VERDICT_PROBLEMS) {
@@ -208,5 +205,5 @@ char *answer_compose(const Report *report, const Diagnosis *diagnosis)
     } else if (!no_gpu) {
         add_unknown(&text, report, diagnosis, &gpus);
     }
-    return text_take(&text);
+    diagnosis->answer = text_take(&text);
 }

@@ -1,11 +1,11 @@
 /* All GPUs copying from the host at once, and feeding a slow GPU through a sibling. */
-#include "diagnose/peers/peers.h"
+#include "diagnose/links/links.h"
 
-static void explain_together(const PeerCase *c)
+static void explain_together(const RuleContext *context)
 {
     AUTO_INDICES Indices devices = {0}, slowed = {0};
     double alone = 0, together = 0;
-    FOR_EACH(rate, c->report->measurements) {
+    FOR_EACH(rate, context->report->measurements) {
         double by_itself = member_number(rate->details, "alone");
         if (rate->figure != FIGURE_HOST_TO_DEVICE_TOGETHER || rate->devices.count != 1 ||
             !(by_itself > 0 && rate->value > 0))
@@ -16,9 +16,9 @@ static void explain_together(const PeerCase *c)
         alone += by_itself;
         together += rate->value;
     }
-    if (devices.count < 2 || on_one_card(c->report, &devices))
+    if (devices.count < 2 || on_one_card(context->report, &devices))
         return;
-    Insight *insight = insight_about(c, GROUP_TOGETHER, &devices);
+    Insight *insight = insight_about(context, GROUP_TOGETHER, &devices);
     AUTO_FREE char *names = indices_describe(&slowed);
     insight_say(insight,
                 "Copying from the host all at once, the GPUs get %s GB/s in total, against %s "
@@ -29,7 +29,7 @@ static void explain_together(const PeerCase *c)
     member_set_number(insight->details, "alone", alone);
 }
 
-static void explain_relay(const PeerCase *c, const Measurement *relay)
+static void explain_relay(const RuleContext *context, const Measurement *relay)
 {
     int slow = relay->devices.items[0], sibling = relay->devices.items[1];
     double direct = member_number(relay->details, "direct");
@@ -43,43 +43,44 @@ static void explain_relay(const PeerCase *c, const Measurement *relay)
              : text_format("A relay through GPU %d does not help GPU %d: %s GB/s against %s "
                            "directly.",
                            sibling, slow, text_figure(relay->value).text, text_figure(direct).text);
-    Insight *insight = diagnosis_insight(c->diagnosis, GROUP_TOGETHER, slow);
+    Insight *insight = insight_about(context, GROUP_TOGETHER, &(Indices){&slow, 1});
     insight_say(insight, "%s", sentence);
     member_set_flag(insight->details, "relay_wins", wins);
     member_set_number(insight->details, "through", sibling);
 }
 
 /* Says so where a relay would have been tried, had any GPU had peer access to the slow one. */
-static void explain_no_relay(const PeerCase *c, const Measurement *access)
+static void explain_no_relay(const RuleContext *context, const Measurement *access)
 {
     double fastest = NAN;
-    FOR_EACH(rate, c->report->measurements)
+    FOR_EACH(rate, context->report->measurements)
         if (rate->figure == FIGURE_HOST_TO_DEVICE_TOGETHER)
             fastest = fmax(fastest, member_number(rate->details, "alone"));
     for (size_t row = 0; row < access->devices.count && known(fastest); row++) {
         int device = access->devices.items[row];
-        const Measurement *rate = report_find(c->report, FIGURE_HOST_TO_DEVICE_TOGETHER, device);
+        const Measurement *rate =
+            report_find(context->report, FIGURE_HOST_TO_DEVICE_TOGETHER, device);
         bool reached = false;
         for (size_t column = 0; column < access->devices.count; column++)
             reached |= *measurement_cell(access, row, column) > 0;
         if (!reached && rate && member_number(rate->details, "alone") < RELAY_TRIED_BELOW * fastest)
             insight_say(
-                diagnosis_insight(c->diagnosis, GROUP_TOGETHER, device),
+                insight_about(context, GROUP_TOGETHER, &(Indices){&device, 1}),
                 "No sibling can relay GPU %d's slower uploads, since it has no peer access.",
                 device);
     }
 }
 
-void explain_host_copies(const PeerCase *c)
+void explain_host_copies(RuleContext *context)
 {
-    explain_together(c);
+    explain_together(context);
     const Measurement *access = NULL;
-    FOR_EACH(measurement, c->report->measurements) {
+    FOR_EACH(measurement, context->report->measurements) {
         if (measurement->figure == FIGURE_HOST_TO_DEVICE_RELAY && measurement->devices.count == 2)
-            explain_relay(c, measurement);
+            explain_relay(context, measurement);
         else if (measurement->figure == FIGURE_PEER_ACCESS && measurement->matrix)
             access = measurement;
     }
     if (access)
-        explain_no_relay(c, access);
+        explain_no_relay(context, access);
 }

@@ -1,5 +1,5 @@
 /* Every GPU reading the others: alone, together and staggered. */
-#include "diagnose/peers/peers.h"
+#include "diagnose/links/links.h"
 
 static const Measurement *time_of(const Report *report, const char *schedule, const char *buffer,
                                   const char *loads)
@@ -69,7 +69,7 @@ static Sharing predict_sharing(const Graph *graph, const json_t *reads)
     return sharing;
 }
 
-static void conclude_normal(const PeerCase *c, const Indices *devices, Insight *insight,
+static void conclude_normal(const RuleContext *context, const Indices *devices, Insight *insight,
                             double cost)
 {
     member_set_text(insight->details, "conclusion", "protocol");
@@ -79,24 +79,26 @@ static void conclude_normal(const PeerCase *c, const Indices *devices, Insight *
             ? "normal protocol cost, not contention"
             : "more than NVLink's usual protocol cost, but within what healthy PCIe links show");
     FOR_EACH(device, *devices)
-        if (!diagnosis_lookup(c->diagnosis, CAUSE_LINK_CONTENTION, device))
-            diagnosis_rule_out(c->diagnosis, CAUSE_LINK_CONTENTION, device,
+        if (!diagnosis_lookup(context->diagnosis, CAUSE_LINK_CONTENTION, device))
+            diagnosis_rule_out(context->diagnosis, CAUSE_LINK_CONTENTION, device,
                                "All GPUs reading at once take %.2f times as long as one alone.",
                                cost);
 }
 
-static void conclude_shared(const PeerCase *c, const Indices *devices, Insight *insight,
+static void conclude_shared(const RuleContext *context, const Indices *devices, Insight *insight,
                             double cost, const Sharing *sharing)
 {
     bool named = sharing->cost > PEERS_SAME_WITHIN;
-    AUTO_FREE char *link = named ? graph_describe_link(c->graph, sharing->link)
+    AUTO_FREE char *link = named ? graph_describe_link(context->graph, sharing->link)
                                  : text_copy("a link that the topology does not show");
     member_set_text(insight->details, "conclusion", "shared-link");
+    /* All together meet a limit that a pair does not, which says more than any pair's figure. */
+    context->conclusions->traffic = insight;
     insight_say(insight,
                 "Reading all together takes %.2f times as long as alone: the GPUs share %s.", cost,
                 link);
     AUTO_FREE char *summary = text_format("transfers that run at the same time share %s", link);
-    Finding *finding = find_contention(c, SEVERITY_NOTE, devices, summary);
+    Finding *finding = find_contention(context, SEVERITY_NOTE, devices, summary);
     finding_evidence(finding, "All GPUs reading at once take %.2f times as long as one alone.",
                      cost);
     if (named)
@@ -106,8 +108,8 @@ static void conclude_shared(const PeerCase *c, const Indices *devices, Insight *
                          "chooses them.");
 }
 
-static void conclude_fault(const PeerCase *c, const Indices *devices, Insight *insight, double cost,
-                           const Sharing *sharing)
+static void conclude_fault(const RuleContext *context, const Indices *devices, Insight *insight,
+                           double cost, const Sharing *sharing)
 {
     member_set_text(insight->details, "conclusion", "fault");
     insight_say(insight,
@@ -115,10 +117,10 @@ static void conclude_fault(const PeerCase *c, const Indices *devices, Insight *i
                 "protocol nor a shared link explains.",
                 cost);
     /* A pair that is at fault has been named already, which says more. */
-    if (diagnosis_lookup(c->diagnosis, CAUSE_LINK_CONTENTION, NO_DEVICE))
+    if (diagnosis_lookup(context->diagnosis, CAUSE_LINK_CONTENTION, NO_DEVICE))
         return;
     Finding *finding =
-        find_contention(c, SEVERITY_WARNING, devices,
+        find_contention(context, SEVERITY_WARNING, devices,
                         "transfers slow each other down more than their links explain");
     finding_evidence(finding,
                      "All GPUs reading at once take %.2f times as long as one alone. The links "
@@ -172,25 +174,25 @@ static void explain_caches(const Report *report, Insight *insight)
                     text_figure(small / small_cached).text);
 }
 
-void judge_contention(const PeerCase *c)
+void judge_contention(RuleContext *context)
 {
-    const Measurement *together = time_of(c->report, "together", "large", "cached");
-    double cost = each_ms(together) / each_ms(time_of(c->report, "alone", "large", "cached"));
-    if (!together || !known(cost) || on_one_card(c->report, &together->devices))
+    const Measurement *together = time_of(context->report, "together", "large", "cached");
+    double cost = each_ms(together) / each_ms(time_of(context->report, "alone", "large", "cached"));
+    if (!together || !known(cost) || on_one_card(context->report, &together->devices))
         return;
     const Indices *devices = &together->devices;
-    Sharing sharing = predict_sharing(c->graph, json_object_get(together->details, "reads"));
-    Insight *insight = insight_about(c, GROUP_CONTENTION, devices);
+    Sharing sharing = predict_sharing(context->graph, json_object_get(together->details, "reads"));
+    Insight *insight = insight_about(context, GROUP_CONTENTION, devices);
     member_set_number(insight->details, "together_over_alone", cost);
     member_set_number(insight->details, "from_shared_links", sharing.cost);
 
     bool shares = sharing.cost > PEERS_SAME_WITHIN;
     if (cost <= (shares ? TWO_WAY_USUAL_COST : TWO_WAY_WORST_COST))
-        conclude_normal(c, devices, insight, cost);
+        conclude_normal(context, devices, insight, cost);
     else if (cost <= sharing.cost * TWO_WAY_WORST_COST || !sharing.sure)
-        conclude_shared(c, devices, insight, cost, &sharing);
+        conclude_shared(context, devices, insight, cost, &sharing);
     else
-        conclude_fault(c, devices, insight, cost, &sharing);
-    explain_staggering(insight, together, time_of(c->report, "staggered", "large", "cached"));
-    explain_caches(c->report, insight);
+        conclude_fault(context, devices, insight, cost, &sharing);
+    explain_staggering(insight, together, time_of(context->report, "staggered", "large", "cached"));
+    explain_caches(context->report, insight);
 }

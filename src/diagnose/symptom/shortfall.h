@@ -1,14 +1,7 @@
-/* The rules that hold figures against limits and siblings, and the arithmetic that they share. */
+/* A figure that falls short, and the causes that can explain it. */
 #pragma once
 
-#include "diagnose/subject.h"
-
-void judge_memory(Subject *gpu);
-void judge_compute(Subject *gpu);
-void judge_host_copy(Subject *gpu);
-void judge_launch(Subject *gpu);
-/* After the others, whose causes it takes over. */
-void judge_siblings(Machine *machine);
+#include "diagnose/rule.h"
 
 /* A cause that bears on a figure. It counts only if the GPU has a finding of it. */
 typedef struct {

@@ -1,5 +1,7 @@
 /* The answer of `gpuwhy topo`. */
-#include "diagnose/links/links.h"
+#include "diagnose/answer/answer.h"
+#include "hardware/cards.h"
+#include "model/sections/topology.h"
 
 /* More GPUs than this are counted, not listed. */
 #define MAX_LISTED 16
@@ -13,43 +15,38 @@ static char *describe_order(const json_t *order)
 }
 
 /* hwloc writes NVLinks into an export only if it was built with NVML. */
-static bool export_omits_nvlinks(const Links *links)
+static bool export_omits_nvlinks(const RuleContext *context)
 {
-    const Graph *graph = links->graph;
+    const Graph *graph = context->graph;
     if (graph->source != GRAPH_EXPORT)
         return false;
     FOR_EACH(link, graph->links)
         if (link.kind == LINK_NVLINK)
             return false;
     FOR_EACH(gpu, graph->gpus) {
-        const Card *card = card_named(report_device(links->report, gpu)->name);
+        const Card *card = card_named(report_device(context->report, gpu)->name);
         if (card && card->form == FORM_SXM)
             return true;
     }
     return false;
 }
 
-void links_answer(const Links *links)
+char *answer_layout(const RuleContext *context)
 {
-    const Report *report = links->report;
-    Diagnosis *diagnosis = links->diagnosis;
+    const Report *report = context->report;
+    const Diagnosis *diagnosis = context->diagnosis;
     AUTO_TOPOLOGY RecordedTopology topology = topology_of(report);
     const json_t *ring = json_object_get(diagnosis->plan, "ring"),
                  *order = json_object_get(ring, "order");
     size_t count = json_array_size(order);
     bool picked = topology.pick > 0;
     AUTO_FREE char *listed = describe_order(order);
-    if (count == 0) {
-        diagnosis->answer = text_copy("No GPU was found, so there are no paths and no ring.");
-        return;
-    }
-    if (count == 1) {
-        diagnosis->answer =
-            text_format(picked ? "Use GPU %s: none has a wider link to the host."
-                               : "With GPU %s alone there are no paths and no ring.",
-                        listed);
-        return;
-    }
+    if (count == 0)
+        return text_copy("No GPU was found, so there are no paths and no ring.");
+    if (count == 1)
+        return text_format(picked ? "Use GPU %s: none has a wider link to the host."
+                                  : "With GPU %s alone there are no paths and no ring.",
+                           listed);
     Text answer = {0};
     text_add(&answer, "The best ring%s %s %zu GPUs", member_is_true(ring, "exact") ? "" : " found",
              picked ? "of any" : "over the", count);
@@ -58,7 +55,7 @@ void links_answer(const Links *links)
     text_add(&answer, " should all-reduce at about %s GB/s%s.",
              text_figure(member_number(ring, "bus_bandwidth")).text,
              member_is_true(ring, "assumed") ? " (a rate is assumed)" : "");
-    if (export_omits_nvlinks(links))
+    if (export_omits_nvlinks(context))
         text_add(&answer, " That is over PCIe alone: the export leaves out this model's NVLinks.");
-    diagnosis->answer = text_take(&answer);
+    return text_take(&answer);
 }

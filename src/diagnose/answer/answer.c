@@ -1,0 +1,31 @@
+#include "diagnose/answer/answer.h"
+
+#define FOR(goal) (1U << (goal))
+#define ANY_GOAL (~0U)
+
+static const struct {
+    bool is_next_step;
+    char *(*word)(const RuleContext *context);
+    unsigned goals;
+} wordings[] = {
+#define ANSWER_ROW(function, goals) {false, function, goals},
+#define NEXT_STEP_ROW(function, goals) {true, function, goals},
+#include "diagnose/answer/wordings.def"
+};
+
+static void choose(const RuleContext *context, bool is_next_step, char **field)
+{
+    AUTO_FREE char *words = NULL;
+    for (size_t i = 0; i < COUNT_OF(wordings) && !words; i++)
+        if (wordings[i].is_next_step == is_next_step &&
+            (wordings[i].goals & FOR(context->report->goal)))
+            words = wordings[i].word(context);
+    if (words)
+        text_assign(field, words);
+}
+
+void answer_for_goal(const RuleContext *context)
+{
+    choose(context, false, &context->diagnosis->answer);
+    choose(context, true, &context->diagnosis->next_step);
+}

@@ -1,0 +1,10 @@
+/* What rules leave for the answer besides their findings. It starts zeroed, and lasts until the
+ * answer has been given. */
+#pragma once
+
+#include "model/diagnosis.h"
+
+typedef struct {
+    /* The most telling insight about traffic between GPUs, or NULL. */
+    const Insight *traffic;
+} Conclusions;

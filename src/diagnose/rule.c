@@ -1,0 +1,208 @@
+#include "diagnose/rule.h"
+
+#include "model/sections/program.h"
+
+#include <stdlib.h>
+
+static int compare_subjects(const void *a, const void *b)
+{
+    int left = ((const Subject *)a)->index, right = ((const Subject *)b)->index;
+    return (left > right) - (left < right);
+}
+
+Subject *context_subject(const RuleContext *context, int index)
+{
+    for (size_t i = 0; i < context->cpus.count; i++)
+        if (context->cpus.items[i].index == index)
+            return &context->cpus.items[i];
+    if (context->gpus.count == 0)
+        return NULL;
+    Subject key;
+    key.index = index;
+    return bsearch(&key, context->gpus.items, context->gpus.count, sizeof key, compare_subjects);
+}
+
+static void gather_devices(RuleContext *context)
+{
+    FOR_EACH(device, context->host.report->devices) {
+        Subject subject = context->host;
+        subject.device = device;
+        subject.facts = device->facts;
+        subject.index = device->index;
+        if (fact_is_true(device->facts, FACT_IS_CPU))
+            LIST_ADD(context->cpus, subject);
+        else
+            LIST_ADD(context->gpus, subject);
+    }
+    if (context->gpus.count > 1)
+        qsort(context->gpus.items, context->gpus.count, sizeof(Subject), compare_subjects);
+    for (size_t i = 0; i < context->gpus.count; i++) {
+        Subject *gpu = &context->gpus.items[i];
+        Subject *twin = context_subject(context, fact_int(gpu->facts, FACT_SAME_AS, NO_DEVICE));
+        if (twin)
+            gpu->doubled = twin->doubled = true;
+    }
+}
+
+static void file_new_findings(RuleContext *context)
+{
+    while (context->findings_filed < context->diagnosis->findings.count) {
+        Finding *finding = context->diagnosis->findings.items[context->findings_filed++];
+        if (finding->devices.count == 0)
+            LIST_ADD(context->host.findings, finding);
+        FOR_EACH(index, finding->devices) {
+            Subject *subject = context_subject(context, index);
+            if (subject)
+                LIST_ADD(subject->findings, finding);
+        }
+    }
+}
+
+void context_gather(RuleContext *context, const Report *report, Diagnosis *diagnosis,
+                    Conclusions *conclusions)
+{
+    *context = (RuleContext){.report = report,
+                             .diagnosis = diagnosis,
+                             .conclusions = conclusions,
+                             .graph = graph_of(report)};
+    context->host = (Subject){.context = context,
+                              .report = report,
+                              .diagnosis = context->diagnosis,
+                              .facts = report->host,
+                              .pasted = report->goal == GOAL_EXPLAIN,
+                              .watched = json_object_get(report->sections, "program") != NULL,
+                              .index = NO_DEVICE};
+    gather_devices(context);
+    FOR_EACH(measurement, report->measurements) {
+        Subject *subject = measurement->devices.count > 0 && !measurement->matrix
+                               ? context_subject(context, measurement->devices.items[0])
+                               : NULL;
+        if (subject)
+            LIST_ADD(subject->measurements, measurement);
+    }
+    FOR_EACH(incident, report->incidents) {
+        Subject *subject = context_subject(context, incident->device);
+        if (!subject)
+            subject = &context->host;
+        LIST_ADD(subject->incidents, incident);
+    }
+    file_new_findings(context);
+}
+
+static void subject_clear(const Subject *subject)
+{
+    free(subject->measurements.items);
+    free(subject->incidents.items);
+    free(subject->findings.items);
+}
+
+void context_clear(RuleContext *context)
+{
+    graph_free(context->graph);
+    subject_clear(&context->host);
+    FOR_EACH(gpu, context->gpus)
+        subject_clear(&gpu);
+    FOR_EACH(cpu, context->cpus)
+        subject_clear(&cpu);
+    free(context->gpus.items);
+    free(context->cpus.items);
+}
+
+const Measurement *subject_measurement(const Subject *subject, FigureId id)
+{
+    FOR_EACH(measurement, subject->measurements)
+        if (measurement->figure == id && measurement_is_plain(measurement))
+            return measurement;
+    return NULL;
+}
+
+double subject_value(const Subject *subject, FigureId id)
+{
+    const Measurement *measurement = subject_measurement(subject, id);
+    return measurement ? measurement->value : NAN;
+}
+
+const Incident *subject_incident(const Subject *subject, IncidentKind kind)
+{
+    FOR_EACH(incident, subject->incidents)
+        if (incident->kind == kind)
+            return incident;
+    return NULL;
+}
+
+Finding *subject_own_finding(const Subject *subject, CauseId cause)
+{
+    file_new_findings(subject->context);
+    Finding *gravest = NULL;
+    FOR_EACH(finding, subject->findings)
+        if (finding->cause == cause && (!gravest || finding->severity > gravest->severity))
+            gravest = finding;
+    return gravest;
+}
+
+Finding *subject_finding(const Subject *subject, CauseId cause)
+{
+    Finding *own = subject_own_finding(subject, cause);
+    Finding *hosts = subject_own_finding(&subject->context->host, cause);
+    return hosts && (!own || hosts->severity > own->severity) ? hosts : own;
+}
+
+bool subject_has_alarm(const Subject *subject, CauseId cause)
+{
+    const Finding *finding = subject_finding(subject, cause);
+    return finding && finding->severity > SEVERITY_NOTE;
+}
+
+bool lists_ruled_out(const Report *report)
+{
+    /* Two runs of a program are compared with all that each run says. */
+    return report->goal == GOAL_HEALTH || report->goal == GOAL_EXPLAIN ||
+           report->goal == GOAL_PROGRAM || json_object_get(report->sections, SECTION_PROGRAM);
+}
+
+bool lists_not_checked(const Report *report)
+{
+    return report->goal == GOAL_HEALTH;
+}
+
+void subject_skip(const Subject *subject, CauseId cause, const char *reason)
+{
+    if (lists_not_checked(subject->report))
+        diagnosis_not_checked(subject->diagnosis, cause, subject->index, "%s", reason);
+}
+
+void subject_lacks_fact(const Subject *subject, CauseId cause, FactId fact)
+{
+    const char *reason = fact_reason(subject->facts, fact);
+    if (!reason)
+        reason =
+            subject->device ? "the driver does not report it" : "the system does not report it";
+    subject_skip(subject, cause, reason);
+}
+
+static const char *why_not_measured(const Subject *subject, const char *probe)
+{
+    if (fact_is_true(subject->report->host, HOST_PASSIVE))
+        return "needs a load, which --passive leaves out";
+    if (subject_incident(subject, INCIDENT_OUT_OF_TIME))
+        return "--timeout came first";
+    if (subject_incident(subject, INCIDENT_OCCUPIED))
+        return "the GPU is in use";
+    FOR_EACH(incident, subject->incidents)
+        if (incident->kind == INCIDENT_UNAVAILABLE && text_equal(incident->step, probe))
+            return "this GPU cannot run the probe";
+    return "it could not be measured";
+}
+
+void subject_lacks_figure(const Subject *subject, CauseId cause, FigureId figure)
+{
+    subject_skip(subject, cause,
+                 why_not_measured(subject, probe_names[figure_catalog[figure].probe]));
+}
+
+void subject_judged(const Subject *subject)
+{
+    /* What was cut short has not shown that it is healthy. */
+    if (!subject_incident(subject, INCIDENT_OUT_OF_TIME))
+        indices_add_once(&subject->diagnosis->judged, subject->index);
+}

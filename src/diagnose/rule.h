@@ -1,0 +1,83 @@
+/* What a rule is given, and what it may leave behind.
+ *
+ * A rule is a function in a file of its own, and a row of rules.def, which also declares it. It
+ * reads the report and ends each of its causes in one of three ways: diagnosis_find,
+ * diagnosis_rule_out or diagnosis_not_checked (model/diagnosis.h). It may add insights too. It
+ * never words the answer or the next step: see answer/answer.h. */
+#pragma once
+
+#include "diagnose/conclusions.h"
+#include "hardware/links/graph.h"
+#include "model/report.h"
+
+typedef struct RuleContext RuleContext;
+
+/* One GPU, or the host, with its share of the report's lists. */
+typedef struct {
+    RuleContext *context;
+    const Report *report;
+    Diagnosis *diagnosis;
+    const Device *device; /* NULL for the host */
+    const Facts *facts;
+    int index; /* NO_DEVICE for the host */
+    bool pasted, watched;
+    bool doubled; /* the card is in the report twice */
+    LIST(const Measurement *) measurements;
+    LIST(const Incident *) incidents; /* the host holds those that name no GPU */
+    LIST(Finding *) findings;         /* read through subject_finding */
+} Subject;
+
+/* Gathered once for all the rules, which keeps them linear in the size of the machine. */
+struct RuleContext {
+    const Report *report;
+    Diagnosis *diagnosis;
+    Conclusions *conclusions;
+    Graph *graph;
+    Subject host;
+    LIST(Subject) gpus; /* by index, without an OpenCL CPU device */
+    LIST(Subject) cpus;
+    size_t findings_filed; /* how many of the diagnosis's are in the subjects' lists */
+};
+
+#define RULE_PER_GPU(function) void function(Subject *gpu);
+#define RULE_ONCE(function, scope) void function(RuleContext *context);
+#include "diagnose/rules.def"
+#undef RULE_PER_GPU
+#undef RULE_ONCE
+
+/* The context points into itself, so it must not be copied. */
+void context_gather(RuleContext *context, const Report *report, Diagnosis *diagnosis,
+                    Conclusions *conclusions);
+void context_clear(RuleContext *context);
+/* NULL if there is none. */
+Subject *context_subject(const RuleContext *context, int index);
+
+/* The first plain measurement of this figure, or NULL; and its value, or NAN. */
+const Measurement *subject_measurement(const Subject *subject, FigureId id);
+double subject_value(const Subject *subject, FigureId id);
+/* The first incident of this kind, or NULL. */
+const Incident *subject_incident(const Subject *subject, IncidentKind kind);
+/* The gravest finding of this cause that names the subject, or NULL. */
+Finding *subject_own_finding(const Subject *subject, CauseId cause);
+/* The same, counting those of the whole host too. */
+Finding *subject_finding(const Subject *subject, CauseId cause);
+/* Whether that finding is a warning or a fault. */
+bool subject_has_alarm(const Subject *subject, CauseId cause);
+
+/* What a report accounts for follows from its goal. */
+bool lists_ruled_out(const Report *report);
+bool lists_not_checked(const Report *report);
+
+/* The three endings, for one subject, and only where the report lists them. */
+#define subject_find(subject, cause, severity, ...) \
+    diagnosis_find((subject)->diagnosis, cause, severity, (subject)->index, __VA_ARGS__)
+#define subject_rule_out(subject, cause, ...) \
+    (lists_ruled_out((subject)->report) \
+         ? diagnosis_rule_out((subject)->diagnosis, cause, (subject)->index, __VA_ARGS__) \
+         : (void)0)
+void subject_skip(const Subject *subject, CauseId cause, const char *reason);
+/* Not checked for want of this fact, or of this figure. */
+void subject_lacks_fact(const Subject *subject, CauseId cause, FactId fact);
+void subject_lacks_figure(const Subject *subject, CauseId cause, FigureId figure);
+/* Records that it was held against a limit or a sibling. */
+void subject_judged(const Subject *subject);
