@@ -33,7 +33,7 @@ static void name_by_l2_size(CacheLevels *levels, double l2)
 
 /* The order counts only from an L1 on, and only for latency: a device's many L1s add up in
  * bandwidth, and a kernel may be too slow to tell L1 from L2. */
-static void name_by_order(CacheLevels *levels, const Facts *device, Trend trend)
+static void name_by_order(CacheLevels *levels, const Facts *device, CurveDirection direction)
 {
     /* NVIDIA's cards have no L3. */
     bool nvidia = fact_known(device, FACT_CC_MAJOR);
@@ -47,7 +47,8 @@ static void name_by_order(CacheLevels *levels, const Facts *device, Trend trend)
     double beyond_caches =
         fact_is_true(device, FACT_IS_CPU) && stated > 0 ? 2 * stated : BEYOND_ANY_CACHE;
     const Plateau *first = &levels->items[0].plateau;
-    bool in_order = trend == CURVE_RISES && first->from <= 16 * KIB && first->step <= LARGEST_L1;
+    bool in_order =
+        direction == CURVE_RISES && first->from <= 16 * KIB && first->step <= LARGEST_L1;
     for (size_t i = 0; i < levels->count; i++) {
         const Plateau *plateau = &levels->items[i].plateau;
         /* A level that starts far above the last one's end has an unseen one before it. */
@@ -59,9 +60,9 @@ static void name_by_order(CacheLevels *levels, const Facts *device, Trend trend)
     }
 }
 
-CacheLevels cache_levels(const Measurement *curve, const Facts *device, Trend trend)
+CacheLevels cache_levels(const Measurement *curve, const Facts *device, CurveDirection direction)
 {
-    Plateaus plateaus = curve_plateaus(curve, trend);
+    Plateaus plateaus = curve_plateaus(curve, direction);
     CacheLevels levels = {0};
     FOR_EACH(plateau, plateaus)
         levels.items[levels.count++] = (CacheLevel){plateau, "unnamed", FIGURE_NONE};
@@ -73,7 +74,7 @@ CacheLevels cache_levels(const Measurement *curve, const Facts *device, Trend tr
     if (fact_known(device, FACT_CC_MAJOR) && stated > 0)
         name_by_l2_size(&levels, stated);
     else
-        name_by_order(&levels, device, trend);
+        name_by_order(&levels, device, direction);
     return levels;
 }
 

@@ -14,6 +14,6 @@ typedef struct {
     size_t count;
 } CacheLevels;
 
-CacheLevels cache_levels(const Measurement *curve, const Facts *device, Trend trend);
+CacheLevels cache_levels(const Measurement *curve, const Facts *device, CurveDirection direction);
 /* NULL if there is none. */
 const CacheLevel *cache_level(const CacheLevels *levels, FigureId key);

@@ -60,12 +60,12 @@ typedef struct {
     size_t count;
 } Reading;
 
-static void smooth(Reading *reading, Trend trend)
+static void smooth(Reading *reading, CurveDirection direction)
 {
     size_t count = reading->points.count;
     double raw[CURVE_MAX_POINTS], jumps[CURVE_MAX_POINTS];
     for (size_t i = 0; i < count; i++)
-        raw[i] = trend * log(reading->points.items[i].y);
+        raw[i] = direction * log(reading->points.items[i].y);
     for (size_t i = 0; i < count; i++)
         reading->heights[i] = numbers_median(raw + (i == 0           ? 0
                                                     : i + 1 == count ? i - 2
@@ -173,10 +173,10 @@ static void drop_narrow_ends(Reading *reading)
 }
 
 /* The points of the gap are taken in order of height, so that a stray one barely moves the step. */
-static double step_between(const Reading *reading, Trend trend, size_t first, size_t last,
-                           double threshold)
+static double step_between(const Reading *reading, CurveDirection direction, size_t first,
+                           size_t last, double threshold)
 {
-    double before = -INFINITY, after = INFINITY, height = trend * log(threshold);
+    double before = -INFINITY, after = INFINITY, height = direction * log(threshold);
     size_t next = first;
     for (size_t i = first; i <= last; i++)
         if (reading->heights[i] < height) {
@@ -187,18 +187,18 @@ static double step_between(const Reading *reading, Trend trend, size_t first, si
         }
     if (next == first || next > last)
         return reading->points.items[next == first ? first : last].x;
-    return crossing((Point){reading->points.items[next - 1].x, exp(trend * before)},
-                    (Point){reading->points.items[next].x, exp(trend * after)}, threshold);
+    return crossing((Point){reading->points.items[next - 1].x, exp(direction * before)},
+                    (Point){reading->points.items[next].x, exp(direction * after)}, threshold);
 }
 
-Plateaus curve_plateaus(const Measurement *curve, Trend trend)
+Plateaus curve_plateaus(const Measurement *curve, CurveDirection direction)
 {
     Reading reading = {0};
     Plateaus plateaus = {0};
     gather(&reading.points, curve, false);
     if (reading.points.count < FEWEST_POINTS)
         return plateaus;
-    smooth(&reading, trend);
+    smooth(&reading, direction);
     find_flats(&reading, 0, reading.points.count);
     join_without_steps(&reading);
     drop_pieces_of_slopes(&reading);
@@ -212,7 +212,7 @@ Plateaus curve_plateaus(const Measurement *curve, Trend trend)
         plateau->y = curve_height(curve, plateau);
         if (i > 0)
             plateau[-1].step =
-                step_between(&reading, trend, reading.stretches[i - 1].last, flat.first,
+                step_between(&reading, direction, reading.stretches[i - 1].last, flat.first,
                              plateau[-1].y + STEP_TAKEN_AT * (plateau->y - plateau[-1].y));
     }
     return plateaus;

@@ -9,7 +9,7 @@
 #define CURVE_MAX_POINTS 512
 #define CURVE_MAX_PLATEAUS 8
 
-typedef enum { CURVE_FALLS = -1, CURVE_RISES = 1 } Trend;
+typedef enum { CURVE_FALLS = -1, CURVE_RISES = 1 } CurveDirection;
 
 typedef struct {
     double from, to; /* the x of its first and last point */
@@ -23,7 +23,7 @@ typedef struct {
 } Plateaus;
 
 /* The flat stretches of a staircase, in order of x. A flat curve has one, and a slope none. */
-Plateaus curve_plateaus(const Measurement *curve, Trend trend);
+Plateaus curve_plateaus(const Measurement *curve, CurveDirection direction);
 /* A curve's height over a plateau, which may have been read from another curve. Or NAN. */
 double curve_height(const Measurement *curve, const Plateau *plateau);
 
