@@ -110,10 +110,12 @@ void context_clear(RuleContext *context)
 
 const Measurement *subject_measurement(const Subject *subject, FigureId id)
 {
+    const Measurement *plainest = NULL;
     FOR_EACH(measurement, subject->measurements)
-        if (measurement->figure == id && measurement_is_plain(measurement))
-            return measurement;
-    return NULL;
+        if (measurement->figure == id && measurement_is_plain(measurement) &&
+            measurement_is_plainer(measurement, plainest))
+            plainest = measurement;
+    return plainest;
 }
 
 double subject_value(const Subject *subject, FigureId id)

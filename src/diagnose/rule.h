@@ -52,7 +52,7 @@ void context_clear(RuleContext *context);
 /* NULL if there is none. */
 Subject *context_subject(const RuleContext *context, int index);
 
-/* The first plain measurement of this figure, or NULL; and its value, or NAN. */
+/* The plainest measurement of this figure if it is plain, else NULL; and its value, or NAN. */
 const Measurement *subject_measurement(const Subject *subject, FigureId id);
 double subject_value(const Subject *subject, FigureId id);
 /* The first incident of this kind, or NULL. */

@@ -13,41 +13,86 @@ bool measurement_has_param(const Measurement *measurement, const char *name, con
     return text_equal(member_text(measurement->params, name), value);
 }
 
+/* How far a variant is from the plain case. The steps add up. */
+enum {
+    NAMED = 1,      /* it has params at all, as every pasted figure does */
+    EQUIVALENT = 2, /* another way to the same figure */
+    STAND_IN = 4,   /* it reads somewhat differently, and serves only if there is no plain one */
+    DETOUR = 8,
+    OTHER_THING = 1024, /* it never stands for the figure */
+};
+
+/* A param without a row makes a stand-in. */
+static const struct {
+    const char *name, *usual;
+    int otherwise;
+    Resource equivalent_in;
+} params_table[] = {
+    {.name = "source"},
+    {.name = "run"},
+    /* A kernel trails the copy engine across a link, but not within the card. */
+    {"engine", "copy", STAND_IN, RESOURCE_MEMORY},
+    {"order", "best", STAND_IN, RESOURCE_NONE},
+    {"route", "direct", DETOUR, RESOURCE_NONE},
+    {"numa", "near", OTHER_THING, RESOURCE_NONE},
+    {"direction", "one-way", OTHER_THING, RESOURCE_NONE},
+    {"collective", "all_reduce", OTHER_THING, RESOURCE_NONE},
+};
+
+static int distance_by_param(const Measurement *measurement, const char *name)
+{
+    Resource resource = figure_catalog[measurement->figure].resource;
+    for (size_t i = 0; i < COUNT_OF(params_table); i++) {
+        if (!text_equal(params_table[i].name, name))
+            continue;
+        if (measurement_has_param(measurement, name, params_table[i].usual))
+            return 0;
+        return resource && resource == params_table[i].equivalent_in ? EQUIVALENT
+                                                                     : params_table[i].otherwise;
+    }
+    return STAND_IN;
+}
+
+static size_t distance_from_plain(const Measurement *measurement)
+{
+    /* Between machines, the network sets the pace. */
+    if (member_number(measurement->details, "hosts") > 1)
+        return OTHER_THING;
+    size_t distance = json_object_size(measurement->params) > 0 ? NAMED : 0;
+    const char *name;
+    const json_t *value;
+    json_object_foreach(measurement->params, name, value)
+        distance += (size_t)distance_by_param(measurement, name);
+    return distance;
+}
+
+bool measurement_is_plain(const Measurement *measurement)
+{
+    bool has_value = known(measurement->value) &&
+                     (measurement->value > 0 || text_equal(measurement->unit, "share"));
+    return has_value && distance_from_plain(measurement) < STAND_IN;
+}
+
+bool measurement_is_plainer(const Measurement *measurement, const Measurement *than)
+{
+    size_t distance = distance_from_plain(measurement);
+    return distance < OTHER_THING && (!than || distance < distance_from_plain(than));
+}
+
 Measurement *report_find(const Report *report, FigureId id, int device)
 {
-    Measurement *first = NULL;
-    FOR_EACH(measurement, report->measurements) {
-        if (!measurement_is_of(measurement, id, device))
-            continue;
-        if (json_object_size(measurement->params) == 0)
-            return measurement;
-        if (!first)
-            first = measurement;
-    }
-    return first;
+    Measurement *plainest = NULL;
+    FOR_EACH(measurement, report->measurements)
+        if (measurement_is_of(measurement, id, device) &&
+            measurement_is_plainer(measurement, plainest))
+            plainest = measurement;
+    return plainest;
 }
 
 double report_value(const Report *report, FigureId id, int device)
 {
     const Measurement *measurement = report_find(report, id, device);
     return measurement ? measurement->value : NAN;
-}
-
-bool measurement_is_plain(const Measurement *measurement)
-{
-    const json_t *params = measurement->params;
-    size_t count = json_object_size(params);
-    if (!(measurement->value > 0 || text_equal(measurement->unit, "share")) ||
-        !known(measurement->value))
-        return false;
-    if (count == 0)
-        return true;
-    /* A kernel trails the copy engine across the link, but not within the card. */
-    bool engine_fits =
-        text_equal(member_text(params, "engine"), "copy") ||
-        (member_known(params, "engine") && !text_starts_with(measurement->id, "host."));
-    return count ==
-           (size_t)engine_fits + member_known(params, "source") + member_known(params, "run");
 }
 
 static bool has_param(const json_t *params, char *assignment)

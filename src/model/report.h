@@ -122,7 +122,10 @@ bool measurement_is_of(const Measurement *measurement, FigureId id, int device);
 bool measurement_has_param(const Measurement *measurement, const char *name, const char *value);
 /* Whether it has a value, and is no special variant such as a copy from far memory. */
 bool measurement_is_plain(const Measurement *measurement);
-/* The measurement of this one device: the variant without params, else the first. Or NULL. */
+/* Whether it can stand for its figure, and is nearer the plain case than `than`, which may be
+ * NULL. */
+bool measurement_is_plainer(const Measurement *measurement, const Measurement *than);
+/* The plainest measurement of this one device, the first among equals; or NULL. */
 Measurement *report_find(const Report *report, FigureId id, int device);
 /* Its value, or NAN. */
 double report_value(const Report *report, FigureId id, int device);
