@@ -1,6 +1,7 @@
 #include "cli/csv_option.h"
 
 #include "base/file.h"
+#include "diagnose/diagnose.h"
 #include "model/anonymize.h"
 #include "render/csv.h"
 
@@ -19,7 +20,7 @@ bool csv_check(const char *path, const Options *options, Error *error)
     return file_check_writable(path, error) && output_spares_inputs(path, options, error);
 }
 
-bool csv_write(const char *path, const Report *report, const Options *options, Error *error)
+bool csv_write(const char *path, Report *report, const Options *options, Error *error)
 {
     if (!path)
         return true;
@@ -27,6 +28,10 @@ bool csv_write(const char *path, const Report *report, const Options *options, E
     AUTO_REPORT Report *nameless = has_names ? report_anonymized(report) : NULL;
     if (has_names && !nameless)
         return fail(error, "The report could not be anonymized.");
-    AUTO_FREE char *table = render_csv(nameless ? nameless : report);
+    /* Of one machine's history, only the change has been judged so far. */
+    Report *shown = nameless ? nameless : report;
+    if (!shown->diagnosis.answer)
+        diagnose(shown);
+    AUTO_FREE char *table = render_csv(shown);
     return file_write(path, table, strlen(table), error);
 }

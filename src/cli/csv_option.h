@@ -11,4 +11,4 @@
 /* Both do nothing without a path. */
 bool csv_check(const char *path, const Options *options, Error *error);
 /* Anonymizes what it writes if that was asked for and the report is not so yet. */
-bool csv_write(const char *path, const Report *report, const Options *options, Error *error);
+bool csv_write(const char *path, Report *report, const Options *options, Error *error);

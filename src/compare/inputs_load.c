@@ -1,9 +1,9 @@
 /* Threads read and judge files side by side, and the results are added in the order given, so
  * that the result does not depend on timing and only a few whole reports exist at once. */
 #include "base/moment.h"
+#include "compare/fleet_writer.h"
 #include "compare/inputs.h"
 #include "compare/load.h"
-#include "compare/summary.h"
 #include "diagnose/fleet/baseline.h"
 #include "model/sections/comparison.h"
 
@@ -21,39 +21,38 @@ typedef struct {
     Report *machine; /* or NULL and the reason */
     Error error;
     bool ready;
-} Slot;
+} LoadedFile;
 
 typedef struct {
     const Strings *files;
     Report *fleet;
-    Summary summary;
-    Slot slots[WINDOW];
+    FleetWriter writer;
+    LoadedFile window[WINDOW];
     size_t next, turn; /* the first file not yet taken, and the first not yet added */
     size_t loaded;
     pthread_mutex_t lock;
     pthread_cond_t turn_passed;
     Error first_failure;
     Report *first, *last; /* kept for as long as all the reports are of one machine */
-} Loading;
+} FleetLoading;
 
-/* Pasted output has no time of its own. */
+/* False if either has no time, as a paste has none. */
 static bool was_taken_before(const Report *a, const Report *b)
 {
-    return !text_equal(a->command, "explain") && !text_equal(b->command, "explain") &&
-           moment_of(a->time) < moment_of(b->time);
+    return moment_of(report_origin(a).time) < moment_of(report_origin(b).time);
 }
 
-static bool continues_history(const Loading *loading, const Report *machine)
+static bool continues_history(const FleetLoading *loading, const Report *machine)
 {
     Kinship kinship = baseline_kinship(machine, loading->first);
     if (loading->files->count > 2)
         return kinship == KIN_SAME_CARDS;
     return kinship != KIN_NONE ||
-           (text_equal(machine->command, "run") && text_equal(loading->first->command, "run"));
+           (machine->goal == GOAL_PROGRAM && loading->first->goal == GOAL_PROGRAM);
 }
 
 /* Returns the report that is no longer needed, if any. */
-static Report *follow_history(Loading *loading, Report *machine)
+static Report *follow_history(FleetLoading *loading, Report *machine)
 {
     if (loading->loaded == 1) {
         loading->first = machine;
@@ -77,8 +76,8 @@ static Report *follow_history(Loading *loading, Report *machine)
     return between;
 }
 
-/* The name is stored beside the message, where --anonymize finds it; so would a quotation from the
- * file have to be, and it is cut off. */
+/* The message without the file's name or a quotation from the file, which --anonymize would miss
+ * there. The name is stored beside it. */
 static char *reason_alone(const char *message, const char *path)
 {
     AUTO_FREE char *lead = text_format("%s: ", path);
@@ -97,21 +96,22 @@ static char *reason_alone(const char *message, const char *path)
     return text_copy(text);
 }
 
-static Report *add_in_turn(Loading *loading, const char *path, Report *machine, const Error *error)
+static Report *add_in_turn(FleetLoading *loading, const char *path, Report *machine,
+                           const Error *error)
 {
     const char *name = text_equal(path, "-") ? "standard input" : path;
     if (!machine) {
         AUTO_FREE char *reason = reason_alone(error->message, name);
-        summary_skip(&loading->summary, "file", name, reason);
+        fleet_writer_skip(&loading->writer, SERVER_FILE, name, reason);
         fail(&loading->first_failure, "%s", error->message);
         return NULL;
     }
-    summary_add(&loading->summary, machine, name);
+    fleet_writer_add(&loading->writer, machine, name);
     loading->loaded++;
     return follow_history(loading, machine);
 }
 
-static bool take_file(Loading *loading, size_t *position)
+static bool take_file(FleetLoading *loading, size_t *position)
 {
     pthread_mutex_lock(&loading->lock);
     *position = loading->next++;
@@ -121,16 +121,17 @@ static bool take_file(Loading *loading, size_t *position)
     return *position < loading->files->count;
 }
 
-static void hand_in(Loading *loading, size_t position, const Slot *result)
+static void hand_in(FleetLoading *loading, size_t position, const LoadedFile *result)
 {
     Report *spare[WINDOW];
     size_t count = 0;
     pthread_mutex_lock(&loading->lock);
-    loading->slots[position % WINDOW] = *result;
-    for (Slot *slot; (slot = &loading->slots[loading->turn % WINDOW])->ready; loading->turn++) {
+    loading->window[position % WINDOW] = *result;
+    for (LoadedFile *file; (file = &loading->window[loading->turn % WINDOW])->ready;
+         loading->turn++) {
         spare[count++] =
-            add_in_turn(loading, loading->files->items[loading->turn], slot->machine, &slot->error);
-        slot->ready = false;
+            add_in_turn(loading, loading->files->items[loading->turn], file->machine, &file->error);
+        file->ready = false;
     }
     pthread_cond_broadcast(&loading->turn_passed);
     pthread_mutex_unlock(&loading->lock);
@@ -140,18 +141,18 @@ static void hand_in(Loading *loading, size_t position, const Slot *result)
 
 static void *load_files(void *argument)
 {
-    Loading *loading = argument;
+    FleetLoading *loading = argument;
     for (size_t position = 0; take_file(loading, &position);) {
-        Slot result = {.ready = true};
+        LoadedFile result = {.ready = true};
         result.machine = machine_load(loading->files->items[position], &result.error);
         if (result.machine)
-            summary_judge(result.machine, loading->fleet);
+            judge_alone(result.machine, loading->fleet);
         hand_in(loading, position, &result);
     }
     return NULL;
 }
 
-static void load_on_every_core(Loading *loading)
+static void load_on_every_core(FleetLoading *loading)
 {
     cpu_set_t allowed;
     size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
@@ -166,23 +167,23 @@ static void load_on_every_core(Loading *loading)
         pthread_join(helpers[--started], NULL);
 }
 
-static Report *change_between(Report *first, Report *last, const Loading *loading)
+static Report *change_between(Report *first, Report *last, const FleetLoading *loading)
 {
     baseline_attach(last, first);
     report_set_command(last, "compare");
-    member_set_number(report_section(last, SECTION_BASELINE), "reports", loading->loaded);
-    const json_t *skipped = json_object_get(loading->summary.section, "skipped");
+    member_set_number(report_section(last, SECTION_BASELINE), BASELINE_REPORTS, loading->loaded);
+    const json_t *skipped = json_object_get(loading->writer.section, FLEET_SKIPPED);
     if (skipped)
-        member_set(report_section(last, SECTION_FLEET), "skipped", json_deep_copy(skipped));
+        member_set(report_section(last, SECTION_FLEET), FLEET_SKIPPED, json_deep_copy(skipped));
     return last;
 }
 
 bool inputs_load(const Strings *files, Comparison *comparison, Error *error)
 {
-    Loading loading = {
+    FleetLoading loading = {
         .files = files,
         .fleet = comparison->fleet,
-        .summary = summary_start(comparison->fleet),
+        .writer = fleet_writer_start(comparison->fleet),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .turn_passed = PTHREAD_COND_INITIALIZER,
     };
@@ -190,7 +191,7 @@ bool inputs_load(const Strings *files, Comparison *comparison, Error *error)
     if (loading.last)
         comparison->change = change_between(loading.first, loading.last, &loading);
     report_free(loading.first);
-    summary_end(&loading.summary);
+    fleet_writer_end(&loading.writer);
     return loading.loaded > 0 ||
            fail(error, "None of the files could be used. %s", loading.first_failure.message);
 }

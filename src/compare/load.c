@@ -7,7 +7,7 @@
 Report *machine_load(const char *path, Error *error)
 {
     Report *report = import_file(path, error);
-    if (!report || !member_known(json_object_get(report->sections, SECTION_FLEET), "machines"))
+    if (!report || !report_is_of_fleet(report))
         return report;
     report_free(report);
     fail(error, "%s is a comparison, not one machine's report; `gpuwhy explain` opens it.", path);

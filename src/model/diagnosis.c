@@ -126,6 +126,7 @@ const char *finding_cause_id(const Finding *finding)
 void finding_free(Finding *finding)
 {
     free(finding->unlisted_cause);
+    strings_clear(&finding->unlisted_caused_by);
     free(finding->summary);
     free(finding->fix);
     indices_clear(&finding->devices);
@@ -160,6 +161,7 @@ void diagnosis_clear(Diagnosis *diagnosis)
     free(diagnosis->ruled_out.items);
     free(diagnosis->not_checked.items);
     free(diagnosis->insights.items);
+    free(diagnosis->slow_figures.items);
     json_decref(diagnosis->plan);
     free(diagnosis->answer);
     free(diagnosis->next_step);

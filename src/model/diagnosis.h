@@ -24,6 +24,10 @@ typedef struct {
     double explains;     /* its share of the symptom's shortfall, 0 to 1, or NAN */
     double gain_seconds; /* what a fix could save a traced program, or NAN */
     bool ignored;        /* made a note by --ignore */
+    /* In a fleet: */
+    Strings unlisted_caused_by; /* the ids that only a later version knows */
+    bool repeats_another; /* another finding gives its cause, or says the same of more servers */
+    bool summary_in_evidence; /* its evidence begins with what its summary says */
 } Finding;
 
 typedef struct {
@@ -46,6 +50,12 @@ typedef struct {
     json_t *details; /* the same for scripts and charts, such as the steps of a curve */
 } Insight;
 
+/* A figure in which a fleet's GPU is below its like. */
+typedef struct {
+    size_t gpu; /* its position in Fleet.gpus */
+    FigureId figure;
+} SlowFigure;
+
 typedef struct {
     Verdict verdict;
     char *answer;    /* the sentence that leads the output */
@@ -55,6 +65,7 @@ typedef struct {
     LIST(RuledOut *) ruled_out;
     LIST(NotChecked *) not_checked;
     LIST(Insight *) insights;
+    LIST(SlowFigure) slow_figures; /* by GPU, then by figure */
     /* What follows from the topology, or NULL: {tree, paths, uplinks, affinity, assumptions, ring},
      * as docs/topology.md describes them. Like an insight's details it is made for drawing, and
      * never loaded, so renderers read it by key and need not check it. */

@@ -123,6 +123,8 @@ static json_t *finding_to_json(const Finding *finding)
     if (finding->hosts.count > 0)
         member_set(json, "hosts", strings_to_json(&finding->hosts));
     member_set(json, "caused_by", causes_to_json(&finding->caused_by));
+    FOR_EACH(id, finding->unlisted_caused_by)
+        member_append(json, "caused_by", value_of_text(id));
     put_text(json, "summary", finding->summary);
     member_set(json, "evidence", strings_to_json(&finding->evidence));
     put_text(json, "fix", finding->fix ? finding->fix : "");

@@ -1,10 +1,11 @@
 /* One rank on each server checks it; rank 0 saves and summarizes the reports as they come. */
 #include "base/file.h"
-#include "compare/summary.h"
+#include "compare/fleet_writer.h"
 #include "diagnose/diagnose.h"
 #include "model/anonymize.h"
 #include "model/json.h"
 #include "model/numbering.h"
+#include "model/sections/fleet.h"
 #include "mpi/steps.h"
 
 #include <ctype.h>
@@ -19,7 +20,7 @@
 typedef struct {
     const CheckPlan *plan;
     Report *report;
-    Summary summary;
+    FleetWriter writer;
     json_t *file_names;
     double seconds;
     Error *error;
@@ -33,8 +34,8 @@ bool prepare_save_dir(const char *path, Error *error)
     return file_check_writable(example, error);
 }
 
-/* Without names, the numbers are those that the comparison's aliases will have: its list of ranks
- * names the servers first, whatever the order in which their reports come. */
+/* Under --anonymize a file is named by its server's number. The comparison's aliases get the same
+ * numbers, since its list of ranks comes before the reports. */
 static char *path_for(Gathering *gathering, const Member *member)
 {
     AUTO_FREE char *name = gathering->plan->anonymize ? text_format("host-%d", member->server + 1)
@@ -99,15 +100,15 @@ static void take_report(Team *team, int rank, const json_t *reply, void *context
     else
         machine = report_from_json(json_object_get(reply, "report"), &error);
     if (!machine) {
-        summary_skip(&gathering->summary, "host_name", member->host, error.message);
+        fleet_writer_skip(&gathering->writer, SERVER_HOST_NAME, member->host, error.message);
         return;
     }
-    summary_judge(machine, gathering->report);
+    judge_alone(machine, gathering->report);
     if (gathering->plan->save_dir)
         save(gathering, machine, member);
     member->gpus = fit_gpus(machine);
     text_assign(&machine->host_name, member->host);
-    summary_add(&gathering->summary, machine, NULL);
+    fleet_writer_add(&gathering->writer, machine, NULL);
 }
 
 void check_servers(Team *team, const CheckPlan *plan, Report *report, Error *error)
@@ -115,7 +116,7 @@ void check_servers(Team *team, const CheckPlan *plan, Report *report, Error *err
     Gathering gathering = {
         .plan = plan,
         .report = report,
-        .summary = summary_start(report),
+        .writer = fleet_writer_start(report),
         .file_names = json_object(),
         .seconds = plan->seconds + fmax(WINDING_UP_SECONDS, WINDING_UP_SHARE * plan->seconds),
         .error = error,
@@ -128,8 +129,8 @@ void check_servers(Team *team, const CheckPlan *plan, Report *report, Error *err
 
     for (int rank = 0; rank < team->size; rank++)
         if (team->members[rank].first == rank && team->members[rank].lost)
-            summary_skip(&gathering.summary, "host_name", team->members[rank].host,
-                         "Its rank sent no report.");
-    summary_end(&gathering.summary);
+            fleet_writer_skip(&gathering.writer, SERVER_HOST_NAME, team->members[rank].host,
+                              "Its rank sent no report.");
+    fleet_writer_end(&gathering.writer);
     json_decref(gathering.file_names);
 }

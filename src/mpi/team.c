@@ -1,6 +1,6 @@
 #include "mpi/team.h"
 
-#include "model/sections/comparison.h"
+#include "model/sections/network.h"
 #include "mpi/message.h"
 
 #include <mpi.h>
@@ -24,8 +24,8 @@ json_t *team_order(Team *team, int rank, const char *name)
 void team_lose(Team *team, int rank)
 {
     team->members[rank].lost = team->disturbed = true;
-    member_set_text(json_array_get(json_object_get(team->section, "ranks"), (size_t)rank),
-                    "lost_in", team->step);
+    member_set_text(json_array_get(json_object_get(team->section, NETWORK_RANKS), (size_t)rank),
+                    RANK_LOST_IN, team->step);
 }
 
 /* Idle ranks are told too, so that silence always means that rank 0 is gone. */
@@ -139,7 +139,7 @@ static void name_library(json_t *section)
     if (MPI_Get_library_version(version, &length) != MPI_SUCCESS)
         return;
     version[strcspn(version, ",\n")] = '\0';
-    member_set_text(section, "library", version);
+    member_set_text(section, NETWORK_LIBRARY, version);
 }
 
 void team_assemble(Team *team, Report *report)
@@ -150,7 +150,7 @@ void team_assemble(Team *team, Report *report)
     json_auto_t *hellos = json_array();
     for (int rank = 0; rank < team->size; rank++) {
         team->members[rank].first = -1;
-        member_append(team->section, "ranks", json_object());
+        member_append(team->section, NETWORK_RANKS, json_object());
         json_array_append_new(hellos, json_null());
         team_order(team, rank, ORDER_HELLO);
     }
@@ -160,8 +160,8 @@ void team_assemble(Team *team, Report *report)
     for (int rank = 0; rank < team->size; rank++) {
         if (!team->members[rank].lost)
             enrol(team, rank, json_array_get(hellos, (size_t)rank), &roll);
-        member_set_text(json_array_get(json_object_get(team->section, "ranks"), (size_t)rank),
-                        "host_name", team->members[rank].host);
+        member_set_text(json_array_get(json_object_get(team->section, NETWORK_RANKS), (size_t)rank),
+                        RANK_HOST_NAME, team->members[rank].host);
     }
     json_decref(roll.latest);
     json_decref(roll.uses);

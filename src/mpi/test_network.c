@@ -37,22 +37,24 @@ static Indices participants(const Team *team)
 static void take_pair_reply(Team *team, int rank, const json_t *reply, void *context)
 {
     json_t *record = ((Pairing *)context)->records[rank];
-    member_set_number(record, "latency_us", member_number(reply, "latency_us"));
-    member_set_number(record, "bandwidth", member_number(reply, "bandwidth"));
-    member_set_number(record, "cpu_wait",
-                      fmax(member_number(record, "cpu_wait"), member_number(reply, "cpu_wait")));
-    member_set_text(record, "failure", member_text(reply, "failure"));
+    member_set_number(record, PAIR_TEST_LATENCY_US, member_number(reply, "latency_us"));
+    member_set_number(record, PAIR_TEST_BANDWIDTH, member_number(reply, "bandwidth"));
+    member_set_number(
+        record, PAIR_TEST_CPU_WAIT,
+        fmax(member_number(record, PAIR_TEST_CPU_WAIT), member_number(reply, "cpu_wait")));
+    member_set_text(record, PAIR_TEST_FAILURE, member_text(reply, "failure"));
     team->disturbed |= member_known(reply, "failure");
 }
 
 static void order_pair(Pairing *pairing, RankPair pair)
 {
-    json_t *record = json_pack("{s[ii]si}", "ranks", pair.a, pair.b, "round", pairing->round);
+    json_t *record =
+        json_pack("{s[ii]si}", PAIR_TEST_RANKS, pair.a, pair.b, PAIR_TEST_ROUND, pairing->round);
     if (pairing->on_gpu)
-        member_set_flag(record, "on_gpu", true);
+        member_set_flag(record, PAIR_TEST_ON_GPU, true);
     if (pairing->retest)
-        member_set_flag(record, "retest", true);
-    member_append(pairing->team->section, "pairs", record);
+        member_set_flag(record, PAIR_TEST_RETEST, true);
+    member_append(pairing->team->section, NETWORK_PAIRS, record);
     for (int side = 0; side < 2; side++) {
         int rank = side ? pair.b : pair.a;
         json_t *order = team_order(pairing->team, rank, ORDER_PAIR);
@@ -86,7 +88,8 @@ static void run_pass(Pairing *pairing, RankPairs wanted)
 
 static RankPairs untested_hops(const Team *team)
 {
-    AUTO_NETWORK Network network = network_read(team->section, false);
+    AUTO_NETWORK_TESTS NetworkTests tests = network_tests_read(team->section);
+    AUTO_NETWORK Network network = network_assess(&tests, false);
     AUTO_INDICES Indices ring = participants(team);
     RankPairs hops = {0};
     for (size_t i = 0; ring.count > 2 && i < ring.count; i++) {
@@ -107,7 +110,8 @@ static void test_pairs(Team *team, const Indices *ranks, bool on_gpu)
         run_pass(&pairing, untested_hops(team));
     pairing.retest = true;
     for (int pass = 0; pass < RETEST_PASSES; pass++) {
-        AUTO_NETWORK Network network = network_read(team->section, on_gpu);
+        AUTO_NETWORK_TESTS NetworkTests tests = network_tests_read(team->section);
+        AUTO_NETWORK Network network = network_assess(&tests, on_gpu);
         run_pass(&pairing, network_retests(&network));
     }
 }
@@ -115,18 +119,18 @@ static void test_pairs(Team *team, const Indices *ranks, bool on_gpu)
 /* An all-reduce takes as long as its slowest rank. */
 static void take_reduction(Team *team, int rank, const json_t *reply, void *key)
 {
-    json_t *allreduce = json_object_get(team->section, "allreduce");
+    json_t *allreduce = json_object_get(team->section, NETWORK_ALLREDUCE);
     member_set_number(allreduce, key,
                       fmax(member_number(allreduce, key), member_number(reply, "seconds")));
-    member_set_text(allreduce, "failure", member_text(reply, "failure"));
+    member_set_text(allreduce, ALLREDUCE_TEST_FAILURE, member_text(reply, "failure"));
     if (member_is_true(reply, "wrong"))
-        member_append(allreduce, "wrong_ranks", json_integer(rank));
+        member_append(allreduce, ALLREDUCE_TEST_WRONG_RANKS, json_integer(rank));
     team->disturbed |= member_known(reply, "failure");
 }
 
 static bool reduce(Team *team, const char *step, char *key)
 {
-    json_t *allreduce = json_object_get(team->section, "allreduce");
+    json_t *allreduce = json_object_get(team->section, NETWORK_ALLREDUCE);
     AUTO_INDICES Indices silent =
         team_try_step(team, step, team->exchange_seconds, take_reduction, key);
     /* Inside the library's call a stuck rank cannot be told from those that wait for it. */
@@ -134,10 +138,10 @@ static bool reduce(Team *team, const char *step, char *key)
         if (step != library_step)
             team_lose(team, rank);
     if (silent.count > 0)
-        member_set_text(allreduce, "failure", "some ranks did not finish in time");
-    if (member_known(allreduce, "failure"))
+        member_set_text(allreduce, ALLREDUCE_TEST_FAILURE, "some ranks did not finish in time");
+    if (member_known(allreduce, ALLREDUCE_TEST_FAILURE))
         json_object_del(allreduce, key);
-    return !member_known(allreduce, "failure");
+    return !member_known(allreduce, ALLREDUCE_TEST_FAILURE);
 }
 
 static void order_reduction(Team *team, const Indices *ring, const char *name)
@@ -157,18 +161,18 @@ static void test_allreduce(Team *team)
     if (ring.count < 2 || workers_interrupted())
         return;
     json_t *allreduce = json_object();
-    member_set(allreduce, "ranks", indices_to_json(&ring));
-    member_set_number(allreduce, "bytes", ALLREDUCE_BYTES);
-    member_set(team->section, "allreduce", allreduce);
+    member_set(allreduce, ALLREDUCE_TEST_RANKS, indices_to_json(&ring));
+    member_set_number(allreduce, ALLREDUCE_TEST_BYTES, ALLREDUCE_BYTES);
+    member_set(team->section, NETWORK_ALLREDUCE, allreduce);
     order_reduction(team, &ring, ORDER_RING);
     /* The library's call needs every rank of the job. */
-    if (!reduce(team, "the ring all-reduce", "ring_seconds") || team->disturbed)
+    if (!reduce(team, "the ring all-reduce", ALLREDUCE_TEST_RING_SECONDS) || team->disturbed)
         return;
     order_reduction(team, &ring, ORDER_ALLREDUCE);
     for (int rank = 0; rank < team->size; rank++)
         if (!team->members[rank].order)
             team_order(team, rank, ORDER_ALLREDUCE);
-    reduce(team, library_step, "library_seconds");
+    reduce(team, library_step, ALLREDUCE_TEST_LIBRARY_SECONDS);
 }
 
 static void take_opened(Team *team, int rank, const json_t *reply, void *context)
@@ -210,13 +214,13 @@ void test_network(Team *team)
         return;
     test_pairs(team, &ranks, false);
     test_allreduce(team);
-    member_set_text(team->section, "gpu_buffers_skipped", test_gpu_buffers(team));
+    member_set_text(team->section, NETWORK_GPU_BUFFERS_SKIPPED, test_gpu_buffers(team));
 }
 
 void record_stall(Team *team)
 {
     if (team->step == library_step)
-        member_set_text(json_object_get(team->section, "allreduce"), "failure",
+        member_set_text(json_object_get(team->section, NETWORK_ALLREDUCE), ALLREDUCE_TEST_FAILURE,
                         "MPI_Allreduce did not return in time");
     else
         team_lose(team, 0);

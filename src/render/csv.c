@@ -1,6 +1,6 @@
 #include "render/csv.h"
 
-#include "diagnose/fleet/fleet.h"
+#include "model/sections/fleet.h"
 
 #include <string.h>
 
@@ -39,52 +39,55 @@ static void add_header(Text *table)
 {
     text_add(table, "host,file,time,verdict,gpu,name,uuid,bus_id,link,driver,vbios,kernel,"
                     "findings,slow_in,");
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++)
-        text_add(table, "%s (%s),", figure_catalog[fleet_figures[figure].id].id,
-                 fleet_figures[figure].unit);
+    FOR_EACH_COMPARED_FIGURE(figure)
+    text_add(table, "%s (%s),", figure_catalog[figure].id, figure_catalog[figure].unit);
     end_row(table);
 }
 
-static void add_findings(Text *row, const Fleet *fleet, const Server *server, const FleetGpu *gpu)
+static void add_findings(Text *row, const FleetServer *server, const FleetGpu *gpu)
 {
     AUTO_STRINGS Strings causes = {0};
-    const json_t *findings = json_object_get(server->json, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *finding = json_array_get(findings, i);
-        const json_t *type = fleet_finding_type(fleet, finding);
-        if (type && !member_is_true(type, "ignored") &&
-            (!gpu || fleet_finding_covers(finding, gpu->index)))
-            strings_add_once(&causes, member_text(type, "cause"));
-    }
+    FOR_EACH(finding, server->findings)
+        if (!finding.type->ignored && (!gpu || server_finding_covers(&finding, gpu->index)))
+            strings_add_once(&causes, finding.type->id);
     add_names(row, &causes);
 }
 
 /* `gpu` may be NULL. */
-static void add_row(Text *table, const Fleet *fleet, const Server *server, const FleetGpu *gpu)
+static void add_row(Text *table, const FleetServer *server, const FleetGpu *gpu,
+                    const Strings *slow_in)
 {
-    const FleetGpu *card = gpu ? gpu : &(FleetGpu){0};
+    const FleetGpu *card = gpu ? gpu : &(FleetGpu){.kind = &(GpuKind){0}};
     add_text(table, server->label);
-    add_text(table, member_text(server->json, "file"));
-    add_text(table, member_text(server->json, "time"));
-    add_text(table, member_text(server->json, "verdict"));
+    add_text(table, server->file);
+    add_text(table, server->time);
+    add_text(table, server->verdict);
     text_add(table, gpu ? "%d," : ",", card->index);
-    add_text(table, card->name);
+    add_text(table, card->kind->name);
     add_text(table, card->uuid);
     add_text(table, card->bus_id);
-    add_text(table, card->link);
-    add_text(table, fact_text(server->json, HOST_DRIVER_VERSION));
-    add_text(table, card->traits[TRAIT_VBIOS]);
-    add_text(table, fact_text(server->json, HOST_KERNEL));
-    add_findings(table, fleet, server, gpu);
-
-    AUTO_STRINGS Strings slow = {0};
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++)
-        if (gpu_is_slow_in(card, figure))
-            strings_add(&slow, figure_catalog[fleet_figures[figure].id].id);
-    add_names(table, &slow);
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++)
-        text_add(table, card->values[figure] > 0 ? "%.6g," : ",", card->values[figure]);
+    add_text(table, card->kind->link);
+    add_text(table, server->driver);
+    add_text(table, card->kind->vbios);
+    add_text(table, server->kernel);
+    add_findings(table, server, gpu);
+    add_names(table, slow_in);
+    FOR_EACH_COMPARED_FIGURE(figure)
+    {
+        double value = fleet_value(&card->values, figure);
+        text_add(table, known(value) ? "%.6g," : ",", value);
+    }
     end_row(table);
+}
+
+/* The slow figures are in the order of the GPUs, so `next` only ever moves on. */
+static Strings take_slow_figures(const Diagnosis *diagnosis, size_t gpu, size_t *next)
+{
+    Strings ids = {0};
+    const SlowFigure *slow = diagnosis->slow_figures.items;
+    for (; *next < diagnosis->slow_figures.count && slow[*next].gpu == gpu; ++*next)
+        strings_add(&ids, figure_catalog[slow[*next].figure].id);
+    return ids;
 }
 
 char *render_csv(const Report *report)
@@ -92,12 +95,15 @@ char *render_csv(const Report *report)
     AUTO_FLEET Fleet fleet = fleet_read(report);
     Text table = {0};
     add_header(&table);
-    for (const Server *server = fleet.servers; server < fleet.servers + fleet.server_count;
+    size_t gpu = 0, next_slow = 0;
+    for (const FleetServer *server = fleet.servers; server < fleet.servers + fleet.server_count;
          server++) {
-        for (size_t i = 0; i < server->gpu_count; i++)
-            add_row(&table, &fleet, server, &server->gpus[i]);
+        for (size_t i = 0; i < server->gpu_count; i++) {
+            AUTO_STRINGS Strings slow_in = take_slow_figures(&report->diagnosis, gpu++, &next_slow);
+            add_row(&table, server, &server->gpus[i], &slow_in);
+        }
         if (server->gpu_count == 0)
-            add_row(&table, &fleet, server, NULL);
+            add_row(&table, server, NULL, &(Strings){0});
     }
     return text_take(&table);
 }

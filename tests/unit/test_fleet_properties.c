@@ -1,6 +1,6 @@
 /* Random, noisy fleets with one pattern planted, or none. The card is a made-up one without limits,
  * so only the comparison can find anything. Each trial's number picks its random sequence. */
-#include "compare/summary.h"
+#include "compare/fleet_writer.h"
 #include "diagnose/diagnose.h"
 #include "diagnose/fleet/figures.h"
 #include "support/unit.h"
@@ -18,7 +18,7 @@ typedef struct {
     unsigned short random[3];
     Plant plant;
     int servers, gpus, server, position, version, bad_servers;
-    const FleetFigure *figure;
+    FigureId figure;
     double noise; /* as a share of each figure's margin */
     double share; /* of its speed that a slow GPU keeps */
     Strings slow_hosts;
@@ -48,10 +48,10 @@ static Trial new_trial(int number, Plant plant)
     trial.version = below(&trial, VERSIONS);
     trial.bad_servers = 4 + below(&trial, trial.servers - 7);
     do
-        trial.figure = &fleet_figures[below(&trial, FLEET_FIGURE_COUNT)];
-    while (trial.figure->symptom >= SYMPTOM_PEER);
+        trial.figure = (FigureId)below(&trial, FIGURE_COUNT);
+    while (!figure_catalog[trial.figure].in_fleet || figure_is_between_gpus(trial.figure));
     trial.noise = 0.03 + 0.1 * erand48(trial.random);
-    trial.share = pow(1 - trial.figure->margin, 2.5 + 3 * erand48(trial.random));
+    trial.share = pow(1 - figure_margin(trial.figure, false), 2.5 + 3 * erand48(trial.random));
     return trial;
 }
 
@@ -66,14 +66,18 @@ static bool is_planted(const Trial *trial, int server, int gpu)
 
 static void add_figures(Trial *trial, Report *machine, int server, int gpu, double server_luck)
 {
-    for (const FleetFigure *figure = fleet_figures; figure->symptom < SYMPTOM_PEER; figure++) {
-        double speed = exp(trial->noise * figure->margin * (normal(trial) + server_luck / 2));
+    FOR_EACH_COMPARED_FIGURE(figure)
+    {
+        if (figure_is_between_gpus(figure))
+            continue;
+        double speed =
+            exp(trial->noise * figure_margin(figure, false) * (normal(trial) + server_luck / 2));
         if (figure == trial->figure && is_planted(trial, server, gpu)) {
             speed *= trial->share;
             strings_add_once(&trial->slow_hosts, machine->host_name);
         }
-        report_measure(machine, figure->id, gpu,
-                       figure->lower_is_better ? 0.1 / speed : 50 * speed);
+        report_measure(machine, figure, gpu,
+                       figure_catalog[figure].better == LOWER_IS_BETTER ? 0.1 / speed : 50 * speed);
     }
 }
 
@@ -101,12 +105,12 @@ static Report *new_machine(Trial *trial, int server)
 static Report *compared(Trial *trial)
 {
     Report *report = report_new("compare");
-    Summary summary = summary_start(report);
+    FleetWriter writer = fleet_writer_start(report);
     for (int server = 0; server < trial->servers; server++) {
         AUTO_REPORT Report *machine = new_machine(trial, server);
-        summary_add(&summary, machine, NULL);
+        fleet_writer_add(&writer, machine, NULL);
     }
-    summary_end(&summary);
+    fleet_writer_end(&writer);
     diagnose(report);
     return report;
 }
@@ -122,7 +126,7 @@ static void expect_only(const Trial *trial, const Diagnosis *diagnosis, CauseId 
         FOR_EACH(host, trial->slow_hosts)
             assert_true(strings_contain(&finding->hosts, host));
         if (trial->plant == PLANT_VERSION) {
-            assert_mentions(finding->summary, version_words[trial->version]);
+            assert_mentions(finding->writer, version_words[trial->version]);
         } else {
             assert_int_equal(finding->devices.count, 1);
             assert_int_equal(finding->devices.items[0], trial->position);

@@ -48,7 +48,8 @@ static Report *judged(int count, Plant plant)
     }
     for (size_t round = 0; round < schedule_round_count(ranks.count); round++)
         measure(section, schedule_round(&ranks, round), &plant, false);
-    AUTO_NETWORK Network network = network_read(section, false);
+    AUTO_NETWORK_TESTS NetworkTests tests = network_tests_read(section);
+    AUTO_NETWORK Network network = network_assess(&tests, false);
     measure(section, network_retests(&network), &plant, true);
     diagnose(report);
     return report;

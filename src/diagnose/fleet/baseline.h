@@ -7,7 +7,7 @@
 void baseline_attach(Report *report, const Report *baseline);
 
 /* A judged report in the shape of the "baseline" section. */
-json_t *baseline_snapshot(const Report *report);
+json_t *baseline_section_of(const Report *report);
 
 typedef enum {
     KIN_NONE,

@@ -50,9 +50,9 @@ static void list_variables(Change *change, const json_t *before, const json_t *a
 typedef struct {
     char *clause;
     Indices devices;
-} Shared;
+} SharedClause;
 
-typedef LIST(Shared) SharedClauses;
+typedef LIST(SharedClause) SharedClauses;
 
 /* Takes over `clause`, which may be NULL. */
 static void share(SharedClauses *clauses, char *clause, int device)
@@ -63,7 +63,7 @@ static void share(SharedClauses *clauses, char *clause, int device)
     while (i < clauses->count && !text_equal(clauses->items[i].clause, clause))
         i++;
     if (i == clauses->count)
-        LIST_ADD(*clauses, (Shared){.clause = clause});
+        LIST_ADD(*clauses, (SharedClause){.clause = clause});
     else
         free(clause);
     indices_add_once(&clauses->items[i].devices, device);
@@ -72,20 +72,19 @@ static void share(SharedClauses *clauses, char *clause, int device)
 static void list_gpu_facts(Change *change)
 {
     SharedClauses clauses = {0};
-    const json_t *gpus = json_object_get(change->after, "gpus");
-    for (size_t i = 0; i < json_array_size(gpus); i++) {
-        const json_t *gpu = json_array_get(gpus, i), *past = counterpart_of(change, gpu);
-        int device = member_int(gpu, "index", 0);
-        bool same_card = member_number(past, "index_now") == device;
-        if (!same_card && member_is_true(past, "replaced"))
+    const BaselineGpu *gpus = change->after->gpus.items;
+    for (size_t i = 0; i < change->after->gpus.count; i++) {
+        const BaselineGpu *gpu = &gpus[i], *past = counterpart_of(change, gpu);
+        if (!past)
+            continue;
+        int device = gpu->index;
+        bool same_card = past->index_now == device;
+        if (!same_card && past->replaced)
             share(&clauses, text_copy("a new card"), device);
-        if (!same_card && !snapshot_same_model(gpu, past))
+        if (!same_card && !same_model(gpu, past))
             continue;
         for (const WatchedFact *fact = watched_gpu_facts; fact->id; fact++)
-            share(&clauses,
-                  watched_difference(fact, json_object_get(past, "facts"),
-                                     json_object_get(gpu, "facts")),
-                  device);
+            share(&clauses, watched_difference(fact, past->facts, gpu->facts), device);
     }
     FOR_EACH(shared, clauses) {
         AUTO_FREE char *devices = indices_describe(&shared.devices);
@@ -98,8 +97,7 @@ static void list_gpu_facts(Change *change)
 
 void list_changed_facts(Change *change)
 {
-    const json_t *before = json_object_get(change->before, "host");
-    const json_t *after = json_object_get(change->after, "host");
+    const Facts *before = change->before->host, *after = change->after->host;
     list_gpu_facts(change);
     for (const WatchedFact *fact = watched_host_facts; fact->id; fact++) {
         char *clause = watched_difference(fact, before, after);

@@ -51,38 +51,41 @@ void distribution_name_outlier(Insight *insight, const char *host, int device, d
     member_append(insight->details, "outliers", outlier);
 }
 
-static void describe_group(const Group *group, Diagnosis *diagnosis)
+static void describe_group(const LikeGroup *group, Diagnosis *diagnosis)
 {
-    const FleetFigure *figure = &fleet_figures[group->figure];
-    const FleetGpu *best = group->gpus[group->count - 1];
+    const Figure *figure = &figure_catalog[group->figure];
+    Likeness needed = figure_likeness(group->figure);
+    const FleetGpu *best = group->gpus[group->count - 1]->card;
+    const GpuKind *kind = best->kind;
     AUTO_TEXT Text likeness = {0};
-    if (figure->likeness >= LIKE_LINK && best->link)
-        text_add(&likeness, ", %s", best->link);
-    if (figure->likeness >= LIKE_POSITION)
+    if (needed >= LIKE_LINK && kind->link)
+        text_add(&likeness, ", %s", kind->link);
+    if (needed >= LIKE_POSITION)
         text_add(&likeness, ", GPU %d", best->index);
-    AUTO_FREE char *name = text_format("%s%s", best->name, text_view(&likeness));
+    AUTO_FREE char *name = text_format("%s%s", kind->name, text_view(&likeness));
 
     AUTO_FREE double *values = alloc_zeroed(group->count, sizeof *values);
     for (size_t i = 0; i < group->count; i++)
-        values[i] = group->gpus[i]->values[group->figure];
+        values[i] = fleet_value(&group->gpus[i]->card->values, group->figure);
     Insight *insight = distribution_describe(
-        &(Distribution){figure_catalog[figure->id].id, figure->title, figure->unit, name,
-                        figure->lower_is_better, figure->headline, group->typical, group->threshold,
-                        best->limits[group->figure], values, group->count, group->slow_count},
+        &(Distribution){figure->id, figure->label, figure->unit, name,
+                        figure->better == LOWER_IS_BETTER, figure_is_headline(group->figure),
+                        group->typical, group->threshold, fleet_value(&kind->limits, group->figure),
+                        values, group->count, group->slow_count},
         diagnosis);
-    member_set_text(insight->details, "model", best->name);
-    member_set_text(insight->details, "symptom",
-                    cause_catalog[fleet_symptoms[figure->symptom].cause].id);
-    if (figure->likeness == LIKE_LINK)
-        member_set_text(insight->details, "link", best->link);
+    member_set_text(insight->details, "model", kind->name);
+    member_set_text(insight->details, "symptom", cause_catalog[figure->symptom].id);
+    if (needed == LIKE_LINK)
+        member_set_text(insight->details, "link", kind->link);
     for (size_t i = 0; i < group->slow_count && i < DISTRIBUTION_MOST_OUTLIERS; i++)
-        distribution_name_outlier(insight, group->gpus[i]->server->label,
-                                  figure->whole_server ? NO_DEVICE : group->gpus[i]->index,
+        distribution_name_outlier(insight, group->gpus[i]->card->server->label,
+                                  figure_is_of_server(group->figure) ? NO_DEVICE
+                                                                     : group->gpus[i]->card->index,
                                   values[i]);
 }
 
-void describe_distributions(const Fleet *fleet, Diagnosis *diagnosis)
+void describe_distributions(const FleetRanking *ranking, Diagnosis *diagnosis)
 {
-    FOR_EACH(group, fleet->groups)
+    FOR_EACH(group, ranking->groups)
         describe_group(group, diagnosis);
 }

@@ -8,38 +8,18 @@
 /* Drivers disagree about the width of HBM, so only narrower buses tell models apart. */
 #define NARROWEST_HBM_BITS 1024
 
-const SymptomName fleet_symptoms[SYMPTOM_COUNT] = {
-    [SYMPTOM_MEMORY] = {CAUSE_SLOW_MEMORY, "memory"},
-    [SYMPTOM_COMPUTE] = {CAUSE_SLOW_COMPUTE, "arithmetic"},
-    [SYMPTOM_HOST_COPY] = {CAUSE_SLOW_HOST_COPY, "host copies"},
-    [SYMPTOM_LAUNCH] = {CAUSE_SLOW_LAUNCH, "launches"},
-    [SYMPTOM_PEER] = {CAUSE_SLOW_PEER_PATH, "copies between GPUs"},
-    [SYMPTOM_COLLECTIVE] = {CAUSE_SLOW_COLLECTIVE, "all-reduce"},
-};
-
-#define MEMORY(id, title) id, title, "GB/s", FLEET_MEMORY_MARGIN, SYMPTOM_MEMORY, LIKE_MODEL
-#define COMPUTE(id, title, margin) id, title, "TFLOP/s", margin, SYMPTOM_COMPUTE, LIKE_MODEL
-#define PINNED(id, title) id, title, "GB/s", FLEET_LINK_MARGIN, SYMPTOM_HOST_COPY, LIKE_LINK
-#define PAGEABLE(id, title) id, title, "GB/s", FLEET_HOST_MARGIN, SYMPTOM_HOST_COPY, LIKE_HOST
-
-const FleetFigure fleet_figures[FLEET_FIGURE_COUNT] = {
-    {MEMORY(FIGURE_MEMORY_READ, "memory read"), .headline = false},
-    {MEMORY(FIGURE_MEMORY_WRITE, "memory write"), .headline = false},
-    {MEMORY(FIGURE_MEMORY_COPY, "memory copy"), .headline = true},
-    {MEMORY(FIGURE_MEMORY_TRIAD, "memory triad"), .headline = false},
-    {COMPUTE(FIGURE_COMPUTE_FP32, "fp32", FLEET_COMPUTE_MARGIN), .headline = true},
-    {COMPUTE(FIGURE_COMPUTE_FP64, "fp64", FLEET_COMPUTE_MARGIN), .headline = false},
-    {COMPUTE(FIGURE_COMPUTE_TENSOR, "tensor", FLEET_TENSOR_MARGIN), .headline = false},
-    {PINNED(FIGURE_HOST_TO_DEVICE, "host to GPU"), .headline = true},
-    {PINNED(FIGURE_HOST_FROM_DEVICE, "GPU to host"), .headline = false},
-    {PAGEABLE(FIGURE_HOST_TO_DEVICE_PAGEABLE, "pageable to GPU"), .headline = false},
-    {PAGEABLE(FIGURE_HOST_FROM_DEVICE_PAGEABLE, "pageable to host"), .headline = false},
-    {FIGURE_LAUNCH_QUEUED, "launch", "us", FLEET_HOST_MARGIN, SYMPTOM_LAUNCH, LIKE_HOST,
-     .lower_is_better = true},
-    {FIGURE_PEER_COPY, "GPU to GPU", "GB/s", FLEET_LINK_MARGIN, SYMPTOM_PEER, LIKE_POSITION,
-     .headline = false},
-    {FIGURE_COLLECTIVE_BUS_BANDWIDTH, "all-reduce", "GB/s", FLEET_LINK_MARGIN, SYMPTOM_COLLECTIVE,
-     LIKE_HOST, .whole_server = true},
+static const struct {
+    double margin;
+    Likeness likeness;
+} by_resource[RESOURCE_COUNT] = {
+    [RESOURCE_NONE] = {FLEET_HOST_MARGIN, LIKE_HOST},
+    [RESOURCE_MEMORY] = {FLEET_MEMORY_MARGIN, LIKE_MODEL},
+    [RESOURCE_LANES] = {FLEET_COMPUTE_MARGIN, LIKE_MODEL},
+    [RESOURCE_TENSOR_CORES] = {FLEET_TENSOR_MARGIN, LIKE_MODEL},
+    [RESOURCE_HOST_LINK] = {FLEET_LINK_MARGIN, LIKE_LINK},
+    [RESOURCE_CPU] = {FLEET_HOST_MARGIN, LIKE_HOST},
+    [RESOURCE_PEER_LINK] = {FLEET_LINK_MARGIN, LIKE_POSITION},
+    [RESOURCE_RING] = {FLEET_LINK_MARGIN, LIKE_HOST},
 };
 
 /* 0 for a variant that stands for something else; otherwise the plainest ranks highest. */
@@ -70,18 +50,20 @@ static double median_of_row(const Measurement *measurement, size_t row)
     return median;
 }
 
-static double value_for(const FleetFigure *figure, const Measurement *measurement, size_t position)
+static double value_for(const Measurement *measurement, size_t position)
 {
     if (measurement->matrix)
         return median_of_row(measurement, position);
-    bool own = figure->whole_server ? position == 0 : measurement->devices.count == 1;
+    bool own =
+        figure_is_of_server(measurement->figure) ? position == 0 : measurement->devices.count == 1;
     return own ? measurement->value : NAN;
 }
 
 static void name_method(GpuFigures *figures, const Measurement *const *chosen, const Device *device)
 {
     AUTO_STRINGS Strings tools = {0};
-    for (size_t i = 0; i < FLEET_FIGURE_COUNT; i++) {
+    FOR_EACH_COMPARED_FIGURE(i)
+    {
         const char *source = chosen[i] ? member_text(chosen[i]->params, "source") : NULL;
         if (source || (chosen[i] && device->backend))
             strings_add_once(&tools, source ? source : device->backend);
@@ -93,37 +75,64 @@ static void name_method(GpuFigures *figures, const Measurement *const *chosen, c
 GpuFigures figures_of(const Report *report, const Device *device)
 {
     GpuFigures figures = {0};
-    const Measurement *chosen[FLEET_FIGURE_COUNT] = {0};
-    for (size_t i = 0; i < FLEET_FIGURE_COUNT; i++)
-        figures.readings[i] = (FigureReading){NAN, NAN, NAN};
+    const Measurement *chosen[FIGURE_COUNT] = {0};
+    FOR_EACH_FIGURE(figure)
+        figures.readings[figure] = (FigureReading){NAN, NAN, NAN};
 
     FOR_EACH(measurement, report->measurements) {
+        FigureId figure = measurement->figure;
         int position = indices_find(&measurement->devices, device->index);
-        for (size_t i = 0; position >= 0 && i < FLEET_FIGURE_COUNT; i++) {
-            const FleetFigure *figure = &fleet_figures[i];
-            if (measurement->figure != figure->id ||
-                preference(measurement) <= (chosen[i] ? preference(chosen[i]) : 0))
-                continue;
-            double value = value_for(figure, measurement, (size_t)position);
-            if (value > 0) {
-                chosen[i] = measurement;
-                figures.readings[i] =
-                    (FigureReading){value, measurement->spread, measurement->limit};
-            }
+        if (position < 0 || !figure_catalog[figure].in_fleet ||
+            preference(measurement) <= (chosen[figure] ? preference(chosen[figure]) : 0))
+            continue;
+        double value = value_for(measurement, (size_t)position);
+        if (value > 0) {
+            chosen[figure] = measurement;
+            figures.readings[figure] =
+                (FigureReading){value, measurement->spread, measurement->limit};
         }
     }
     name_method(&figures, chosen, device);
     return figures;
 }
 
-double figure_ratio(const FleetFigure *figure, double value, double other)
+Likeness figure_likeness(FigureId figure)
 {
-    return figure->lower_is_better ? other / value : value / other;
+    return by_resource[figure_catalog[figure].resource].likeness;
 }
 
-double figure_margin(const FleetFigure *figure, bool is_cpu)
+double figure_margin(FigureId figure, bool is_cpu)
 {
-    return is_cpu ? fmax(figure->margin, FLEET_CPU_DEVICE_MARGIN) : figure->margin;
+    double margin = by_resource[figure_catalog[figure].resource].margin;
+    return is_cpu ? fmax(margin, FLEET_CPU_DEVICE_MARGIN) : margin;
+}
+
+bool figure_is_of_server(FigureId figure)
+{
+    return figure_catalog[figure].resource == RESOURCE_RING;
+}
+
+bool figure_is_between_gpus(FigureId figure)
+{
+    return figure_is_of_server(figure) || figure_catalog[figure].resource == RESOURCE_PEER_LINK;
+}
+
+bool figure_is_headline(FigureId figure)
+{
+    return figure_catalog[figure].in_fleet == FLEET_HEADLINE;
+}
+
+double figure_ratio(FigureId figure, double value, double other)
+{
+    return figure_catalog[figure].better == LOWER_IS_BETTER ? other / value : value / other;
+}
+
+const char *symptom_phrase(CauseId symptom)
+{
+    /* Its title leaves out "host", and a comparison also speaks of copies between GPUs. */
+    if (symptom == CAUSE_SLOW_HOST_COPY)
+        return "slow host copies";
+    return symptom ? cause_catalog[symptom].title : "slow figures";
 }
 
 ShortText figure_gap(double value, double other)

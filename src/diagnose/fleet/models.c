@@ -7,19 +7,19 @@
 #define MOST_COLUMNS 16
 #define MOST_SENTENCES 3
 
-static json_t *row_for(const ModelColumn *columns, size_t count, size_t figure)
+static json_t *row_for(const ModelColumn *columns, size_t count, FigureId figure)
 {
     size_t measured = 0;
     for (size_t i = 0; i < count; i++)
         measured += known(columns[i].values[figure]);
     if (measured < 2)
         return NULL;
-    const FleetFigure *about = &fleet_figures[figure];
+    const Figure *about = &figure_catalog[figure];
     json_t *row = json_object();
-    member_set_text(row, "figure", figure_catalog[about->id].id);
-    member_set_text(row, "title", about->title);
+    member_set_text(row, "figure", about->id);
+    member_set_text(row, "title", about->label);
     member_set_text(row, "unit", about->unit);
-    member_set_flag(row, "headline", about->headline);
+    member_set_flag(row, "headline", figure_is_headline(figure));
     for (size_t i = 0; i < count; i++) {
         double value = columns[i].values[figure];
         member_append(row, "values", value_of_number(value));
@@ -33,11 +33,12 @@ static json_t *row_for(const ModelColumn *columns, size_t count, size_t figure)
 static void say_ratios(Insight *insight, const ModelColumn *column, const ModelColumn *yardstick)
 {
     AUTO_STRINGS Strings parts = {0};
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++) {
+    FOR_EACH_COMPARED_FIGURE(figure)
+    {
         double ratio = column->values[figure] / yardstick->values[figure];
         double predicted = column->limits[figure] / yardstick->limits[figure];
-        if (fleet_figures[figure].headline && known(ratio) && known(predicted))
-            LIST_ADD(parts, text_format("%s %.2fx (predicted %.2fx)", fleet_figures[figure].title,
+        if (figure_is_headline(figure) && known(ratio) && known(predicted))
+            LIST_ADD(parts, text_format("%s %.2fx (predicted %.2fx)", figure_catalog[figure].label,
                                         ratio, predicted));
     }
     AUTO_FREE char *list = strings_join(&parts, ", ");
@@ -48,7 +49,8 @@ static void say_ratios(Insight *insight, const ModelColumn *column, const ModelC
 Insight *set_side_by_side(const ModelColumn *columns, size_t count, Diagnosis *diagnosis)
 {
     json_auto_t *rows = json_array();
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++) {
+    FOR_EACH_COMPARED_FIGURE(figure)
+    {
         json_t *row = row_for(columns, count, figure);
         if (row)
             json_array_append_new(rows, row);
@@ -68,12 +70,15 @@ Insight *set_side_by_side(const ModelColumn *columns, size_t count, Diagnosis *d
     return insight;
 }
 
-static double median_of_model(const Fleet *fleet, size_t model, size_t figure, bool of_limits)
+static double median_of_model(const FleetRanking *ranking, size_t model, FigureId figure,
+                              bool of_limits)
 {
     LIST(double) numbers = {0};
-    for (const FleetGpu *gpu = fleet->gpus; gpu < fleet->gpus + fleet->gpu_count; gpu++) {
-        double number = of_limits ? gpu->limits[figure] : gpu->values[figure];
-        if (gpu->model == model && gpu->counts && known(number))
+    for (const RankedGpu *gpu = ranking->gpus; gpu < ranking->gpus + ranking->fleet->gpu_count;
+         gpu++) {
+        double number =
+            fleet_value(of_limits ? &gpu->card->kind->limits : &gpu->card->values, figure);
+        if (gpu->card->kind->model == model && gpu->counts && known(number))
             LIST_ADD(numbers, number);
     }
     double median = numbers_median(numbers.items, numbers.count);
@@ -84,28 +89,28 @@ static double median_of_model(const Fleet *fleet, size_t model, size_t figure, b
 static size_t headline_count(const ModelColumn *column)
 {
     size_t count = 0;
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++)
-        count += fleet_figures[figure].headline && known(column->values[figure]);
+    FOR_EACH_COMPARED_FIGURE(figure)
+    count += figure_is_headline(figure) && known(column->values[figure]);
     return count;
 }
 
-Insight *compare_models(const Fleet *fleet, Diagnosis *diagnosis)
+Insight *compare_models(const FleetRanking *ranking, Diagnosis *diagnosis)
 {
-    if (fleet->model_count < 2)
-        return NULL;
+    const Fleet *fleet = ranking->fleet;
     ModelColumn columns[MOST_COLUMNS];
     AUTO_FREE bool *seen = alloc_zeroed(fleet->model_count, sizeof *seen);
     size_t count = 0;
     for (size_t i = 0; i < fleet->gpu_count && count < MOST_COLUMNS; i++) {
-        const FleetGpu *gpu = &fleet->gpus[i];
-        if (!gpu->counts || seen[gpu->model])
+        const RankedGpu *gpu = &ranking->gpus[i];
+        if (!gpu->counts || seen[gpu->card->kind->model])
             continue;
-        seen[gpu->model] = true;
-        ModelColumn column = {.name = gpu->name, .method = gpu->method};
+        seen[gpu->card->kind->model] = true;
+        ModelColumn column = {.name = gpu->card->kind->name, .method = gpu->card->kind->method};
         bool measured = false;
-        for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++) {
-            column.values[figure] = median_of_model(fleet, gpu->model, figure, false);
-            column.limits[figure] = median_of_model(fleet, gpu->model, figure, true);
+        FOR_EACH_COMPARED_FIGURE(figure)
+        {
+            column.values[figure] = median_of_model(ranking, gpu->card->kind->model, figure, false);
+            column.limits[figure] = median_of_model(ranking, gpu->card->kind->model, figure, true);
             measured |= known(column.values[figure]);
         }
         if (!measured)

@@ -5,65 +5,69 @@
 #include <stdlib.h>
 
 /* The link's width is judged like a figure, since pasted state has no others. */
-#define WIDTH_COLUMN FLEET_FIGURE_COUNT
+#define LINK_WIDTH FIGURE_COUNT
 #define NAMED_MOVES 4
 
 typedef struct {
-    const json_t *then, *now; /* the card */
-    const json_t *successor;  /* in its old slot now, or NULL */
-} Move;
+    const BaselineGpu *then, *now; /* the card */
+    const BaselineGpu *successor;  /* in its old slot now, or NULL */
+} CardMove;
 
-static double speed_of(const json_t *gpu, size_t column)
+static double speed_of(const BaselineGpu *gpu, FigureId figure)
 {
-    if (column == WIDTH_COLUMN)
-        return fact_number(json_object_get(gpu, "facts"), FACT_PCIE_WIDTH);
-    if (member_is_true(gpu, "gentle"))
+    if (figure == LINK_WIDTH)
+        return fact_number(gpu->facts, FACT_PCIE_WIDTH);
+    if (gpu->gentle)
         return NAN;
-    return figure_ratio(&fleet_figures[column], snapshot_reading(gpu, column).value, 1);
+    return figure_ratio(figure, gpu->readings[figure].value, 1);
 }
 
 /* Below this speed a card of its model is slow in this machine. */
-static double threshold_for(const Change *change, const Move *move, size_t column)
+static double threshold_for(const Change *change, const CardMove *move, FigureId figure)
 {
-    double best = speed_of(move->now, column);
-    const json_t *gpus = json_object_get(change->before, "gpus");
-    for (size_t i = 0; i < json_array_size(gpus) && i < REPORT_MAX_DEVICES; i++)
-        if (snapshot_same_model(json_array_get(gpus, i), move->then))
-            best = fmax(best, speed_of(json_array_get(gpus, i), column));
-    return best * (1 - (column == WIDTH_COLUMN ? FLEET_LINK_MARGIN : fleet_figures[column].margin));
+    double best = speed_of(move->now, figure);
+    const BaselineGpu *gpus = change->before->gpus.items;
+    for (size_t i = 0; i < change->before->gpus.count; i++)
+        if (same_model(&gpus[i], move->then))
+            best = fmax(best, speed_of(&gpus[i], figure));
+    return best * (1 - (figure == LINK_WIDTH ? FLEET_LINK_MARGIN : figure_margin(figure, false)));
 }
 
-/* The column in which the card was slowest before the move, or -1. */
-static int old_weakness(const Change *change, const Move *move)
+/* Its old speed over the threshold, or NAN if it cannot be followed across the move. */
+static double old_share(const Change *change, const CardMove *move, FigureId figure)
 {
-    int weakest = -1;
+    if (!known(speed_of(move->now, figure)))
+        return NAN;
+    return speed_of(move->then, figure) / threshold_for(change, move, figure);
+}
+
+/* The figure in which the card was slowest before the move, or else its width, or none. */
+static FigureId old_weakness(const Change *change, const CardMove *move)
+{
+    FigureId weakest = FIGURE_NONE;
     double lowest = 1;
-    bool measured_alike =
-        text_equal(member_text(move->then, "method"), member_text(move->now, "method"));
-    for (size_t column = measured_alike ? 0 : WIDTH_COLUMN; column <= WIDTH_COLUMN; column++) {
-        bool of_one_gpu = column == WIDTH_COLUMN || fleet_figures[column].symptom < SYMPTOM_PEER;
-        double share = speed_of(move->then, column) / threshold_for(change, move, column);
-        if (of_one_gpu && share < lowest && known(speed_of(move->now, column)) &&
-            (column < WIDTH_COLUMN || weakest < 0)) {
+    bool measured_alike = text_equal(move->then->method, move->now->method);
+    FOR_EACH_COMPARED_FIGURE(figure)
+    {
+        double share = old_share(change, move, figure);
+        if (measured_alike && !figure_is_between_gpus(figure) && share < lowest) {
             lowest = share;
-            weakest = (int)column;
+            weakest = figure;
         }
     }
-    return weakest;
+    return !weakest && old_share(change, move, LINK_WIDTH) < 1 ? LINK_WIDTH : weakest;
 }
 
-static char *settle(Change *change, const Move *move, size_t column)
+static char *settle(Change *change, const CardMove *move, FigureId figure)
 {
-    double threshold = threshold_for(change, move, column);
+    double threshold = threshold_for(change, move, figure);
     double successor_speed =
-        snapshot_same_model(move->successor, move->then) ? speed_of(move->successor, column) : NAN;
-    bool card_slow = speed_of(move->now, column) < threshold;
+        same_model(move->successor, move->then) ? speed_of(move->successor, figure) : NAN;
+    bool card_slow = speed_of(move->now, figure) < threshold;
     bool slot_slow = successor_speed < threshold;
-    int from = member_int(move->then, "index", 0), to = member_int(move->now, "index", 0);
-    AUTO_FREE char *trouble =
-        column == WIDTH_COLUMN
-            ? text_copy("a narrow link")
-            : text_format("slow %s", fleet_symptoms[fleet_figures[column].symptom].subject);
+    int from = move->then->index, to = move->now->index;
+    const char *trouble =
+        figure == LINK_WIDTH ? "a narrow link" : symptom_phrase(figure_catalog[figure].symptom);
     AUTO_FREE char *story = text_format("the card that had %s as GPU %d", trouble, from);
 
     const char *blame = card_slow == slot_slow ? NULL : card_slow ? "card" : "slot";
@@ -90,28 +94,27 @@ static char *settle(Change *change, const Move *move, size_t column)
 
 char *follow_moved_cards(Change *change)
 {
-    if (!member_is_true(change->before, "same_machine"))
+    if (!change->before->same_machine)
         return NULL;
     char *answer = NULL;
     size_t moves = 0;
-    const json_t *gpus = json_object_get(change->before, "gpus");
-    for (size_t i = 0; i < json_array_size(gpus) && i < REPORT_MAX_DEVICES; i++) {
-        Move move = {.then = json_array_get(gpus, i)};
-        move.now = snapshot_gpu(change->after, "index", member_int(move.then, "index_now", -1));
-        move.successor = snapshot_gpu_in_slot(change, change->after, move.then);
+    const BaselineGpu *gpus = change->before->gpus.items;
+    for (size_t i = 0; i < change->before->gpus.count; i++) {
+        CardMove move = {.then = &gpus[i]};
+        move.now = gpu_with_index(change->after, move.then->index_now);
+        move.successor = gpu_in_slot(change, change->after, move.then);
         if (!move.now || move.now == move.successor)
             continue;
-        int column = old_weakness(change, &move);
+        FigureId figure = old_weakness(change, &move);
         if (moves++ < NAMED_MOVES) {
-            const char *from = member_text(move.then, "bus_id"),
-                       *to = member_text(move.now, "bus_id");
+            const char *from = move.then->bus_id, *to = move.now->bus_id;
             insight_say(change->insight, "The card that was GPU %d (%s) is now GPU %d (%s).",
-                        member_int(move.then, "index", 0), from ? from : "no bus id",
-                        member_int(move.now, "index", 0), to ? to : "no bus id");
+                        move.then->index, from ? from : "no bus id", move.now->index,
+                        to ? to : "no bus id");
         }
-        if (column < 0)
+        if (!figure)
             continue;
-        char *verdict = settle(change, &move, (size_t)column);
+        char *verdict = settle(change, &move, figure);
         insight_say(change->insight, "%s", verdict);
         if (answer)
             free(verdict);

@@ -12,37 +12,21 @@ static int compare_links(const void *left, const void *right)
     return x->a != y->a ? x->a - y->a : x->b - y->b;
 }
 
-int network_rank_at(const Network *network, const json_t *list, size_t position)
+static void add_link(Network *network, const PairTest *pair)
 {
-    double rank = value_to_number(json_array_get(list, position));
-    return rank >= 0 && rank < network->ranks.count ? (int)rank : -1;
-}
-
-static double positive(const json_t *object, const char *name)
-{
-    double number = member_number(object, name);
-    return number > 0 && number < 1e30 ? number : NAN;
-}
-
-static void read_pair(Network *network, const json_t *pair)
-{
-    int a = network_rank_at(network, json_object_get(pair, "ranks"), 0);
-    int b = network_rank_at(network, json_object_get(pair, "ranks"), 1);
-    NetworkLink link = {
-        .a = a < b ? a : b,
-        .b = a < b ? b : a,
-        .bandwidth = positive(pair, "bandwidth"),
-        .latency_us = positive(pair, "latency_us"),
-        .failure = member_text(pair, "failure"),
-        .retested = member_is_true(pair, "retest"),
-        .crowded = member_number(pair, "cpu_wait") > NETWORK_CROWDED_CPU_WAIT,
-    };
-    if (link.a < 0 || a == b)
-        return;
     /* That a lost rank did not answer says nothing about the link. */
-    bool lost = network->ranks.items[a].lost_in || network->ranks.items[b].lost_in;
-    if (link.failure ? !lost : known(link.bandwidth) && known(link.latency_us))
-        LIST_ADD(network->links, link);
+    bool lost = network->ranks.items[pair->a].lost_in || network->ranks.items[pair->b].lost_in;
+    if (pair->failure ? lost : !known(pair->bandwidth) || !known(pair->latency_us))
+        return;
+    LIST_ADD(network->links, (NetworkLink){
+                                 .a = pair->a,
+                                 .b = pair->b,
+                                 .bandwidth = pair->bandwidth,
+                                 .latency_us = pair->latency_us,
+                                 .failure = pair->failure,
+                                 .retested = pair->retest,
+                                 .crowded = pair->cpu_wait > NETWORK_CROWDED_CPU_WAIT,
+                             });
 }
 
 static void merge_repeats(Network *network)
@@ -114,21 +98,17 @@ static void mark_slow(Network *network)
     }
 }
 
-Network network_read(const json_t *section, bool on_gpu)
+Network network_assess(const NetworkTests *tests, bool on_gpu)
 {
     Network network = {.one_server = true};
-    const json_t *ranks = json_object_get(section, "ranks");
-    for (size_t i = 0; i < json_array_size(ranks); i++) {
-        const json_t *rank = json_array_get(ranks, i);
-        const char *host = member_text(rank, "host_name");
-        LIST_ADD(network.ranks, (NetworkRank){.host = host ? host : "unnamed",
-                                              .lost_in = member_text(rank, "lost_in")});
-        network.one_server &= text_equal(network.ranks.items[i].host, network.ranks.items[0].host);
+    FOR_EACH(rank, tests->ranks) {
+        const char *host = rank.host_name ? rank.host_name : "unnamed";
+        LIST_ADD(network.ranks, (NetworkRank){.host = host, .lost_in = rank.lost_in});
+        network.one_server &= text_equal(host, network.ranks.items[0].host);
     }
-    const json_t *pairs = json_object_get(section, "pairs");
-    for (size_t i = 0; network.ranks.items && i < json_array_size(pairs); i++)
-        if (member_is_true(json_array_get(pairs, i), "on_gpu") == on_gpu)
-            read_pair(&network, json_array_get(pairs, i));
+    FOR_EACH(pair, tests->pairs)
+        if (network.ranks.items && pair.on_gpu == on_gpu)
+            add_link(&network, &pair);
     merge_repeats(&network);
     find_norms(&network);
     mark_slow(&network);

@@ -1,9 +1,9 @@
-/* A report's "network" section, read back. gpuwhy-mpi plans its retests from this, and the rules
- * judge from it. Texts point into the section. */
+/* The pair tests, with the slow links and ranks marked. gpuwhy-mpi plans its retests from this, and
+ * the rules judge from it. Texts point into the section. */
 #pragma once
 
 #include "diagnose/fleet/schedule.h"
-#include "model/report.h"
+#include "model/sections/network.h"
 
 /* Two ranks, with the best of all that was measured between them. */
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
 } Network;
 
 /* The pairs that had their buffers on the GPU, or those that had them in host memory. */
-Network network_read(const json_t *section, bool on_gpu);
+Network network_assess(const NetworkTests *tests, bool on_gpu);
 void network_clear(Network *network);
 #define AUTO_NETWORK __attribute__((cleanup(network_clear)))
 
@@ -41,5 +41,3 @@ bool network_lags(const Network *network, const NetworkLink *link);
 const NetworkLink *network_link(const Network *network, int a, int b);
 /* What would tell a slow server from a slow link, and either from a passing disturbance. */
 RankPairs network_retests(const Network *network);
-/* The rank at this position of a JSON list, or -1 if there is no such rank. */
-int network_rank_at(const Network *network, const json_t *list, size_t position);

@@ -7,11 +7,11 @@
 typedef struct {
     const NetworkLink *link;
     double value, badness;
-} Sample;
+} LinkSample;
 
 static int worst_first(const void *left, const void *right)
 {
-    const Sample *a = left, *b = right;
+    const LinkSample *a = left, *b = right;
     if (a->badness != b->badness)
         return a->badness > b->badness ? -1 : 1;
     return (a->link > b->link) - (a->link < b->link);
@@ -19,7 +19,7 @@ static int worst_first(const void *left, const void *right)
 
 static void describe_pairs(const Network *network, Distribution about, Diagnosis *diagnosis)
 {
-    AUTO_FREE Sample *samples = alloc_zeroed(network->links.count, sizeof *samples);
+    AUTO_FREE LinkSample *samples = alloc_zeroed(network->links.count, sizeof *samples);
     AUTO_FREE double *values = alloc_zeroed(network->links.count, sizeof *values);
     for (size_t i = 0; i < network->links.count; i++) {
         const NetworkLink *link = &network->links.items[i];
@@ -29,7 +29,7 @@ static void describe_pairs(const Network *network, Distribution about, Diagnosis
             continue;
         values[about.count] = value;
         bool slow = (about.lower_is_better ? network_lags : network_lacks_bandwidth)(network, link);
-        samples[about.count++] = (Sample){link, value, slow ? badness : 0};
+        samples[about.count++] = (LinkSample){link, value, slow ? badness : 0};
         about.slow_count += slow;
     }
     if (about.count == 0)
@@ -65,13 +65,12 @@ static void describe_buffers(const Network *network, bool on_gpu, Diagnosis *dia
 }
 
 /* In a ring everyone waits for the slowest hop, so the pair tests have to name it. */
-static const NetworkLink *limiting_hop(const Network *network, const json_t *ring)
+static const NetworkLink *limiting_hop(const Network *network, const Indices *ring)
 {
     const NetworkLink *slowest = NULL;
-    size_t count = json_array_size(ring);
-    for (size_t i = 0; i < count; i++) {
-        const NetworkLink *hop = network_link(network, network_rank_at(network, ring, i),
-                                              network_rank_at(network, ring, (i + 1) % count));
+    for (size_t i = 0; i < ring->count; i++) {
+        const NetworkLink *hop =
+            network_link(network, ring->items[i], ring->items[(i + 1) % ring->count]);
         if (!hop || hop->failure)
             return NULL;
         if (!slowest || hop->bandwidth < slowest->bandwidth)
@@ -80,13 +79,13 @@ static const NetworkLink *limiting_hop(const Network *network, const json_t *rin
     return slowest;
 }
 
-static void describe_allreduce(const json_t *allreduce, const Network *network, Insight *insight)
+static void describe_allreduce(const AllreduceTest *allreduce, const Network *network,
+                               Insight *insight)
 {
-    const json_t *ring = json_object_get(allreduce, "ranks");
-    double count = json_array_size(ring), bytes = member_number(allreduce, "bytes");
+    double count = allreduce->ring.count, bytes = allreduce->bytes;
     double gigabytes_moved = bytes * 2 * (count - 1) / count * 1e-9;
-    double own = gigabytes_moved / member_number(allreduce, "ring_seconds");
-    double library = gigabytes_moved / member_number(allreduce, "library_seconds");
+    double own = gigabytes_moved / allreduce->ring_seconds;
+    double library = gigabytes_moved / allreduce->library_seconds;
     if (!known(own))
         return;
     member_set_number(insight->details, "ring_bandwidth", own);
@@ -97,10 +96,10 @@ static void describe_allreduce(const json_t *allreduce, const Network *network, 
              text_bytes(bytes).text, count, text_figure(own).text);
     if (known(library))
         text_add(&text, ", MPI_Allreduce %s", text_figure(library).text);
-    if (json_array_size(json_object_get(allreduce, "wrong_ranks")) == 0)
+    if (allreduce->wrong_ranks.count == 0)
         text_add(&text, "; sums verified");
     text_add(&text, ".");
-    const NetworkLink *hop = limiting_hop(network, ring);
+    const NetworkLink *hop = limiting_hop(network, &allreduce->ring);
     if (hop) {
         AUTO_FREE char *a = name_rank(network, hop->a), *b = name_rank(network, hop->b);
         text_add(&text, " The ring's limiting hop joins %s and %s, at %s GB/s.", a, b,
@@ -110,7 +109,7 @@ static void describe_allreduce(const json_t *allreduce, const Network *network, 
     insight_say(insight, "%s", text_view(&text));
 }
 
-void describe_network(const json_t *section, const Network *host, const Network *gpu,
+void describe_network(const NetworkTests *tests, const Network *host, const Network *gpu,
                       Diagnosis *diagnosis)
 {
     if (host->links.count == 0)
@@ -118,8 +117,8 @@ void describe_network(const json_t *section, const Network *host, const Network 
     describe_buffers(host, false, diagnosis);
     describe_buffers(gpu, true, diagnosis);
     Insight *insight = diagnosis_insight(diagnosis, INSIGHT_NETWORK, NO_DEVICE);
-    describe_allreduce(json_object_get(section, "allreduce"), host, insight);
-    const char *skipped = member_text(section, "gpu_buffers_skipped");
+    describe_allreduce(&tests->allreduce, host, insight);
+    const char *skipped = tests->gpu_buffers_skipped;
     insight_say(insight, "This tests MPI's path, not NCCL's%s.%s%s%s",
                 host->one_server ? ", and within one server" : "",
                 skipped ? " No buffers on the GPU: " : "", skipped ? skipped : "",

@@ -11,18 +11,10 @@
 
 typedef struct {
     Strings unjudged, superseded, renamed, alone; /* servers' labels */
-    size_t gpus, real_gpus, skipped;
-} Census;
+    size_t gpus, real_gpus, skipped, groups;
+} FleetCensus;
 
-static bool was_compared(const FleetGpu *gpu)
-{
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++)
-        if (gpu->groups[figure])
-            return true;
-    return false;
-}
-
-static void count_server(Census *census, const Server *server)
+static void count_server(FleetCensus *census, const FleetServer *server, const RankedGpu *gpus)
 {
     if (server->superseded) {
         strings_add(&census->superseded, server->label);
@@ -30,14 +22,14 @@ static void count_server(Census *census, const Server *server)
     }
     size_t compared = 0, real = 0;
     for (size_t i = 0; i < server->gpu_count; i++) {
-        compared += was_compared(&server->gpus[i]);
-        real += !server->gpus[i].is_cpu;
+        compared += gpus[i].places.count > 0;
+        real += !server->gpus[i].kind->is_cpu;
     }
     census->gpus += server->gpu_count;
     census->real_gpus += real;
-    const char *verdict = member_text(server->json, "verdict");
-    bool judged_itself = text_equal(verdict, verdict_name(VERDICT_HEALTHY)) ||
-                         text_equal(verdict, verdict_name(VERDICT_PROBLEMS));
+
+    bool judged_itself = text_equal(server->verdict, verdict_name(VERDICT_HEALTHY)) ||
+                         text_equal(server->verdict, verdict_name(VERDICT_PROBLEMS));
     if (!judged_itself && (real == 0 || compared < server->gpu_count))
         strings_add(&census->unjudged, server->label);
     else if (compared == 0)
@@ -54,15 +46,14 @@ static void say_of_hosts(Insight *insight, const char *lead, const Strings *host
     insight_say(insight, "%s: %s.", lead, list);
 }
 
-static size_t name_skipped(const json_t *section, Insight *insight)
+static size_t name_skipped(const Fleet *fleet, Insight *insight)
 {
-    const json_t *skipped = json_object_get(section, "skipped");
-    size_t count = json_array_size(skipped);
+    size_t count = fleet->skipped.count;
     for (size_t i = 0; i < count && i < NAMED_SKIPS; i++) {
-        const json_t *entry = json_array_get(skipped, i);
-        const char *name = member_text(entry, member_known(entry, "file") ? "file" : "host_name");
-        const char *message = member_text(entry, "message");
-        insight_say(insight, "Skipped %s: %s", name ? name : "one", message ? message : "");
+        const SkippedServer *entry = &fleet->skipped.items[i];
+        const char *name = entry->file ? entry->file : entry->host_name;
+        insight_say(insight, "Skipped %s: %s", name ? name : "one",
+                    entry->message ? entry->message : "");
     }
     if (count > NAMED_SKIPS)
         insight_say(insight, "Skipped %zu more; --json names them.", count - NAMED_SKIPS);
@@ -104,7 +95,7 @@ static void answer_with_problems(Text *answer, const Fleet *fleet, const Finding
                  lead->summary);
 }
 
-static void answer_without_problems(Text *answer, const Fleet *fleet, const Census *census,
+static void answer_without_problems(Text *answer, const Fleet *fleet, const FleetCensus *census,
                                     const Insight *models)
 {
     size_t servers = fleet->current_count;
@@ -113,7 +104,7 @@ static void answer_without_problems(Text *answer, const Fleet *fleet, const Cens
     else if (census->unjudged.count > 0)
         text_add(answer, "No problem was found, but %s of %s server%s could not be judged.",
                  counted(census->unjudged.count).text, counted(servers).text, plural(servers));
-    else if (fleet->groups.count > 0)
+    else if (census->groups > 0)
         text_add(answer, "None of the %s servers is slower than its like.", counted(servers).text);
     else if (models)
         text_add(answer, "These are different cards, and none of them has a problem.");
@@ -139,7 +130,7 @@ static void conclude_history(size_t skipped, Diagnosis *diagnosis, Insight *insi
         insight_say(insight, "%s", gap);
 }
 
-static void conclude(const Report *report, const Fleet *fleet, const Census *census,
+static void conclude(const Report *report, const Fleet *fleet, const FleetCensus *census,
                      Diagnosis *diagnosis, Insight *insight, const Insight *models)
 {
     json_auto_t *troubled = json_object();
@@ -169,7 +160,7 @@ static void conclude(const Report *report, const Fleet *fleet, const Census *cen
     diagnosis->verdict = complete ? VERDICT_HEALTHY : VERDICT_UNKNOWN;
 }
 
-static void describe_census(const Fleet *fleet, const Census *census, Insight *insight)
+static void describe_census(const Fleet *fleet, const FleetCensus *census, Insight *insight)
 {
     size_t servers = fleet->current_count;
     member_set_number(insight->details, "servers", servers);
@@ -179,36 +170,69 @@ static void describe_census(const Fleet *fleet, const Census *census, Insight *i
                      &census->unjudged);
     else if (census->gpus > 0)
         insight_say(insight, "The figures are those of the OpenCL CPU device.");
-    if (fleet->groups.count > 0)
+    if (census->groups > 0)
         say_of_hosts(insight, "Judged alone, with no like figures elsewhere", &census->alone);
     say_of_hosts(insight, "Only the latest report counts for", &census->superseded);
     say_of_hosts(insight, "Numbered because another machine has the same name", &census->renamed);
 }
 
+static void list_slow_figures(const FleetRanking *ranking, Diagnosis *diagnosis)
+{
+    for (size_t gpu = 0; gpu < ranking->fleet->gpu_count; gpu++)
+        FOR_EACH(place, ranking->gpus[gpu].places)
+            if (place.slow)
+                LIST_ADD(diagnosis->slow_figures, (SlowFigure){gpu, place.group->figure});
+}
+
+static bool comes_from_ranking(const Finding *finding)
+{
+    return finding->cause == CAUSE_SLOW_SERVER || finding->cause == CAUSE_POSITION_PATTERN ||
+           finding->cause == CAUSE_VERSION_PATTERN;
+}
+
+/* A machine's own symptom repeats what its cause, or the ranking, has said. */
+static void mark_repeats(Diagnosis *diagnosis)
+{
+    bool ranked = false;
+    FOR_EACH(finding, diagnosis->findings)
+        ranked |= comes_from_ranking(finding);
+    FOR_EACH(finding, diagnosis->findings) {
+        bool has_cause = finding->caused_by.count + finding->unlisted_caused_by.count > 0;
+        if (!comes_from_ranking(finding) && finding->cause != CAUSE_SLOW_NETWORK)
+            finding->repeats_another =
+                has_cause || (ranked && cause_catalog[finding->cause].symptom);
+        finding->summary_in_evidence =
+            finding->cause == CAUSE_SLOW_SERVER || finding->cause == CAUSE_SLOW_NETWORK;
+    }
+}
+
 void judge_fleet(const Report *report, Diagnosis *diagnosis)
 {
-    const json_t *section = json_object_get(report->sections, SECTION_FLEET);
-    if (!section)
+    AUTO_FLEET Fleet fleet = fleet_read(report);
+    if (!fleet.present)
         return;
     Insight *insight = diagnosis_insight(diagnosis, INSIGHT_FLEET, NO_DEVICE);
-    Census census = {.skipped = name_skipped(section, insight)};
-    if (!member_known(section, "machines")) {
+    FleetCensus census = {.skipped = name_skipped(&fleet, insight)};
+    if (!fleet.has_machines) {
         if (census.skipped > 0)
             conclude_history(census.skipped, diagnosis, insight);
         return;
     }
 
-    AUTO_FLEET Fleet fleet = fleet_read(report);
+    AUTO_RANKING FleetRanking ranking = fleet_rank(&fleet);
+    census.groups = ranking.groups.count;
     for (size_t i = 0; i < fleet.server_count; i++)
-        count_server(&census, &fleet.servers[i]);
+        count_server(&census, &fleet.servers[i], ranked_gpus_of(&ranking, &fleet.servers[i]));
     describe_census(&fleet, &census, insight);
 
     AUTO_STRINGS Strings leads = {0};
-    find_patterns(&fleet, diagnosis, &leads);
-    find_slow_servers(&fleet, diagnosis, &leads);
+    find_patterns(&ranking, diagnosis, &leads);
+    find_slow_servers(&ranking, diagnosis, &leads);
     state_shared_findings(&fleet, diagnosis);
-    describe_distributions(&fleet, diagnosis);
-    conclude(report, &fleet, &census, diagnosis, insight, compare_models(&fleet, diagnosis));
+    mark_repeats(diagnosis);
+    list_slow_figures(&ranking, diagnosis);
+    describe_distributions(&ranking, diagnosis);
+    conclude(report, &fleet, &census, diagnosis, insight, compare_models(&ranking, diagnosis));
 
     strings_clear(&census.unjudged);
     strings_clear(&census.superseded);

@@ -5,24 +5,24 @@
 
 /* GPUs of one model that were tested for one symptom, server by server. */
 typedef struct {
-    LIST(FleetGpu *) gpus;
-    FleetSymptom symptom;
+    LIST(RankedGpu *) gpus;
+    CauseId symptom;
     Diagnosis *diagnosis;
     Strings *leads;
-} Case;
+} Cohort;
 
-extern const char *const trait_titles[TRAIT_COUNT];
+extern const char *const attribute_titles[ATTRIBUTE_COUNT];
 
 /* Below its like or below its limit: the second still holds when the whole fleet is slow. */
-bool case_is_slow(const Case *trial, const FleetGpu *gpu);
-/* Gives the finding its hosts, worst first, and says how slow the slow GPUs of the case are. Marks
- * them as explained, but for those that are far worse than the rest. */
-void case_explain(const Case *trial, Finding *finding);
+bool cohort_is_slow(const Cohort *cohort, const RankedGpu *gpu);
+/* Gives the finding its hosts, worst first, and says how slow the slow GPUs of the cohort are.
+ * Marks them as explained, but for those that are far worse than the rest. */
+void cohort_explain(const Cohort *cohort, Finding *finding);
 /* Something suggestive, and the experiment that would settle it. */
-void case_leave_open(const Case *trial, CauseId cause, const char *lead, const char *step);
+void cohort_leave_open(const Cohort *cohort, CauseId cause, const char *lead, const char *step);
 
-/* Moves the GPUs that have the slow version from `trial` to `bad`. NULL if no version stands out.
+/* Moves the GPUs that have the slow version from `cohort` to `bad`. NULL if no version stands out.
  */
-Finding *find_version_pattern(Case *trial, Case *bad);
-/* `version` is the pattern that all of the case's GPUs belong to, or NULL. */
-void find_position_pattern(const Case *trial, const Finding *version);
+Finding *find_version_pattern(Cohort *cohort, Cohort *bad);
+/* `version` is the pattern that all of the cohort's GPUs belong to, or NULL. */
+void find_position_pattern(const Cohort *cohort, const Finding *version);

@@ -6,21 +6,22 @@
 
 typedef struct {
     size_t servers, slow;
-} Position;
+} PositionCount;
 
 /* A server counts if it has a GPU that is fine; one that is slow throughout favours no position. */
-static void tally(const Case *trial, Position *positions)
+static void tally(const Cohort *cohort, PositionCount *positions)
 {
-    FleetGpu *const *gpus = trial->gpus.items;
-    for (size_t start = 0, end; start < trial->gpus.count; start = end) {
+    RankedGpu *const *gpus = cohort->gpus.items;
+    for (size_t start = 0, end; start < cohort->gpus.count; start = end) {
         size_t slow = 0;
-        for (end = start; end < trial->gpus.count && gpus[end]->server == gpus[start]->server;
+        for (end = start;
+             end < cohort->gpus.count && gpus[end]->card->server == gpus[start]->card->server;
              end++)
-            slow += case_is_slow(trial, gpus[end]);
+            slow += cohort_is_slow(cohort, gpus[end]);
         for (size_t i = start; i < end && slow < end - start && end - start > 1; i++)
-            if (gpus[i]->index < REPORT_MAX_DEVICES) {
-                positions[gpus[i]->index].servers++;
-                positions[gpus[i]->index].slow += case_is_slow(trial, gpus[i]);
+            if (gpus[i]->card->index < REPORT_MAX_DEVICES) {
+                positions[gpus[i]->card->index].servers++;
+                positions[gpus[i]->card->index].slow += cohort_is_slow(cohort, gpus[i]);
             }
     }
 }
@@ -34,7 +35,7 @@ static double chance_of(size_t positions, size_t picked, size_t servers)
     return pow(ways, 1.0 - servers);
 }
 
-static void advise(Finding *finding, const Case *members, const Finding *version)
+static void advise(Finding *finding, const Cohort *members, const Finding *version)
 {
     if (version) {
         causes_add_once(&finding->caused_by, version->cause);
@@ -44,7 +45,7 @@ static void advise(Finding *finding, const Case *members, const Finding *version
     const char *driver = NULL;
     bool several_drivers = false;
     FOR_EACH(gpu, members->gpus) {
-        const char *own = case_is_slow(members, gpu) ? gpu->traits[TRAIT_DRIVER] : NULL;
+        const char *own = cohort_is_slow(members, gpu) ? gpu->attributes[ATTRIBUTE_DRIVER] : NULL;
         several_drivers |= own && driver && !text_equal(own, driver);
         driver = own ? own : driver;
     }
@@ -62,37 +63,37 @@ static void advise(Finding *finding, const Case *members, const Finding *version
                 "how that slot is wired with `gpuwhy topo`. Replacing cards will not help.");
 }
 
-static void report_positions(const Case *trial, const Indices *suspects, Position weakest,
+static void report_positions(const Cohort *cohort, const Indices *suspects, PositionCount weakest,
                              const Finding *version)
 {
-    Case members = {.symptom = trial->symptom};
-    FOR_EACH(gpu, trial->gpus)
-        if (indices_contain(suspects, gpu->index))
+    Cohort members = {.symptom = cohort->symptom};
+    FOR_EACH(gpu, cohort->gpus)
+        if (indices_contain(suspects, gpu->card->index))
             LIST_ADD(members.gpus, gpu);
     AUTO_FREE char *gpus = indices_describe(suspects);
     Finding *finding = diagnosis_find(
-        trial->diagnosis, CAUSE_POSITION_PATTERN, SEVERITY_WARNING, NO_DEVICE,
-        "%s %s slow %s on %s of %s %sservers: suspect the design or the software, not a card", gpus,
-        suspects->count > 1 ? "have" : "has", fleet_symptoms[trial->symptom].subject,
+        cohort->diagnosis, CAUSE_POSITION_PATTERN, SEVERITY_WARNING, NO_DEVICE,
+        "%s %s %s on %s of %s %sservers: suspect the design or the software, not a card", gpus,
+        suspects->count > 1 ? "have" : "has", symptom_phrase(cohort->symptom),
         counted(weakest.slow).text, counted(weakest.servers).text, version ? "such " : "");
-    case_explain(&members, finding);
+    cohort_explain(&members, finding);
     advise(finding, &members, version);
     free(members.gpus.items);
 }
 
-void find_position_pattern(const Case *trial, const Finding *version)
+void find_position_pattern(const Cohort *cohort, const Finding *version)
 {
     /* A path between GPUs has no one position. */
-    if (trial->symptom == SYMPTOM_PEER || trial->symptom == SYMPTOM_COLLECTIVE)
+    if (cohort->symptom == CAUSE_SLOW_PEER_PATH || cohort->symptom == CAUSE_SLOW_COLLECTIVE)
         return;
-    AUTO_FREE Position *positions = alloc_zeroed(REPORT_MAX_DEVICES, sizeof *positions);
-    tally(trial, positions);
+    AUTO_FREE PositionCount *positions = alloc_zeroed(REPORT_MAX_DEVICES, sizeof *positions);
+    tally(cohort, positions);
 
     AUTO_INDICES Indices suspects = {0};
-    Position rest = {0}, weakest = {0};
+    PositionCount rest = {0}, weakest = {0};
     size_t used = 0;
     for (int index = 0; index < REPORT_MAX_DEVICES; index++) {
-        Position position = positions[index];
+        PositionCount position = positions[index];
         used += position.servers > 0;
         if (position.slow > 1 && position.slow > PATTERN_POSITION_SLOW_SHARE * position.servers) {
             LIST_ADD(suspects, index);
@@ -105,7 +106,7 @@ void find_position_pattern(const Case *trial, const Finding *version)
     if (suspects.count == 0 || rest.slow >= PATTERN_REST_SLOW_SHARE * rest.servers)
         return;
     if (chance_of(used, suspects.count, weakest.slow) <= PATTERN_POSITION_CHANCE) {
-        report_positions(trial, &suspects, weakest, version);
+        report_positions(cohort, &suspects, weakest, version);
         return;
     }
     AUTO_FREE char *gpus = indices_describe(&suspects);
@@ -116,5 +117,5 @@ void find_position_pattern(const Case *trial, const Finding *version)
         text_format("On one server, swap GPU %d with a good card and compare the "
                     "reports from before and after; or check more servers.",
                     suspects.items[0]);
-    case_leave_open(trial, CAUSE_POSITION_PATTERN, lead, step);
+    cohort_leave_open(cohort, CAUSE_POSITION_PATTERN, lead, step);
 }

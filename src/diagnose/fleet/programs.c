@@ -17,9 +17,9 @@ static const struct {
 typedef struct {
     const json_t *program;
     double scale; /* brings its times to the other run's amount of work */
-} Run;
+} ComparedRun;
 
-static double mean_over_gpus(const Run *run, const char *key)
+static double mean_over_gpus(const ComparedRun *run, const char *key)
 {
     const json_t *gpus = json_object_get(run->program, PROGRAM_GPUS);
     double sum = 0;
@@ -28,7 +28,7 @@ static double mean_over_gpus(const Run *run, const char *key)
     return json_array_size(gpus) > 0 ? run->scale * sum / json_array_size(gpus) : NAN;
 }
 
-static const char *obstacle(const Run *run)
+static const char *obstacle(const ComparedRun *run)
 {
     if (!(mean_over_gpus(run, USE_STEADY_SECONDS) > 0))
         return "one of the reports is not of a program that used a GPU";
@@ -37,13 +37,13 @@ static const char *obstacle(const Run *run)
     return NULL;
 }
 
-static bool was_cut_short(const Run *run)
+static bool was_cut_short(const ComparedRun *run)
 {
     return member_is_true(run->program, PROGRAM_RUNNING) ||
            member_known(run->program, PROGRAM_SIGNAL);
 }
 
-static void add_kernel_times(json_t *times, const Run *run, double sign)
+static void add_kernel_times(json_t *times, const ComparedRun *run, double sign)
 {
     const json_t *gpus = json_object_get(run->program, PROGRAM_GPUS);
     for (size_t i = 0; i < json_array_size(gpus); i++) {
@@ -60,7 +60,8 @@ static void add_kernel_times(json_t *times, const Run *run, double sign)
     }
 }
 
-static void name_grown_kernel(Finding *finding, const Run *before, const Run *after, double noise)
+static void name_grown_kernel(Finding *finding, const ComparedRun *before, const ComparedRun *after,
+                              double noise)
 {
     json_auto_t *growth = json_object();
     add_kernel_times(growth, after, 1);
@@ -87,7 +88,7 @@ static double add_part(Change *change, const char *title, double before, double 
     return growth;
 }
 
-static Finding *compare_runs(Change *change, const Run *before, const Run *after)
+static Finding *compare_runs(Change *change, const ComparedRun *before, const ComparedRun *after)
 {
     double then = mean_over_gpus(before, USE_STEADY_SECONDS);
     double now = mean_over_gpus(after, USE_STEADY_SECONDS);
@@ -120,7 +121,7 @@ static Finding *compare_runs(Change *change, const Run *before, const Run *after
     return finding;
 }
 
-static bool share_a_kernel(const Run *before, const Run *after)
+static bool share_a_kernel(const ComparedRun *before, const ComparedRun *after)
 {
     json_auto_t *earlier = json_object(), *later = json_object();
     add_kernel_times(earlier, before, 1);
@@ -134,7 +135,7 @@ static bool share_a_kernel(const Run *before, const Run *after)
 }
 
 /* Whichever way the times went, they mean less if the work was not the same. */
-static void say_if_other_work(Change *change, const Run *before, const Run *after)
+static void say_if_other_work(Change *change, const ComparedRun *before, const ComparedRun *after)
 {
     double launches = mean_over_gpus(after, USE_LAUNCHES) / mean_over_gpus(before, USE_LAUNCHES);
     if (!share_a_kernel(before, after))
@@ -148,8 +149,8 @@ static void say_if_other_work(Change *change, const Run *before, const Run *afte
 
 Finding *compare_programs(Change *change)
 {
-    Run before = {json_object_get(change->before, "program"), 1};
-    Run after = {json_object_get(change->after, "program"), 1};
+    ComparedRun before = {change->before->program, 1};
+    ComparedRun after = {change->after->program, 1};
     const char *reason = obstacle(&before) ? obstacle(&before) : obstacle(&after);
     if (!reason && (was_cut_short(&before) || was_cut_short(&after))) {
         after.scale = mean_over_gpus(&before, USE_LAUNCHES) / mean_over_gpus(&after, USE_LAUNCHES);

@@ -1,11 +1,10 @@
 /* Holds each GPU against its like. Faults only ever make a GPU slower, so the yardstick is the
  * middle of the fastest crowd, not of all: half the fleet being slow does not move it. */
-#include "diagnose/fleet/fleet.h"
+#include "diagnose/fleet/rank.h"
 #include "diagnose/thresholds.h"
 #include "model/numbering.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A normal distribution's standard deviation over its median absolute deviation. */
 #define SIGMA_PER_MAD 1.4826
@@ -14,17 +13,17 @@
 typedef struct {
     size_t class;
     double speed; /* the figure's logarithm, turned so that more is faster */
-    FleetGpu *gpu;
-} Sample;
+    RankedGpu *gpu;
+} SpeedSample;
 
 /* The numbers that stand for what a GPU shares with others. */
 typedef struct {
     size_t likeness[LIKENESS_COUNT], versions[VERSION_COUNT];
-} Classes;
+} GpuClasses;
 
 static int compare_samples(const void *left, const void *right)
 {
-    const Sample *a = left, *b = right;
+    const SpeedSample *a = left, *b = right;
     if (a->class != b->class)
         return a->class < b->class ? -1 : 1;
     if (a->speed != b->speed)
@@ -32,7 +31,7 @@ static int compare_samples(const void *left, const void *right)
     return (a->gpu > b->gpu) - (a->gpu < b->gpu);
 }
 
-static size_t class_end(const Sample *samples, size_t start, size_t count)
+static size_t class_end(const SpeedSample *samples, size_t start, size_t count)
 {
     size_t end = start;
     while (end < count && samples[end].class == samples[start].class)
@@ -40,45 +39,45 @@ static size_t class_end(const Sample *samples, size_t start, size_t count)
     return end;
 }
 
-static double middle_speed(const Sample *sorted, size_t count)
+static double middle_speed(const SpeedSample *sorted, size_t count)
 {
     return (sorted[(count - 1) / 2].speed + sorted[count / 2].speed) / 2;
 }
 
-static Classes *classify(const Fleet *fleet)
+static GpuClasses *classify(const FleetRanking *ranking)
 {
-    Classes *classes = alloc_zeroed(fleet->gpu_count, sizeof *classes);
+    GpuClasses *classes = alloc_zeroed(ranking->fleet->gpu_count, sizeof *classes);
     json_auto_t *table = json_object();
-    for (size_t i = 0; i < fleet->gpu_count; i++) {
-        const FleetGpu *gpu = &fleet->gpus[i];
-        const char *cpu = gpu->traits[TRAIT_CPU];
+    for (size_t i = 0; i < ranking->fleet->gpu_count; i++) {
+        const RankedGpu *gpu = &ranking->gpus[i];
+        const char *cpu = gpu->attributes[ATTRIBUTE_CPU];
         AUTO_TEXT Text key = {0};
-        text_add(&key, "%zu\n%s", gpu->model, gpu->method);
+        text_add(&key, "%zu\n%s", gpu->card->kind->model, gpu->card->kind->method);
         classes[i].likeness[LIKE_MODEL] = number_for(table, key.data);
-        text_add(&key, "\n%s", gpu->link ? gpu->link : "");
+        text_add(&key, "\n%s", gpu->card->kind->link ? gpu->card->kind->link : "");
         classes[i].likeness[LIKE_LINK] = number_for(table, key.data);
-        text_add(&key, "\n%s\n%zu", cpu ? cpu : "", gpu->server->gpu_count);
+        text_add(&key, "\n%s\n%zu", cpu ? cpu : "", gpu->card->server->gpu_count);
         classes[i].likeness[LIKE_HOST] = number_for(table, key.data);
-        text_add(&key, "\n%d", gpu->index);
+        text_add(&key, "\n%d", gpu->card->index);
         classes[i].likeness[LIKE_POSITION] = number_for(table, key.data);
-        for (size_t trait = 0; trait < VERSION_COUNT; trait++)
-            classes[i].versions[trait] =
-                number_for(table, gpu->traits[trait] ? gpu->traits[trait] : "");
+        for (size_t attribute = 0; attribute < VERSION_COUNT; attribute++)
+            classes[i].versions[attribute] =
+                number_for(table, gpu->attributes[attribute] ? gpu->attributes[attribute] : "");
     }
     return classes;
 }
 
 /* A few servers that share a version and are clearly faster show what all the others could do. */
-static double fastest_version(const Fleet *fleet, const Classes *classes, const Sample *samples,
-                              size_t count)
+static double fastest_version(const FleetRanking *ranking, const GpuClasses *classes,
+                              const SpeedSample *samples, size_t count)
 {
     double fastest = -INFINITY;
-    AUTO_FREE Sample *by_version = alloc_zeroed(count, sizeof *by_version);
-    for (size_t trait = 0; trait < VERSION_COUNT; trait++) {
+    AUTO_FREE SpeedSample *by_version = alloc_zeroed(count, sizeof *by_version);
+    for (size_t attribute = 0; attribute < VERSION_COUNT; attribute++) {
         bool mixed = false;
         for (size_t i = 0; i < count; i++) {
             by_version[i] = samples[i];
-            by_version[i].class = classes[samples[i].gpu - fleet->gpus].versions[trait];
+            by_version[i].class = classes[samples[i].gpu - ranking->gpus].versions[attribute];
             mixed |= by_version[i].class != by_version[0].class;
         }
         if (!mixed)
@@ -86,14 +85,14 @@ static double fastest_version(const Fleet *fleet, const Classes *classes, const 
         qsort(by_version, count, sizeof *by_version, compare_samples);
         for (size_t start = 0, end; start < count; start = end) {
             end = class_end(by_version, start, count);
-            if (end - start > 1 && by_version[start].gpu->traits[trait])
+            if (end - start > 1 && by_version[start].gpu->attributes[attribute])
                 fastest = fmax(fastest, by_version[start + (end - start - 1) / 2].speed);
         }
     }
     return fastest;
 }
 
-static double scatter_around(const Sample *samples, size_t count, double centre)
+static double scatter_around(const SpeedSample *samples, size_t count, double centre)
 {
     AUTO_FREE double *distances = alloc_zeroed(count, sizeof *distances);
     for (size_t i = 0; i < count; i++)
@@ -103,12 +102,12 @@ static double scatter_around(const Sample *samples, size_t count, double centre)
 
 typedef struct {
     double centre, tolerance;
-} Norm;
+} SpeedNorm;
 
 /* Starts from the samples within the margin of the anchor, and widens while they scatter. */
-static Norm find_norm(const Sample *sorted, size_t count, double anchor, double margin)
+static SpeedNorm find_norm(const SpeedSample *sorted, size_t count, double anchor, double margin)
 {
-    Norm norm = {anchor, margin};
+    SpeedNorm norm = {anchor, margin};
     size_t first = count;
     for (int round = 0; round < REFINEMENTS; round++) {
         size_t slow = 0;
@@ -127,25 +126,25 @@ static Norm find_norm(const Sample *sorted, size_t count, double anchor, double 
     return norm;
 }
 
-static void form_group(Fleet *fleet, const Classes *classes, size_t figure, const Sample *sorted,
-                       size_t count)
+static void form_group(FleetRanking *ranking, const GpuClasses *classes, FigureId figure,
+                       const SpeedSample *sorted, size_t count)
 {
     bool several_servers = false;
     for (size_t i = 1; i < count; i++)
-        several_servers |= sorted[i].gpu->server != sorted[0].gpu->server;
+        several_servers |= sorted[i].gpu->card->server != sorted[0].gpu->card->server;
     if (!several_servers)
         return;
 
-    double margin = -log(1 - figure_margin(&fleet_figures[figure], sorted[0].gpu->is_cpu));
+    double margin = -log(1 - figure_margin(figure, sorted[0].gpu->card->kind->is_cpu));
     double anchor = sorted[lround(FLEET_ANCHOR_QUANTILE * (double)(count - 1))].speed;
-    Norm norm = find_norm(sorted, count, anchor, margin);
-    double fastest = fastest_version(fleet, classes, sorted, count);
+    SpeedNorm norm = find_norm(sorted, count, anchor, margin);
+    double fastest = fastest_version(ranking, classes, sorted, count);
     if (fastest > norm.centre + norm.tolerance)
         norm = find_norm(sorted, count, fastest, margin);
 
-    double direction = fleet_figures[figure].lower_is_better ? -1 : 1;
-    Group *group = alloc_zeroed(1, sizeof *group);
-    *group = (Group){
+    double direction = figure_catalog[figure].better == LOWER_IS_BETTER ? -1 : 1;
+    LikeGroup *group = alloc_zeroed(1, sizeof *group);
+    *group = (LikeGroup){
         .figure = figure,
         .gpus = alloc_zeroed(count, sizeof *group->gpus),
         .count = count,
@@ -153,52 +152,107 @@ static void form_group(Fleet *fleet, const Classes *classes, size_t figure, cons
         .threshold = exp(direction * (norm.centre - norm.tolerance)),
     };
     for (size_t i = 0; i < count; i++) {
-        group->gpus[i] = sorted[i].gpu;
-        sorted[i].gpu->groups[figure] = group;
-        group->slow_count += gpu_is_slow_in(sorted[i].gpu, figure);
+        RankedGpu *gpu = group->gpus[i] = sorted[i].gpu;
+        double value = fleet_value(&gpu->card->values, figure);
+        bool slow = figure_ratio(figure, value, group->threshold) < 1;
+        LIST_ADD(gpu->places,
+                 (GroupPlace){group, value, figure_ratio(figure, value, group->typical), slow});
+        group->slow_count += slow;
     }
-    LIST_ADD(fleet->groups, group);
+    LIST_ADD(ranking->groups, group);
 }
 
-void fleet_rank(Fleet *fleet)
+static void form_groups(FleetRanking *ranking, const GpuClasses *classes, FigureId figure)
 {
-    AUTO_FREE Classes *classes = classify(fleet);
-    AUTO_FREE Sample *samples = alloc_zeroed(fleet->gpu_count, sizeof *samples);
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++) {
-        const FleetFigure *about = &fleet_figures[figure];
-        size_t count = 0;
-        for (size_t i = 0; i < fleet->gpu_count; i++) {
-            FleetGpu *gpu = &fleet->gpus[i];
-            if (gpu->counts && known(gpu->values[figure]) && !gpu->waived[about->symptom])
-                samples[count++] = (Sample){classes[i].likeness[about->likeness],
-                                            log(figure_ratio(about, gpu->values[figure], 1)), gpu};
-        }
-        qsort(samples, count, sizeof *samples, compare_samples);
-        for (size_t start = 0, end; start < count; start = end) {
-            end = class_end(samples, start, count);
-            form_group(fleet, classes, figure, samples + start, end - start);
-        }
+    AUTO_FREE SpeedSample *samples = alloc_zeroed(ranking->fleet->gpu_count, sizeof *samples);
+    size_t count = 0;
+    for (size_t i = 0; i < ranking->fleet->gpu_count; i++) {
+        RankedGpu *gpu = &ranking->gpus[i];
+        double speed = figure_ratio(figure, fleet_value(&gpu->card->values, figure), 1);
+        if (gpu_competes_in(gpu, figure))
+            samples[count++] =
+                (SpeedSample){classes[i].likeness[figure_likeness(figure)], log(speed), gpu};
+    }
+    qsort(samples, count, sizeof *samples, compare_samples);
+    for (size_t start = 0, end; start < count; start = end) {
+        end = class_end(samples, start, count);
+        form_group(ranking, classes, figure, samples + start, end - start);
     }
 }
 
-bool gpu_is_slow_in(const FleetGpu *gpu, size_t figure)
+FleetRanking fleet_rank(const Fleet *fleet)
 {
-    const Group *group = gpu->groups[figure];
-    return group && figure_ratio(&fleet_figures[figure], gpu->values[figure], group->threshold) < 1;
+    FleetRanking ranking = {.fleet = fleet,
+                            .gpus = alloc_zeroed(fleet->gpu_count, sizeof(RankedGpu))};
+    for (size_t i = 0; i < fleet->gpu_count; i++) {
+        const FleetGpu *card = &fleet->gpus[i];
+        ranking.gpus[i] = (RankedGpu){
+            .card = card,
+            .attributes = {[ATTRIBUTE_DRIVER] = card->server->driver,
+                           [ATTRIBUTE_VBIOS] = card->kind->vbios,
+                           [ATTRIBUTE_KERNEL] = card->server->kernel,
+                           [ATTRIBUTE_CPU] = card->server->cpu_model},
+            .counts = card->kind->name && !card->kind->gentle && !card->server->superseded,
+        };
+    }
+    AUTO_FREE GpuClasses *classes = classify(&ranking);
+    FOR_EACH_COMPARED_FIGURE(figure)
+    {
+        causes_add_once(&ranking.symptoms, figure_catalog[figure].symptom);
+        form_groups(&ranking, classes, figure);
+    }
+    return ranking;
 }
 
-double gpu_standing(const FleetGpu *gpu, size_t figure)
+void ranking_clear(FleetRanking *ranking)
 {
-    const Group *group = gpu->groups[figure];
-    return group ? figure_ratio(&fleet_figures[figure], gpu->values[figure], group->typical) : NAN;
+    for (size_t i = 0; i < ranking->fleet->gpu_count; i++) {
+        free(ranking->gpus[i].places.items);
+        free(ranking->gpus[i].explained.items);
+    }
+    FOR_EACH(group, ranking->groups) {
+        free(group->gpus);
+        free(group);
+    }
+    free(ranking->groups.items);
+    free(ranking->symptoms.items);
+    free(ranking->gpus);
 }
 
-int gpu_slowest_figure(const FleetGpu *gpu, FleetSymptom symptom)
+RankedGpu *ranked_gpus_of(const FleetRanking *ranking, const FleetServer *server)
 {
-    int slowest = -1;
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++)
-        if (fleet_figures[figure].symptom == symptom && gpu_is_slow_in(gpu, figure) &&
-            (slowest < 0 || gpu_standing(gpu, figure) < gpu_standing(gpu, (size_t)slowest)))
-            slowest = (int)figure;
+    return ranking->gpus + (server->gpus - ranking->fleet->gpus);
+}
+
+const GroupPlace *gpu_slowest_place(const RankedGpu *gpu, CauseId symptom)
+{
+    const GroupPlace *slowest = NULL;
+    for (size_t i = 0; i < gpu->places.count; i++) {
+        const GroupPlace *place = &gpu->places.items[i];
+        if (place->slow && figure_catalog[place->group->figure].symptom == symptom &&
+            (!slowest || place->speed < slowest->speed))
+            slowest = place;
+    }
     return slowest;
+}
+
+static const FindingType *own_finding(const FleetGpu *card, CauseId symptom, bool ignored)
+{
+    const FindingType *last = NULL;
+    FOR_EACH(finding, card->server->findings)
+        if (symptom && finding.type->cause == symptom && finding.type->ignored == ignored &&
+            server_finding_covers(&finding, card->index))
+            last = finding.type;
+    return last;
+}
+
+const FindingType *gpu_alarm(const RankedGpu *gpu, CauseId symptom)
+{
+    return own_finding(gpu->card, symptom, false);
+}
+
+bool gpu_competes_in(const RankedGpu *gpu, FigureId figure)
+{
+    return gpu->counts && known(fleet_value(&gpu->card->values, figure)) &&
+           !own_finding(gpu->card, figure_catalog[figure].symptom, true);
 }

@@ -11,11 +11,11 @@
 
 typedef struct {
     int device;
-    size_t figure;
+    FigureId figure;
     double before, after, ratio;
-} Loss;
+} FigureLoss;
 
-typedef LIST(Loss) Losses;
+typedef LIST(FigureLoss) FigureLosses;
 
 json_t *change_add_row(Change *change, int device, const char *title, const char *unit,
                        double before, double after, const char *outcome)
@@ -36,118 +36,117 @@ json_t *change_add_row(Change *change, int device, const char *title, const char
     return row;
 }
 
-static bool is_clearly_slower(size_t figure, FigureReading a, FigureReading b, bool is_cpu)
+static bool is_clearly_slower(FigureId figure, FigureReading a, FigureReading b, bool is_cpu)
 {
     double noise = REGRESSION_SPREADS * hypot(fmax(a.spread, 0), fmax(b.spread, 0));
-    double margin = -log(1 - figure_margin(&fleet_figures[figure], is_cpu));
-    return -log(figure_ratio(&fleet_figures[figure], a.value, b.value)) > fmax(margin, noise);
+    double margin = -log(1 - figure_margin(figure, is_cpu));
+    return -log(figure_ratio(figure, a.value, b.value)) > fmax(margin, noise);
 }
 
 static bool hosts_differ(const Change *change)
 {
-    const char *before = fact_text(json_object_get(change->before, "host"), HOST_CPU_MODEL);
-    const char *after = fact_text(json_object_get(change->after, "host"), HOST_CPU_MODEL);
+    const char *before = fact_text(change->before->host, HOST_CPU_MODEL);
+    const char *after = fact_text(change->after->host, HOST_CPU_MODEL);
     return before && after && !text_equal(before, after);
 }
 
-static bool is_comparable(const Change *change, const json_t *gpu, const json_t *past,
-                          size_t figure)
+static bool is_comparable(const Change *change, const BaselineGpu *gpu, const BaselineGpu *past,
+                          FigureId figure)
 {
-    Likeness needed = fleet_figures[figure].likeness;
-    bool same_count = json_array_size(json_object_get(change->before, "gpus")) ==
-                      json_array_size(json_object_get(change->after, "gpus"));
-    bool between_gpus = needed == LIKE_POSITION || fleet_figures[figure].whole_server;
-    return known(snapshot_reading(gpu, figure).value) &&
-           known(snapshot_reading(past, figure).value) &&
-           (needed < LIKE_HOST || !hosts_differ(change)) && (!between_gpus || same_count);
+    bool same_count = change->before->gpus.count == change->after->gpus.count;
+    return known(gpu->readings[figure].value) && known(past->readings[figure].value) &&
+           (figure_likeness(figure) < LIKE_HOST || !hosts_differ(change)) &&
+           (!figure_is_between_gpus(figure) || same_count);
 }
 
-static void compare_figures(Change *change, const json_t *gpu, const json_t *past, Losses *losses)
+static void compare_figures(Change *change, const BaselineGpu *gpu, const BaselineGpu *past,
+                            FigureLosses *losses)
 {
-    int device = member_int(gpu, "index", 0);
-    bool is_cpu = member_is_true(gpu, "is_cpu");
-    /* A card that is as slow as its new slot always was has lost nothing by the machine's fault. */
-    const json_t *slot = snapshot_gpu_in_slot(change, change->before, gpu);
-    if (!snapshot_same_model(slot, gpu))
+    int device = gpu->index;
+    bool is_cpu = gpu->is_cpu;
+    /* It is no regression if a card has moved to a slot that was always this slow. */
+    const BaselineGpu *slot = gpu_in_slot(change, change->before, gpu);
+    if (!same_model(slot, gpu))
         slot = past;
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++) {
+    FOR_EACH_COMPARED_FIGURE(figure)
+    {
         if (!is_comparable(change, gpu, past, figure))
             continue;
-        const FleetFigure *about = &fleet_figures[figure];
-        FigureReading now = snapshot_reading(gpu, figure), then = snapshot_reading(past, figure);
-        FigureReading there = snapshot_reading(slot, figure);
+        const Figure *about = &figure_catalog[figure];
+        FigureReading now = gpu->readings[figure], then = past->readings[figure];
+        FigureReading there = slot->readings[figure];
         bool worse = is_clearly_slower(figure, now, then, is_cpu);
         bool better = is_clearly_slower(figure, then, now, is_cpu);
         json_t *row =
-            change_add_row(change, device, about->title, about->unit, then.value, now.value,
+            change_add_row(change, device, about->label, about->unit, then.value, now.value,
                            worse    ? "worse"
                            : better ? "better"
                                     : "same");
-        member_set_flag(row, "headline", about->headline);
+        member_set_flag(row, "headline", figure_is_headline(figure));
         if (worse && (!known(there.value) || is_clearly_slower(figure, now, there, is_cpu)))
-            LIST_ADD(*losses, (Loss){device, figure, then.value, now.value,
-                                     figure_ratio(about, now.value, then.value)});
+            LIST_ADD(*losses, (FigureLoss){device, figure, then.value, now.value,
+                                           figure_ratio(figure, now.value, then.value)});
     }
 }
 
-static ModelColumn column_of(const json_t *gpu)
+static ModelColumn column_of(const BaselineGpu *gpu)
 {
-    ModelColumn column = {.name = member_text(gpu, "name"), .method = member_text(gpu, "method")};
-    for (size_t figure = 0; figure < FLEET_FIGURE_COUNT; figure++) {
-        column.values[figure] = snapshot_reading(gpu, figure).value;
-        column.limits[figure] = snapshot_reading(gpu, figure).limit;
+    ModelColumn column = {.name = gpu->name, .method = gpu->method};
+    FOR_EACH_COMPARED_FIGURE(figure)
+    {
+        column.values[figure] = gpu->readings[figure].value;
+        column.limits[figure] = gpu->readings[figure].limit;
     }
     return column;
 }
 
 /* NULL if the two can be held against each other. */
-static const char *obstacle(const json_t *gpu, const json_t *past)
+static const char *obstacle(const BaselineGpu *gpu, const BaselineGpu *past)
 {
-    if (json_object_size(json_object_get(gpu, "figures")) == 0 ||
-        json_object_size(json_object_get(past, "figures")) == 0)
+    if (!past || !gpu->has_figures || !past->has_figures)
         return "one of the reports has no figures";
-    if (!text_equal(member_text(gpu, "method"), member_text(past, "method")))
+    if (!text_equal(gpu->method, past->method))
         return "the baseline was measured by another tool or back end";
-    if (member_is_true(gpu, "gentle") || member_is_true(past, "gentle"))
+    if (gpu->gentle || past->gentle)
         return "in use during one of the reports";
-    if (!member_text(gpu, "name") || !member_text(past, "name"))
+    if (!gpu->name || !past->name)
         return "the card's model is not known";
     return NULL;
 }
 
-static Losses compare_gpus(Change *change)
+static FigureLosses compare_gpus(Change *change)
 {
-    Losses losses = {0};
+    FigureLosses losses = {0};
     bool shown_side_by_side = false;
-    const json_t *gpus = json_object_get(change->after, "gpus");
-    for (size_t i = 0; i < json_array_size(gpus); i++) {
-        const json_t *gpu = json_array_get(gpus, i), *past = counterpart_of(change, gpu);
+    const BaselineGpu *gpus = change->after->gpus.items;
+    for (size_t i = 0; i < change->after->gpus.count; i++) {
+        const BaselineGpu *gpu = &gpus[i], *past = counterpart_of(change, gpu);
         const char *reason = obstacle(gpu, past);
-        if (!reason && snapshot_same_model(gpu, past)) {
+        if (!reason && same_model(gpu, past)) {
             compare_figures(change, gpu, past, &losses);
             continue;
         }
         if (!reason && !shown_side_by_side)
             shown_side_by_side = set_side_by_side((ModelColumn[]){column_of(past), column_of(gpu)},
                                                   2, change->diagnosis);
-        diagnosis_not_checked(change->diagnosis, CAUSE_REGRESSION, member_int(gpu, "index", 0),
-                              "%s", reason ? reason : "the baseline is of a different card");
+        diagnosis_not_checked(change->diagnosis, CAUSE_REGRESSION, gpu->index, "%s",
+                              reason ? reason : "the baseline is of a different card");
     }
     return losses;
 }
 
 static int worst_first(const void *left, const void *right)
 {
-    const Loss *a = left, *b = right;
+    const FigureLoss *a = left, *b = right;
     if (a->ratio != b->ratio)
         return a->ratio < b->ratio ? -1 : 1;
     return a->device != b->device ? a->device - b->device : (int)a->figure - (int)b->figure;
 }
 
-static void link_to_causes(Finding *finding, const Losses *losses, const Diagnosis *diagnosis)
+static void link_to_causes(Finding *finding, const FigureLosses *losses, const Diagnosis *diagnosis)
 {
     FOR_EACH(loss, *losses) {
-        CauseId symptom = fleet_symptoms[fleet_figures[loss.figure].symptom].cause;
+        CauseId symptom = figure_catalog[loss.figure].symptom;
         const Finding *own = diagnosis_lookup(diagnosis, symptom, loss.device);
         if (!own || own->caused_by.count == 0) {
             finding->caused_by.count = 0;
@@ -158,19 +157,19 @@ static void link_to_causes(Finding *finding, const Losses *losses, const Diagnos
     }
 }
 
-static Finding *report_losses(Change *change, Losses *losses)
+static Finding *report_losses(Change *change, FigureLosses *losses)
 {
     qsort(losses->items, losses->count, sizeof *losses->items, worst_first);
-    Loss worst = losses->items[0];
+    FigureLoss worst = losses->items[0];
     Finding *finding = diagnosis_find(
         change->diagnosis, CAUSE_REGRESSION, SEVERITY_WARNING, NO_DEVICE, "%s is %s the baseline",
-        fleet_figures[worst.figure].title, figure_gap(worst.after, worst.before).text);
+        figure_catalog[worst.figure].label, figure_gap(worst.after, worst.before).text);
     FOR_EACH(loss, *losses) {
         indices_add_once(&finding->devices, loss.device);
-        const FleetFigure *figure = &fleet_figures[loss.figure];
+        const Figure *figure = &figure_catalog[loss.figure];
         if (finding->evidence.count < NAMED_LOSSES)
             finding_evidence(finding, "GPU %d: %s went from %s to %s %s.", loss.device,
-                             figure->title, text_figure(loss.before).text,
+                             figure->label, text_figure(loss.before).text,
                              text_figure(loss.after).text, figure->unit);
     }
     indices_sort(&finding->devices);
@@ -180,7 +179,7 @@ static Finding *report_losses(Change *change, Losses *losses)
 
 static Finding *compare_cards(Change *change)
 {
-    Losses losses = compare_gpus(change);
+    FigureLosses losses = compare_gpus(change);
     Finding *finding = losses.count > 0 ? report_losses(change, &losses) : NULL;
     free(losses.items);
     return finding;
@@ -217,17 +216,17 @@ static void describe(Change *change, Finding *finding)
 
 static void introduce(Change *change)
 {
-    const char *time = member_text(change->before, "time");
-    const char *host = member_text(change->before, "host_name");
+    const char *time = change->before->time;
+    const char *host = change->before->host_name;
     AUTO_TEXT Text whose = {0};
-    if (member_is_true(change->before, "same_machine"))
+    if (change->before->same_machine)
         text_add(&whose, "this machine's report");
     else
         text_add(&whose, "%s%s", host ? host : "a", host ? "'s report" : " report");
     if (time)
         text_add(&whose, " of %s", time);
-    if (member_int(change->before, "reports", 0) > 2)
-        text_add(&whose, ", the first of %d", member_int(change->before, "reports", 0));
+    if (change->before->reports > 2)
+        text_add(&whose, ", the first of %d", change->before->reports);
     insight_say(change->insight, "The baseline is %s.", text_view(&whose));
 }
 
@@ -267,22 +266,22 @@ static bool is_waived(const Report *report)
 
 void judge_change(const Report *report, Diagnosis *diagnosis)
 {
-    const json_t *before = json_object_get(report->sections, SECTION_BASELINE);
-    if (!json_is_object(before))
+    const json_t *section = json_object_get(report->sections, SECTION_BASELINE);
+    if (!json_is_object(section))
         return;
-    json_auto_t *after = baseline_snapshot(report);
-    Change change = {.before = before, .after = after, .diagnosis = diagnosis};
+    json_auto_t *present = baseline_section_of(report);
+    AUTO_BASELINE Baseline before = baseline_read(section), after = baseline_read(present);
+    Change change = {.before = &before, .after = &after, .diagnosis = diagnosis};
     change.insight = diagnosis_insight(diagnosis, INSIGHT_BASELINE, NO_DEVICE);
     introduce(&change);
     list_changed_facts(&change);
-    Finding *finding =
-        member_known(after, "program") ? compare_programs(&change) : compare_cards(&change);
+    Finding *finding = after.program ? compare_programs(&change) : compare_cards(&change);
     describe(&change, finding);
 
     char *answer = follow_moved_cards(&change);
     if (!answer && !(finding && is_waived(report)))
         answer = answer_for(&change, finding);
-    if (answer && text_equal(report->command, "compare")) {
+    if (answer && report->goal == GOAL_COMPARE) {
         free(diagnosis->answer);
         diagnosis->answer = text_printable(answer);
     }

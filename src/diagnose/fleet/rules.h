@@ -1,7 +1,7 @@
 /* The parts of fleet_family. */
 #pragma once
 
-#include "diagnose/fleet/fleet.h"
+#include "diagnose/fleet/rank.h"
 
 #include <string.h>
 
@@ -9,25 +9,27 @@
 void judge_fleet(const Report *report, Diagnosis *diagnosis);
 /* Each machine's own findings, once for all the machines that share one. */
 void state_shared_findings(const Fleet *fleet, Diagnosis *diagnosis);
+/* For an id from a saved fleet, which may be a later version's. */
+void finding_caused_by_id(Finding *finding, const char *id);
 /* Marks the GPUs that a pattern explains, and adds to `leads` what is suggestive but not shown. */
-void find_patterns(Fleet *fleet, Diagnosis *diagnosis, Strings *leads);
-void find_slow_servers(const Fleet *fleet, Diagnosis *diagnosis, const Strings *leads);
-void describe_distributions(const Fleet *fleet, Diagnosis *diagnosis);
+void find_patterns(FleetRanking *ranking, Diagnosis *diagnosis, Strings *leads);
+void find_slow_servers(const FleetRanking *ranking, Diagnosis *diagnosis, const Strings *leads);
+void describe_distributions(const FleetRanking *ranking, Diagnosis *diagnosis);
 /* "host to GPU 27.0 GB/s, 51% below the 55.4 of its like" */
-char *describe_standing(const FleetGpu *gpu, size_t figure);
+char *describe_place(const GroupPlace *place);
 
 /* One model in a side-by-side table. */
 typedef struct {
     const char *name, *method;
-    double values[FLEET_FIGURE_COUNT], limits[FLEET_FIGURE_COUNT];
+    double values[FIGURE_COUNT], limits[FIGURE_COUNT];
 } ModelColumn;
 /* NULL if the columns have no figure in common. */
 Insight *set_side_by_side(const ModelColumn *columns, size_t count, Diagnosis *diagnosis);
-Insight *compare_models(const Fleet *fleet, Diagnosis *diagnosis);
+Insight *compare_models(const FleetRanking *ranking, Diagnosis *diagnosis);
 
 /* A report and its baseline, both in the shape of the "baseline" section. */
 typedef struct {
-    const json_t *before, *after;
+    const Baseline *before, *after;
     Diagnosis *diagnosis;
     Insight *insight;
     Strings changed_facts; /* as clauses */
@@ -44,14 +46,14 @@ Finding *compare_programs(Change *change);
 json_t *change_add_row(Change *change, int device, const char *title, const char *unit,
                        double before, double after, const char *outcome);
 
-/* GPUs of a snapshot. Each is NULL if there is none. */
-const json_t *snapshot_gpu(const json_t *snapshot, const char *index_key, int index);
-/* The one in the slot of `gpu`, which is from the other snapshot. */
-const json_t *snapshot_gpu_in_slot(const Change *change, const json_t *snapshot, const json_t *gpu);
+/* Finding a GPU on the other side of a change. Each gives NULL if there is none. */
+const BaselineGpu *gpu_with_index(const Baseline *side, int index);
+/* The one in the slot of `gpu`, which is from the other side. */
+const BaselineGpu *gpu_in_slot(const Change *change, const Baseline *side, const BaselineGpu *gpu);
 /* What a present GPU is held against: its own past, or else its slot's, or else its model's. */
-const json_t *counterpart_of(const Change *change, const json_t *gpu);
-bool snapshot_same_model(const json_t *a, const json_t *b);
-FigureReading snapshot_reading(const json_t *gpu, size_t figure);
+const BaselineGpu *counterpart_of(const Change *change, const BaselineGpu *gpu);
+/* False if either is NULL. */
+bool same_model(const BaselineGpu *a, const BaselineGpu *b);
 
 void judge_network(const Report *report, Diagnosis *diagnosis);
 

@@ -13,7 +13,7 @@ typedef struct {
     Finding *finding;
     json_t *hosts;
     size_t count;
-} Tally;
+} NetworkBlame;
 
 char *name_rank(const Network *network, int rank)
 {
@@ -21,22 +21,22 @@ char *name_rank(const Network *network, int rank)
                                : text_copy(network->ranks.items[rank].host);
 }
 
-static void add_host(Tally *tally, const Network *network, int rank)
+static void add_host(NetworkBlame *blame, const Network *network, int rank)
 {
     const char *host = network->ranks.items[rank].host;
-    tally->hosts = tally->hosts ? tally->hosts : json_object();
-    if (number_for(tally->hosts, host) == tally->finding->hosts.count)
-        strings_add(&tally->finding->hosts, host);
+    blame->hosts = blame->hosts ? blame->hosts : json_object();
+    if (number_for(blame->hosts, host) == blame->finding->hosts.count)
+        strings_add(&blame->finding->hosts, host);
 }
 
-static void close_tally(Tally *tally, const char *fix)
+static void close_blame(NetworkBlame *blame, const char *fix)
 {
-    if (tally->count > NAMED_SUSPECTS)
-        finding_evidence(tally->finding, "%zu more; --json has every pair.",
-                         tally->count - NAMED_SUSPECTS);
-    if (tally->finding)
-        finding_fix(tally->finding, "%s", fix);
-    json_decref(tally->hosts);
+    if (blame->count > NAMED_SUSPECTS)
+        finding_evidence(blame->finding, "%zu more; --json has every pair.",
+                         blame->count - NAMED_SUSPECTS);
+    if (blame->finding)
+        finding_fix(blame->finding, "%s", fix);
+    json_decref(blame->hosts);
 }
 
 static char *describe_link(const Network *network, const NetworkLink *link)
@@ -65,43 +65,43 @@ static int worst_first(const void *left, const void *right)
     return x->a != y->a ? x->a - y->a : x->b - y->b;
 }
 
-static void blame_server(Tally *tally, const Network *network, const NetworkLink *link, int rank,
-                         const char *buffers, Diagnosis *diagnosis)
+static void blame_server(NetworkBlame *blame, const Network *network, const NetworkLink *link,
+                         int rank, const char *buffers, Diagnosis *diagnosis)
 {
     AUTO_FREE char *name = name_rank(network, rank), *figure = describe_link(network, link);
     AUTO_FREE char *partner = name_rank(network, link->a + link->b - rank);
-    if (!tally->finding)
-        tally->finding =
+    if (!blame->finding)
+        blame->finding =
             diagnosis_find(diagnosis, CAUSE_SLOW_NETWORK, SEVERITY_WARNING, NO_DEVICE,
                            "%s is slow with its partners%s: %s", name, buffers, figure);
     if (link->failure)
-        tally->finding->severity = SEVERITY_FAULT;
+        blame->finding->severity = SEVERITY_FAULT;
     const NetworkRank *about = &network->ranks.items[rank];
-    if (tally->count++ < NAMED_SUSPECTS)
-        finding_evidence(tally->finding,
+    if (blame->count++ < NAMED_SUSPECTS)
+        finding_evidence(blame->finding,
                          "%s is slow in %zu of its %zu pairs, also with %s, which is good: %s.",
                          name, about->slow_links, about->links, partner, figure);
-    add_host(tally, network, rank);
+    add_host(blame, network, rank);
 }
 
-static void blame_link(Tally *tally, const Network *network, const NetworkLink *link,
+static void blame_link(NetworkBlame *blame, const Network *network, const NetworkLink *link,
                        const char *buffers, Diagnosis *diagnosis)
 {
     AUTO_FREE char *a = name_rank(network, link->a), *b = name_rank(network, link->b);
     AUTO_FREE char *figure = describe_link(network, link);
-    if (!tally->finding)
-        tally->finding = diagnosis_find(diagnosis, CAUSE_SLOW_NETWORK,
+    if (!blame->finding)
+        blame->finding = diagnosis_find(diagnosis, CAUSE_SLOW_NETWORK,
                                         link->failure ? SEVERITY_FAULT : SEVERITY_WARNING,
                                         NO_DEVICE, "the link between %s and %s %s%s: %s", a, b,
                                         link->failure ? "fails" : "is slow", buffers, figure);
     const NetworkRank *x = &network->ranks.items[link->a], *y = &network->ranks.items[link->b];
-    if (tally->count++ < NAMED_SUSPECTS)
-        finding_evidence(tally->finding,
+    if (blame->count++ < NAMED_SUSPECTS)
+        finding_evidence(blame->finding,
                          "%s with %s%s: %s. They are fine in %zu and %zu other pairs.", a, b,
                          link->failure ? "" : ", when tested again", figure,
                          x->links - x->slow_links, y->links - y->slow_links);
-    add_host(tally, network, link->a);
-    add_host(tally, network, link->b);
+    add_host(blame, network, link->a);
+    add_host(blame, network, link->b);
 }
 
 /* Returns how many slow links were neither confirmed nor put down to a slow server. */
@@ -117,7 +117,7 @@ static size_t judge_links(const Network *network, const char *buffers, Diagnosis
 
     const NetworkRank *ranks = network->ranks.items;
     AUTO_FREE bool *blamed = alloc_zeroed(network->ranks.count, sizeof *blamed);
-    Tally servers = {0}, links = {0};
+    NetworkBlame servers = {0}, links = {0};
     FOR_EACH(link, slow) {
         int suspect = ranks[link.a].suspect ? link.a : link.b;
         if (is_confirmed(&link) && ranks[link.a].suspect != ranks[link.b].suspect &&
@@ -135,12 +135,12 @@ static size_t judge_links(const Network *network, const char *buffers, Diagnosis
         else
             open++;
     }
-    close_tally(&servers,
+    close_blame(&servers,
                 network->one_server
                     ? "See what else runs on that rank's CPUs, and how it is bound."
                     : "Check that server's adapter: its port rate and error counters, its "
                       "cable and its PCIe link.");
-    close_tally(&links, network->one_server
+    close_blame(&links, network->one_server
                             ? "See which CPUs those ranks are bound to."
                             : "Check the switches and cables on the path between the two.");
     free(slow.items);
@@ -149,7 +149,7 @@ static size_t judge_links(const Network *network, const char *buffers, Diagnosis
 
 static void report_lost_ranks(const Network *network, Diagnosis *diagnosis)
 {
-    Tally lost = {0};
+    NetworkBlame lost = {0};
     for (int rank = 0; rank < (int)network->ranks.count; rank++) {
         const NetworkRank *about = &network->ranks.items[rank];
         if (!about->lost_in)
@@ -162,45 +162,40 @@ static void report_lost_ranks(const Network *network, Diagnosis *diagnosis)
                              about->host, about->lost_in);
         add_host(&lost, network, rank);
     }
-    close_tally(&lost, "Look at that server's kernel log and its network adapter. On a very slow "
+    close_blame(&lost, "Look at that server's kernel log and its network adapter. On a very slow "
                        "network, raise --network-timeout.");
 }
 
-static void report_wrong_data(const Network *network, const json_t *section, Diagnosis *diagnosis)
+static void report_wrong_data(const Network *network, const AllreduceTest *allreduce,
+                              Diagnosis *diagnosis)
 {
-    AUTO_INDICES Indices ranks = {0};
-    const json_t *wrong = json_object_get(json_object_get(section, "allreduce"), "wrong_ranks");
-    for (size_t i = 0; i < json_array_size(wrong); i++)
-        if (network_rank_at(network, wrong, i) >= 0)
-            LIST_ADD(ranks, network_rank_at(network, wrong, i));
+    Indices ranks = allreduce->wrong_ranks;
     if (ranks.count == 0)
         return;
-    Tally tally = {.finding = diagnosis_find(diagnosis, CAUSE_WRONG_DATA, SEVERITY_FAULT, NO_DEVICE,
-                                             "the all-reduce gave wrong sums")};
-    finding_evidence(tally.finding, "%zu rank%s held a sum other than the known one.", ranks.count,
+    NetworkBlame blame = {.finding = diagnosis_find(diagnosis, CAUSE_WRONG_DATA, SEVERITY_FAULT,
+                                                    NO_DEVICE, "the all-reduce gave wrong sums")};
+    finding_evidence(blame.finding, "%zu rank%s held a sum other than the known one.", ranks.count,
                      plural(ranks.count));
     FOR_EACH(rank, ranks)
-        add_host(&tally, network, rank);
-    close_tally(&tally, "Trust no result from these servers until their memory and adapters have "
+        add_host(&blame, network, rank);
+    close_blame(&blame, "Trust no result from these servers until their memory and adapters have "
                         "been tested. One bad rank spoils the sums of all.");
 }
 
-static void report_failed_allreduce(const Network *network, const json_t *section,
+static void report_failed_allreduce(const Network *network, const AllreduceTest *allreduce,
                                     Diagnosis *diagnosis)
 {
-    const json_t *allreduce = json_object_get(section, "allreduce");
-    const json_t *ring = json_object_get(allreduce, "ranks");
+
     const Finding *earlier = diagnosis_lookup(diagnosis, CAUSE_SLOW_NETWORK, NO_DEVICE);
-    if (!member_text(allreduce, "failure") || (earlier && earlier->severity == SEVERITY_FAULT))
+    if (!allreduce->failure || (earlier && earlier->severity == SEVERITY_FAULT))
         return;
-    Tally tally = {.finding = diagnosis_find(diagnosis, CAUSE_SLOW_NETWORK, SEVERITY_FAULT,
-                                             NO_DEVICE, "the all-reduce did not finish")};
-    finding_evidence(tally.finding, "Every pair worked, but with all ranks at once %s.",
-                     member_text(allreduce, "failure"));
-    for (size_t i = 0; i < json_array_size(ring); i++)
-        if (network_rank_at(network, ring, i) >= 0)
-            add_host(&tally, network, network_rank_at(network, ring, i));
-    close_tally(&tally, "Run it again on each half of the servers to find the one at fault.");
+    NetworkBlame blame = {.finding = diagnosis_find(diagnosis, CAUSE_SLOW_NETWORK, SEVERITY_FAULT,
+                                                    NO_DEVICE, "the all-reduce did not finish")};
+    finding_evidence(blame.finding, "Every pair worked, but with all ranks at once %s.",
+                     allreduce->failure);
+    FOR_EACH(rank, allreduce->ring)
+        add_host(&blame, network, rank);
+    close_blame(&blame, "Run it again on each half of the servers to find the one at fault.");
 }
 
 void judge_network(const Report *report, Diagnosis *diagnosis)
@@ -208,14 +203,15 @@ void judge_network(const Report *report, Diagnosis *diagnosis)
     const json_t *section = json_object_get(report->sections, SECTION_NETWORK);
     if (!section)
         return;
-    AUTO_NETWORK Network host = network_read(section, false);
-    AUTO_NETWORK Network gpu = network_read(section, true);
+    AUTO_NETWORK_TESTS NetworkTests tests = network_tests_read(section);
+    AUTO_NETWORK Network host = network_assess(&tests, false);
+    AUTO_NETWORK Network gpu = network_assess(&tests, true);
     report_lost_ranks(&host, diagnosis);
     size_t open = judge_links(&host, "", diagnosis) +
                   judge_links(&gpu, " with buffers on the GPU", diagnosis);
-    report_wrong_data(&host, section, diagnosis);
-    report_failed_allreduce(&host, section, diagnosis);
-    describe_network(section, &host, &gpu, diagnosis);
+    report_wrong_data(&host, &tests.allreduce, diagnosis);
+    report_failed_allreduce(&host, &tests.allreduce, diagnosis);
+    describe_network(&tests, &host, &gpu, diagnosis);
 
     size_t crowded = 0;
     FOR_EACH(link, host.links)

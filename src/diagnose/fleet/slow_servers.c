@@ -4,59 +4,57 @@
 #include <stdlib.h>
 
 #define NAMED_SERVERS 3
+#define CAUSES_OF_ONE_ALARM 6
 
 typedef struct {
     const FleetGpu *worst;
-    size_t figure;
+    const GroupPlace *place;
     Indices devices;
     Strings causes; /* as its own report names them */
     bool unexplained;
 } SlowServer;
 
-char *describe_standing(const FleetGpu *gpu, size_t figure)
+char *describe_place(const GroupPlace *place)
 {
-    double value = gpu->values[figure], typical = gpu->groups[figure]->typical;
-    return text_format("%s %s %s, %s the %s of its like", fleet_figures[figure].title,
-                       text_figure(value).text, fleet_figures[figure].unit,
-                       figure_gap(value, typical).text, text_figure(typical).text);
-}
-
-static double standing_of(const SlowServer *server)
-{
-    return gpu_standing(server->worst, server->figure);
+    const Figure *figure = &figure_catalog[place->group->figure];
+    double typical = place->group->typical;
+    return text_format("%s %s %s, %s the %s of its like", figure->label,
+                       text_figure(place->value).text, figure->unit,
+                       figure_gap(place->value, typical).text, text_figure(typical).text);
 }
 
 static int worst_first(const void *left, const void *right)
 {
     const SlowServer *a = left, *b = right;
-    if (standing_of(a) != standing_of(b))
-        return standing_of(a) < standing_of(b) ? -1 : 1;
+    if (a->place->speed != b->place->speed)
+        return a->place->speed < b->place->speed ? -1 : 1;
     return (a->worst > b->worst) - (a->worst < b->worst);
 }
 
-static void note_slow_gpu(SlowServer *slow, const FleetGpu *gpu, size_t figure)
+static void note_slow_gpu(SlowServer *slow, const RankedGpu *gpu, const GroupPlace *place)
 {
-    if (!fleet_figures[figure].whole_server)
-        indices_add_once(&slow->devices, gpu->index);
-    if (!slow->worst || gpu_standing(gpu, figure) < standing_of(slow)) {
-        slow->worst = gpu;
-        slow->figure = figure;
+    if (!figure_is_of_server(place->group->figure))
+        indices_add_once(&slow->devices, gpu->card->index);
+    if (!slow->place || place->speed < slow->place->speed) {
+        slow->worst = gpu->card;
+        slow->place = place;
     }
-    const json_t *causes = json_object_get(gpu->alarms[fleet_figures[figure].symptom], "caused_by");
-    slow->unexplained |= json_array_size(causes) == 0;
-    for (size_t i = 0; i < json_array_size(causes) && i < SYMPTOM_COUNT; i++)
-        if (json_is_string(json_array_get(causes, i)))
-            strings_add_once(&slow->causes, json_string_value(json_array_get(causes, i)));
+    const FindingType *alarm = gpu_alarm(gpu, figure_catalog[place->group->figure].symptom);
+    size_t causes = alarm ? alarm->caused_by.count : 0;
+    slow->unexplained |= causes == 0;
+    for (size_t i = 0; i < causes && i < CAUSES_OF_ONE_ALARM; i++)
+        strings_add_once(&slow->causes, alarm->caused_by.items[i]);
 }
 
-static SlowServer examine(const Server *server)
+static SlowServer examine(const FleetRanking *ranking, const FleetServer *server)
 {
     SlowServer slow = {0};
+    const RankedGpu *gpus = ranked_gpus_of(ranking, server);
     for (size_t i = 0; i < server->gpu_count; i++)
-        for (FleetSymptom symptom = 0; symptom < SYMPTOM_COUNT; symptom++) {
-            int figure = gpu_slowest_figure(&server->gpus[i], symptom);
-            if (figure >= 0 && !server->gpus[i].explained[symptom])
-                note_slow_gpu(&slow, &server->gpus[i], (size_t)figure);
+        FOR_EACH(symptom, ranking->symptoms) {
+            const GroupPlace *place = gpu_slowest_place(&gpus[i], symptom);
+            if (place && !causes_contain(&gpus[i].explained, symptom))
+                note_slow_gpu(&slow, &gpus[i], place);
         }
     return slow;
 }
@@ -64,31 +62,28 @@ static SlowServer examine(const Server *server)
 static void name_server(Finding *finding, const SlowServer *slow)
 {
     AUTO_FREE char *gpus = indices_describe(&slow->devices);
-    AUTO_FREE char *standing = describe_standing(slow->worst, slow->figure);
+    AUTO_FREE char *standing = describe_place(slow->place);
     AUTO_FREE char *causes = strings_join(&slow->causes, ", ");
     finding_evidence(finding, "%s%s%s: %s%s%s%s.", slow->worst->server->label, *gpus ? ", " : "",
                      gpus, standing, *causes ? " (" : "", causes, *causes ? ")" : "");
 }
 
-static bool names_a_cause(const Fleet *fleet, const FleetGpu *gpu)
+static bool names_a_cause(const FleetGpu *gpu)
 {
-    const json_t *findings = json_object_get(gpu->server->json, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        const json_t *type = fleet_finding_type(fleet, json_array_get(findings, i));
-        if (type && !text_starts_with(member_text(type, "cause"), "slow-") &&
-            fleet_finding_covers(json_array_get(findings, i), gpu->index))
+    FOR_EACH(finding, gpu->server->findings)
+        if (!cause_catalog[finding.type->cause].symptom &&
+            server_finding_covers(&finding, gpu->index))
             return true;
-    }
     return false;
 }
 
-static void advise(const Fleet *fleet, Finding *finding, const SlowServer *slow, size_t count)
+static void advise(Finding *finding, const SlowServer *slow, size_t count)
 {
     const FleetGpu *puzzle = NULL;
     bool all_explained = true;
     for (size_t i = 0; i < count; i++) {
         all_explained &= !slow[i].unexplained;
-        if (!puzzle && !names_a_cause(fleet, slow[i].worst))
+        if (!puzzle && !names_a_cause(slow[i].worst))
             puzzle = slow[i].worst;
     }
     if (puzzle)
@@ -101,17 +96,14 @@ static void advise(const Fleet *fleet, Finding *finding, const SlowServer *slow,
         finding_fix(finding, "Start with the other findings for %s.",
                     count > 1 ? "these servers" : "this server");
     for (size_t i = 0; i < count && all_explained; i++)
-        FOR_EACH(id, slow[i].causes) {
-            CauseId cause = cause_named(id);
-            if (cause)
-                causes_add_once(&finding->caused_by, cause);
-        }
+        FOR_EACH(id, slow[i].causes)
+            finding_caused_by_id(finding, id);
 }
 
 static Finding *report_slow(const SlowServer *slow, size_t count, Diagnosis *diagnosis,
                             const Strings *leads)
 {
-    AUTO_FREE char *standing = describe_standing(slow->worst, slow->figure);
+    AUTO_FREE char *standing = describe_place(slow->place);
     AUTO_FREE char *lead =
         count > 1 ? text_format("the worst, %s, has ", slow->worst->server->label) : text_copy("");
     Finding *finding = diagnosis_find(diagnosis, CAUSE_SLOW_SERVER, SEVERITY_WARNING, NO_DEVICE,
@@ -133,23 +125,23 @@ static Finding *report_slow(const SlowServer *slow, size_t count, Diagnosis *dia
     return finding;
 }
 
-void find_slow_servers(const Fleet *fleet, Diagnosis *diagnosis, const Strings *leads)
+void find_slow_servers(const FleetRanking *ranking, Diagnosis *diagnosis, const Strings *leads)
 {
+    const Fleet *fleet = ranking->fleet;
     LIST(SlowServer) slow = {0};
     for (size_t i = 0; i < fleet->server_count; i++) {
-        SlowServer server = examine(&fleet->servers[i]);
+        SlowServer server = examine(ranking, &fleet->servers[i]);
         if (server.worst)
             LIST_ADD(slow, server);
     }
     size_t below = 0;
-    FOR_EACH(group, fleet->groups)
+    FOR_EACH(group, ranking->groups)
         below += group->slow_count;
 
     if (slow.count > 0) {
         qsort(slow.items, slow.count, sizeof *slow.items, worst_first);
-        advise(fleet, report_slow(slow.items, slow.count, diagnosis, leads), slow.items,
-               slow.count);
-    } else if (fleet->groups.count == 0) {
+        advise(report_slow(slow.items, slow.count, diagnosis, leads), slow.items, slow.count);
+    } else if (ranking->groups.count == 0) {
         diagnosis_not_checked(diagnosis, CAUSE_SLOW_SERVER, NO_DEVICE,
                               "no two servers have like GPUs measured alike");
     } else if (below == 0) {

@@ -11,19 +11,19 @@
 typedef struct {
     const char *text;
     size_t servers, slow;
-    const Server *last, *last_slow;
+    const FleetServer *last, *last_slow;
     bool bad;
-} Value;
+} VersionCount;
 
 typedef struct {
     json_t *numbers;
-    LIST(Value) values;
-    Value bad, good; /* sums */
+    LIST(VersionCount) values;
+    VersionCount bad, good; /* sums */
     const char *best_good;
-    Trait trait;
+    GpuAttribute attribute;
     bool clean;   /* the bad values are mostly slow, and the others mostly fine */
     bool certain; /* and chance is ruled out */
-} Split;
+} VersionSplit;
 
 static double log_choose(size_t n, size_t k)
 {
@@ -32,7 +32,7 @@ static double log_choose(size_t n, size_t k)
 }
 
 /* Fisher's exact test: how often at least this many of the slow servers would fall to `a`. */
-static double chance_of(const Value *a, const Value *b)
+static double chance_of(const VersionCount *a, const VersionCount *b)
 {
     size_t slow = a->slow + b->slow;
     double chance = 0;
@@ -42,45 +42,45 @@ static double chance_of(const Value *a, const Value *b)
     return chance;
 }
 
-static void tally(Split *split, const Case *trial)
+static void tally(VersionSplit *split, const Cohort *cohort)
 {
-    FOR_EACH(gpu, trial->gpus) {
-        const char *text = gpu->traits[split->trait];
+    FOR_EACH(gpu, cohort->gpus) {
+        const char *text = gpu->attributes[split->attribute];
         if (!text)
             continue;
         size_t number = number_for(split->numbers, text);
         if (number >= split->values.count)
-            LIST_ADD(split->values, (Value){.text = text});
-        Value *value = &split->values.items[number];
-        value->servers += value->last != gpu->server;
-        value->last = gpu->server;
-        if (case_is_slow(trial, gpu)) {
-            value->slow += value->last_slow != gpu->server;
-            value->last_slow = gpu->server;
+            LIST_ADD(split->values, (VersionCount){.text = text});
+        VersionCount *value = &split->values.items[number];
+        value->servers += value->last != gpu->card->server;
+        value->last = gpu->card->server;
+        if (cohort_is_slow(cohort, gpu)) {
+            value->slow += value->last_slow != gpu->card->server;
+            value->last_slow = gpu->card->server;
         }
     }
 }
 
-static void add_up(Value *sum, const Value *value)
+static void add_up(VersionCount *sum, const VersionCount *value)
 {
     sum->servers += value->servers;
     sum->slow += value->slow;
 }
 
 /* Every further value is one more try at a chance hit. One server proves nothing. */
-static bool is_beyond_chance(const Split *split, const Value *value)
+static bool is_beyond_chance(const VersionSplit *split, const VersionCount *value)
 {
     return value->bad && value->slow > 1 &&
            chance_of(value, &split->good) * (split->values.count - 1) <= PATTERN_VERSION_CHANCE;
 }
 
-static Split split_by(const Case *trial, Trait trait)
+static VersionSplit split_by(const Cohort *cohort, GpuAttribute attribute)
 {
-    Split split = {.trait = trait, .numbers = json_object()};
-    tally(&split, trial);
+    VersionSplit split = {.attribute = attribute, .numbers = json_object()};
+    tally(&split, cohort);
     size_t most = 0;
     for (size_t i = 0; i < split.values.count; i++) {
-        Value *value = &split.values.items[i];
+        VersionCount *value = &split.values.items[i];
         value->bad = value->slow >= PATTERN_VERSION_SLOW_SHARE * value->servers;
         add_up(value->bad ? &split.bad : &split.good, value);
         if (!value->bad && value->servers - value->slow > most) {
@@ -97,9 +97,9 @@ static Split split_by(const Case *trial, Trait trait)
         split.certain |= split.clean && is_beyond_chance(&split, &value);
     if (!split.certain)
         return split;
-    split.bad = (Value){0};
+    split.bad = (VersionCount){0};
     for (size_t i = 0; i < split.values.count; i++) {
-        Value *value = &split.values.items[i];
+        VersionCount *value = &split.values.items[i];
         value->bad = is_beyond_chance(&split, value);
         if (value->bad)
             add_up(&split.bad, value);
@@ -108,37 +108,37 @@ static Split split_by(const Case *trial, Trait trait)
 }
 
 /* The servers that speak for it, less those that speak against it. */
-static double fit_of(const Split *split)
+static double fit_of(const VersionSplit *split)
 {
     return split->clean ? 2.0 * split->bad.slow - split->bad.servers : -INFINITY;
 }
 
-static bool is_better(const Split *a, const Split *b)
+static bool is_better(const VersionSplit *a, const VersionSplit *b)
 {
     return a->certain != b->certain ? a->certain : fit_of(a) > fit_of(b);
 }
 
-static bool has_bad_value(const Split *split, const FleetGpu *gpu)
+static bool has_bad_value(const VersionSplit *split, const RankedGpu *gpu)
 {
-    const char *text = gpu->traits[split->trait];
+    const char *text = gpu->attributes[split->attribute];
     size_t number = text ? number_for(split->numbers, text) : split->values.count;
     return number < split->values.count && split->values.items[number].bad;
 }
 
-static bool go_together(const Case *trial, const Split *a, const Split *b)
+static bool go_together(const Cohort *cohort, const VersionSplit *a, const VersionSplit *b)
 {
-    FOR_EACH(gpu, trial->gpus)
-        if (gpu->traits[a->trait] && gpu->traits[b->trait] &&
+    FOR_EACH(gpu, cohort->gpus)
+        if (gpu->attributes[a->attribute] && gpu->attributes[b->attribute] &&
             has_bad_value(a, gpu) != has_bad_value(b, gpu))
             return false;
     return b->clean;
 }
 
 /* "driver 535.54", or "driver 535.54 or 535.86" */
-static void name_bad_values(Text *text, const Split *split)
+static void name_bad_values(Text *text, const VersionSplit *split)
 {
     size_t named = 0;
-    text_add(text, "%s ", trait_titles[split->trait]);
+    text_add(text, "%s ", attribute_titles[split->attribute]);
     FOR_EACH(value, split->values)
         if (value.bad && named++ < NAMED_VALUES)
             text_add(text, "%s%s", named > 1 ? " or " : "", value.text);
@@ -146,80 +146,82 @@ static void name_bad_values(Text *text, const Split *split)
         text_add(text, " or %zu more", named - NAMED_VALUES);
 }
 
-static char *experiment_for(const Split *split)
+static char *experiment_for(const VersionSplit *split)
 {
     return text_format("Change only the %s of one slow server, to %s, and compare again.",
-                       trait_titles[split->trait], split->best_good);
+                       attribute_titles[split->attribute], split->best_good);
 }
 
-static char *describe_counts(const Split *split, const char *suspects)
+static char *describe_counts(const VersionSplit *split, const char *suspects)
 {
     return text_format("With %s, %s of %s server%s slow; with another %s, %s of %s.", suspects,
                        counted(split->bad.slow).text, counted(split->bad.servers).text,
-                       split->bad.servers == 1 ? " is" : "s are", trait_titles[split->trait],
-                       counted(split->good.slow).text, counted(split->good.servers).text);
+                       split->bad.servers == 1 ? " is" : "s are",
+                       attribute_titles[split->attribute], counted(split->good.slow).text,
+                       counted(split->good.servers).text);
 }
 
-static Finding *report_split(Case *trial, const Split *splits, const Split *best, Case *bad)
+static Finding *report_split(Cohort *cohort, const VersionSplit *splits, const VersionSplit *best,
+                             Cohort *bad)
 {
     AUTO_TEXT Text suspects = {0};
     name_bad_values(&suspects, best);
     size_t rivals = 0;
-    for (const Split *rival = splits; rival < splits + TRAIT_COUNT; rival++)
-        if (rival != best && go_together(trial, best, rival)) {
+    for (const VersionSplit *rival = splits; rival < splits + ATTRIBUTE_COUNT; rival++)
+        if (rival != best && go_together(cohort, best, rival)) {
             text_add(&suspects, " and ");
             name_bad_values(&suspects, rival);
             rivals++;
         }
     AUTO_FREE char *counts = describe_counts(best, text_view(&suspects));
     AUTO_FREE char *experiment = experiment_for(best);
-    if (best->trait == TRAIT_CPU) {
+    if (best->attribute == ATTRIBUTE_CPU) {
         if (best->certain)
-            strings_add_once(trial->leads, counts);
+            strings_add_once(cohort->leads, counts);
         return NULL;
     }
     if (!best->certain) {
         AUTO_FREE char *lead = text_format("%s That is too few to rule out chance.", counts);
-        case_leave_open(trial, CAUSE_VERSION_PATTERN, lead, experiment);
+        cohort_leave_open(cohort, CAUSE_VERSION_PATTERN, lead, experiment);
         return NULL;
     }
 
     size_t kept = 0;
-    FOR_EACH(gpu, trial->gpus)
+    FOR_EACH(gpu, cohort->gpus)
         if (has_bad_value(best, gpu))
             LIST_ADD(bad->gpus, gpu);
         else
-            trial->gpus.items[kept++] = gpu;
-    trial->gpus.count = kept;
+            cohort->gpus.items[kept++] = gpu;
+    cohort->gpus.count = kept;
 
-    Finding *finding = diagnosis_find(trial->diagnosis, CAUSE_VERSION_PATTERN, SEVERITY_WARNING,
-                                      NO_DEVICE, "servers with %s have slow %s",
-                                      text_view(&suspects), fleet_symptoms[trial->symptom].subject);
+    Finding *finding = diagnosis_find(cohort->diagnosis, CAUSE_VERSION_PATTERN, SEVERITY_WARNING,
+                                      NO_DEVICE, "servers with %s have %s", text_view(&suspects),
+                                      symptom_phrase(cohort->symptom));
     finding_evidence(finding, "%s", counts);
     if (rivals > 0) {
         finding_evidence(finding, "These always go together here, so which of them is to blame is "
                                   "still open.");
     }
-    case_explain(bad, finding);
+    cohort_explain(bad, finding);
     finding_fix(finding, "%s %s", experiment,
                 rivals ? "If it stays slow, the cause is among the others."
                        : "If that cures it, change the rest.");
     return finding;
 }
 
-Finding *find_version_pattern(Case *trial, Case *bad)
+Finding *find_version_pattern(Cohort *cohort, Cohort *bad)
 {
-    Split splits[TRAIT_COUNT];
-    const Split *best = splits;
-    for (Trait trait = 0; trait < TRAIT_COUNT; trait++) {
-        splits[trait] = split_by(trial, trait);
-        if (is_better(&splits[trait], best))
-            best = &splits[trait];
+    VersionSplit splits[ATTRIBUTE_COUNT];
+    const VersionSplit *best = splits;
+    for (GpuAttribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++) {
+        splits[attribute] = split_by(cohort, attribute);
+        if (is_better(&splits[attribute], best))
+            best = &splits[attribute];
     }
-    Finding *finding = best->clean ? report_split(trial, splits, best, bad) : NULL;
-    for (Trait trait = 0; trait < TRAIT_COUNT; trait++) {
-        json_decref(splits[trait].numbers);
-        free(splits[trait].values.items);
+    Finding *finding = best->clean ? report_split(cohort, splits, best, bad) : NULL;
+    for (GpuAttribute attribute = 0; attribute < ATTRIBUTE_COUNT; attribute++) {
+        json_decref(splits[attribute].numbers);
+        free(splits[attribute].values.items);
     }
     return finding;
 }

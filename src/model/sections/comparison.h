@@ -1,33 +1,11 @@
-/* How comparisons are kept in a report. Sections hold what was read or measured; insights hold
- * what the rules made of it, ready to be drawn. Any member may be missing. */
+/* What the rules make of a comparison, as insights that are ready to be drawn. Any member may be
+ * missing. Renderers neither rank nor classify: Diagnosis.slow_figures says which GPU is slow in
+ * what, and a finding's `repeats_another` and `summary_in_evidence` what can be left unsaid. */
 #pragma once
 
-/* Many machines, each reduced to a summary:
- *   figures        [measurement id]: the order of every "values" and "limits" list
- *   kinds          [{name, variant, method, link, vbios, is_cpu, gentle, limits}], shared by GPUs
- *   finding_types  [{cause, severity, ignored, caused_by, machine, summary, evidence, fix}]; the
- *                  sentences are those of the first machine that had it, by position in "machines"
- *   machines       [{host_name, file, time, verdict, superseded, driver_version, kernel, cpu_model,
- *                    gpus: [{index, uuid, bus_id, kind, values}], findings: [{type, devices}]}]
- *   skipped        [{file or host_name, message}] */
-#define SECTION_FLEET "fleet"
-
-/* The earlier report that this one is held against:
- *   host_name, time, command, same_machine, host (facts), program,
- *   reports (how many of this machine `compare` was given),
- *   gpus  [{index, name, variant, uuid, bus_id, method, is_cpu, gentle, facts,
- *           index_now (where its UUID is in this report), replaced (by another card),
- *           figures: {id: {value, spread, limit}}}] */
-#define SECTION_BASELINE "baseline"
-
-/* What gpuwhy-mpi measured between its ranks:
- *   library, gpu_buffers_skipped (the reason),
- *   ranks      [{host_name, lost_in (the step in which it stopped answering)}], by rank
- *   pairs      [{ranks: [a, b], round, on_gpu, retest, latency_us, bandwidth (GB/s), failure,
- *                cpu_wait (the share of the time that either rank queued for a CPU)}]
- *   allreduce  {ranks (in ring order), bytes, ring_seconds, library_seconds, failure,
- *               wrong_ranks} */
-#define SECTION_NETWORK "network"
+#include "model/sections/baseline.h"
+#include "model/sections/fleet.h"
+#include "model/sections/network.h"
 
 /* One figure over a set of like GPUs, or over the pairs of ranks. Details:
  *   figure, title, unit, lower_is_better, headline, model, link, group (both, in words), count,

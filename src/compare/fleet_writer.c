@@ -1,0 +1,189 @@
+#include "compare/fleet_writer.h"
+
+#include "base/moment.h"
+#include "diagnose/diagnose.h"
+#include "diagnose/fleet/baseline.h"
+#include "diagnose/fleet/figures.h"
+#include "hardware/limits.h"
+#include "model/anonymize.h"
+#include "model/json.h"
+#include "model/numbering.h"
+#include "model/sections/comparison.h"
+
+FleetWriter fleet_writer_start(Report *report)
+{
+    json_t *section = report_section(report, SECTION_FLEET);
+    FOR_EACH_COMPARED_FIGURE(figure)
+    member_append(section, FLEET_FIGURES, json_string(figure_catalog[figure].id));
+    member_append(section, FLEET_KINDS, NULL);
+    member_append(section, FLEET_FINDING_TYPES, NULL);
+    member_append(section, FLEET_MACHINES, NULL);
+    return (FleetWriter){section, json_object(), json_object(), json_object()};
+}
+
+void fleet_writer_end(FleetWriter *writer)
+{
+    json_decref(writer->kinds);
+    json_decref(writer->types);
+    json_decref(writer->last_holder);
+}
+
+void judge_alone(Report *machine, const Report *comparison)
+{
+    json_object_del(machine->sections, SECTION_BASELINE);
+    json_object_del(machine->sections, SECTION_FLEET);
+    FOR_EACH(waiver, comparison->waivers)
+        LIST_ADD(machine->waivers, (Waiver){text_copy(waiver.cause), waiver.device});
+    diagnose(machine);
+}
+
+/* Five significant digits keep the report of a large fleet small. */
+static json_t *rounded(double value)
+{
+    if (!known(value) || value < 1e-6 || value > 1e15)
+        return value_of_number(value);
+    double scale = pow(10, fmax(0, 4 - floor(log10(value))));
+    return value_of_number(round(value * scale) / scale);
+}
+
+static size_t kind_of(FleetWriter *writer, const Device *device, const GpuFigures *figures)
+{
+    json_auto_t *kind = json_object();
+    member_set_text(kind, KIND_NAME, device->name);
+    member_set_text(kind, KIND_VARIANT, card_variant(device->facts).text);
+    member_set_text(kind, KIND_METHOD, figures->method);
+    PcieLink link = pcie_rated_link(device);
+    if (link.gen && link.width && pcie_carries_copies(device)) {
+        AUTO_FREE char *text = text_format("Gen%d x%d", link.gen, link.width);
+        member_set_text(kind, KIND_LINK, text);
+    }
+    member_set_text(kind, KIND_VBIOS, fact_text(device->facts, FACT_VBIOS));
+    if (fact_is_true(device->facts, FACT_IS_CPU))
+        member_set_flag(kind, KIND_IS_CPU, true);
+    if (fact_is_true(device->facts, FACT_GENTLE))
+        member_set_flag(kind, KIND_GENTLE, true);
+
+    Text key = {0};
+    const char *name;
+    json_t *member;
+    json_object_foreach(kind, name, member)
+        text_add(&key, "%s=%s\n", name, json_is_string(member) ? json_string_value(member) : "");
+    FOR_EACH_COMPARED_FIGURE(figure)
+    {
+        double limit = figures->readings[figure].limit;
+        member_append(kind, KIND_LIMITS, rounded(limit));
+        text_add(&key, "%lld\n", limit > 0 && limit < 1e12 ? llround(limit * 1000) : 0);
+    }
+    size_t number = number_for(writer->kinds, text_view(&key));
+    text_clear(&key);
+    if (number == json_array_size(json_object_get(writer->section, FLEET_KINDS)))
+        member_append(writer->section, FLEET_KINDS, json_incref(kind));
+    return number;
+}
+
+static json_t *gpu_entry(FleetWriter *writer, const Report *machine, const Device *device)
+{
+    GpuFigures figures = figures_of(machine, device);
+    json_t *gpu = json_object();
+    member_set_number(gpu, CARD_INDEX, device->index);
+    member_set_text(gpu, CARD_UUID, device->uuid);
+    member_set_text(gpu, CARD_BUS_ID, device->bus_id);
+    member_set_number(gpu, CARD_KIND, kind_of(writer, device, &figures));
+    FOR_EACH_COMPARED_FIGURE(figure)
+    member_append(gpu, CARD_VALUES, rounded(figures.readings[figure].value));
+    return gpu;
+}
+
+/* The sentences come from an anonymized copy: once they are in the section, nothing could take a
+ * user's or a process's name out of them again. */
+static void add_sentences(json_t *type, const Report *machine, const Finding *finding)
+{
+    AUTO_REPORT Report *nameless = report_anonymized(machine);
+    if (!nameless)
+        return;
+    diagnose(nameless);
+    FOR_EACH(twin, nameless->diagnosis.findings)
+        if (twin->cause == finding->cause && twin->severity == finding->severity &&
+            indices_equal(&twin->devices, &finding->devices) &&
+            !member_known(type, FINDING_TYPE_SUMMARY)) {
+            member_set_text(type, FINDING_TYPE_SUMMARY, twin->summary);
+            member_set(type, FINDING_TYPE_EVIDENCE, strings_to_json(&twin->evidence));
+            member_set_text(type, FINDING_TYPE_FIX, twin->fix);
+        }
+}
+
+static size_t type_of(FleetWriter *writer, const Report *machine, const Finding *finding)
+{
+    AUTO_FREE char *causes = causes_join(&finding->caused_by, " ");
+    AUTO_FREE char *key =
+        text_format("%s %d %s", finding_cause_id(finding), (int)finding->severity, causes);
+    size_t known_types = json_object_size(writer->types);
+    size_t number = number_for(writer->types, key);
+    if (number < known_types)
+        return number;
+
+    json_t *type = json_object();
+    member_set_text(type, FINDING_TYPE_CAUSE, finding_cause_id(finding));
+    member_set_text(type, FINDING_TYPE_SEVERITY, severity_name(finding->severity));
+    if (finding->ignored)
+        member_set_flag(type, FINDING_TYPE_IGNORED, true);
+    member_set(type, FINDING_TYPE_CAUSED_BY, causes_to_json(&finding->caused_by));
+    member_set_number(type, FINDING_TYPE_MACHINE,
+                      json_array_size(json_object_get(writer->section, FLEET_MACHINES)));
+    add_sentences(type, machine, finding);
+    member_append(writer->section, FLEET_FINDING_TYPES, type);
+    return number;
+}
+
+/* A name alone proves nothing in a fleet, and neither does a card that has been moved. */
+static void supersede_older(FleetWriter *writer, json_t *entry, const Report *machine)
+{
+    FOR_EACH(device, machine->devices) {
+        if (machine->host_name ? !device->uuid : !uuid_is_genuine(device->uuid))
+            continue;
+        const char *host = machine->host_name ? machine->host_name : "";
+        AUTO_FREE char *key = text_format("%s %s", device->uuid, host);
+        json_t *rival = json_object_get(writer->last_holder, key);
+        bool is_older =
+            moment_of(member_text(entry, SERVER_TIME)) < moment_of(member_text(rival, SERVER_TIME));
+        if (rival && rival != entry)
+            member_set_flag(is_older ? entry : rival, SERVER_SUPERSEDED, true);
+        if (!is_older)
+            json_object_set_nocheck(writer->last_holder, key, entry);
+    }
+}
+
+void fleet_writer_add(FleetWriter *writer, const Report *machine, const char *file)
+{
+    json_t *entry = json_object();
+    member_set_text(entry, SERVER_HOST_NAME, machine->host_name);
+    member_set_text(entry, SERVER_FILE, file);
+    member_set_text(entry, SERVER_TIME, report_origin(machine).time);
+    member_set_text(entry, SERVER_VERDICT, verdict_name(machine->diagnosis.verdict));
+    static const FactId traits[] = {HOST_DRIVER_VERSION, HOST_KERNEL, HOST_CPU_MODEL};
+    for (size_t i = 0; i < COUNT_OF(traits); i++)
+        fact_set_text(entry, traits[i], fact_text(machine->host, traits[i]));
+
+    member_append(entry, SERVER_GPUS, NULL);
+    FOR_EACH(device, machine->devices)
+        member_append(entry, SERVER_GPUS, gpu_entry(writer, machine, device));
+    FOR_EACH(finding, machine->diagnosis.findings) {
+        if (finding->severity == SEVERITY_NOTE && !finding->ignored)
+            continue;
+        json_t *item = json_object();
+        member_set_number(item, SERVER_FINDING_TYPE, type_of(writer, machine, finding));
+        member_set(item, SERVER_FINDING_DEVICES, indices_to_json(&finding->devices));
+        member_append(entry, SERVER_FINDINGS, item);
+    }
+    supersede_older(writer, entry, machine);
+    member_append(writer->section, FLEET_MACHINES, entry);
+}
+
+void fleet_writer_skip(FleetWriter *writer, const char *name_key, const char *name,
+                       const char *message)
+{
+    json_t *entry = json_object();
+    member_set_text(entry, name_key, name);
+    member_set_text(entry, SKIPPED_MESSAGE, message);
+    member_append(writer->section, FLEET_SKIPPED, entry);
+}
