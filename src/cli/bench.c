@@ -1,8 +1,7 @@
 /* gpuwhy bench: chosen probes at full resolution. */
 #include "model/sections/bench.h"
 #include "cli/command.h"
-#include "source/probe/group.h"
-#include "source/topology/topology.h"
+#include "source/probe/dispatch.h"
 
 #include <stdlib.h>
 
@@ -22,58 +21,57 @@ static bool take_option(int key, __attribute__((unused)) const char *value,
     return true;
 }
 
-typedef enum { KIND_STUDY, KIND_GROUP, KIND_ON_REQUEST, KIND_COUNT } Kind;
+typedef enum { LISTED_STUDY, LISTED_GROUP, LISTED_ON_REQUEST, LISTED_COUNT } ProbeHeading;
+typedef LIST(ProbeId) ProbeIds;
 
-typedef struct {
-    const char *name, *summary;
-    Kind kind;
-} Entry;
-typedef LIST(Entry) Catalogue;
-
-static Catalogue catalogue(void)
+static ProbeHeading heading_of(ProbeId probe)
 {
-    Catalogue all = {0};
-    for (const Probe *const *probe = probes; *probe; probe++)
-        if ((*probe)->flags & PROBE_IN_BENCH)
-            LIST_ADD(all, (Entry){(*probe)->name, (*probe)->summary, KIND_STUDY});
-    for (const GroupProbe *const *probe = group_probes; *probe; probe++)
-        LIST_ADD(all, (Entry){(*probe)->name, (*probe)->summary, KIND_GROUP});
-    for (const Probe *const *probe = probes; *probe; probe++)
-        if (!((*probe)->flags & PROBE_IN_BENCH))
-            LIST_ADD(all, (Entry){(*probe)->name, (*probe)->summary, KIND_ON_REQUEST});
+    unsigned flags = probe_catalog[probe].flags;
+    if (flags & PROBE_ON_GROUP)
+        return LISTED_GROUP;
+    return flags & PROBE_IN_BENCH ? LISTED_STUDY : LISTED_ON_REQUEST;
+}
+
+static ProbeIds in_listed_order(void)
+{
+    ProbeIds all = {0};
+    for (ProbeHeading heading = 0; heading < LISTED_COUNT; heading++)
+        FOR_EACH_PROBE(probe)
+            if (heading_of(probe) == heading)
+                LIST_ADD(all, probe);
     return all;
 }
 
-static void list_as_text(Page *page, const Catalogue *all)
+static void list_as_text(Page *page, const ProbeIds *all)
 {
-    static const char *const headings[KIND_COUNT] = {
+    static const char *const headings[LISTED_COUNT] = {
         "Run when no probe is named:", "The same, with two or more GPUs:",
         "The probes of `gpuwhy check`, run only when named:"};
-    Kind last = KIND_COUNT;
-    FOR_EACH(entry, *all) {
-        if (entry.kind != last) {
+    ProbeHeading last = LISTED_COUNT;
+    FOR_EACH(probe, *all) {
+        if (heading_of(probe) != last) {
+            last = heading_of(probe);
             page_gap(page);
-            page_styled_paragraph(page, STYLE_BOLD, "", headings[entry.kind]);
+            page_styled_paragraph(page, STYLE_BOLD, "", headings[last]);
         }
-        last = entry.kind;
-        AUTO_FREE char *lead = text_format("  %-11s ", entry.name);
-        page_paragraph(page, lead, "%s", entry.summary);
+        AUTO_FREE char *lead = text_format("  %-11s ", probe_catalog[probe].name);
+        page_paragraph(page, lead, "%s", probe_catalog[probe].summary);
     }
 }
 
-static void list_as_json(Page *page, const Catalogue *all)
+static void list_as_json(Page *page, const ProbeIds *all)
 {
     json_auto_t *list = json_array();
-    FOR_EACH(entry, *all)
-        json_array_append_new(list,
-                              json_pack("{sssssbsi}", "name", entry.name, "summary", entry.summary,
-                                        "default", entry.kind != KIND_ON_REQUEST, "gpus_needed",
-                                        entry.kind == KIND_GROUP ? 2 : 1));
+    FOR_EACH(probe, *all)
+        json_array_append_new(list, json_pack("{sssssbsi}", "name", probe_catalog[probe].name,
+                                              "summary", probe_catalog[probe].summary, "default",
+                                              heading_of(probe) != LISTED_ON_REQUEST, "gpus_needed",
+                                              heading_of(probe) == LISTED_GROUP ? 2 : 1));
     AUTO_FREE char *text = alloc_checked(json_dumps(list, JSON_INDENT(2)));
     page_add(page, "%s\n", text);
 }
 
-static int print_list(const Options *options, const Catalogue *all, Error *error)
+static int print_list(const Options *options, const ProbeIds *all, Error *error)
 {
     Page page = page_for(stdout);
     (options->json ? list_as_json : list_as_text)(&page, all);
@@ -81,41 +79,37 @@ static int print_list(const Options *options, const Catalogue *all, Error *error
 }
 
 /* The probes that were named, or else those of a plain bench. */
-static bool choose(const Options *options, const Catalogue *all, Strings *chosen, Error *error)
+static bool choose(const Options *options, const ProbeIds *all, Indices *chosen, Error *error)
 {
     AUTO_STRINGS Strings names = {0};
-    FOR_EACH(entry, *all) {
-        strings_add(&names, entry.name);
-        if (options->operand_count == 0 && entry.kind != KIND_ON_REQUEST)
-            strings_add(chosen, entry.name);
+    FOR_EACH(probe, *all) {
+        strings_add(&names, probe_catalog[probe].name);
+        if (options->operand_count == 0 && heading_of(probe) != LISTED_ON_REQUEST)
+            LIST_ADD(*chosen, probe);
     }
     for (char **operand = options->operands; *operand; operand++) {
-        if (!strings_contain(&names, *operand)) {
+        ProbeId probe = probe_named(*operand);
+        if (!probe) {
             AUTO_FREE char *list = strings_join(&names, ", ");
             return fail(error, "There is no probe \"%.60s\". The probes are: %s.", *operand, list);
         }
-        strings_add_once(chosen, *operand);
+        indices_add_once(chosen, probe);
     }
     return true;
 }
 
-static void run_group_probes(Session *session, const Strings *chosen, bool named)
+static void run_probes(Session *session, const Indices *chosen, bool named)
 {
-    bool surveyed = false;
-    for (const GroupProbe *const *probe = group_probes; *probe; probe++) {
-        size_t open = session_open_count(session);
-        if (!strings_contain(chosen, (*probe)->name))
+    FOR_EACH_PROBE(probe) {
+        if (!indices_contain(chosen, probe))
             continue;
-        if (open > 1) {
-            if (!surveyed)
-                topology_survey(session);
-            surveyed = true;
-            (*probe)->measure_group(session, EFFORT_FULL);
-        } else if (named) {
-            report_incident(session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, (*probe)->name,
-                            "This probe needs two GPUs, and %s open.",
+        size_t open = session_open_count(session);
+        if (heading_of(probe) != LISTED_GROUP || open > 1)
+            probe_dispatch(session, probe, EFFORT_FULL, NULL);
+        else if (named)
+            report_incident(session->report, INCIDENT_UNAVAILABLE, NO_DEVICE,
+                            probe_catalog[probe].name, "This probe needs two GPUs, and %s open.",
                             open ? "only one is" : "none is");
-        }
     }
 }
 
@@ -131,19 +125,16 @@ static int status_of(const Report *report)
     return EXIT_HEALTHY;
 }
 
-static int measure(const Options *options, const Strings *chosen, Error *error)
+static int measure(const Options *options, const Indices *chosen, Error *error)
 {
     AUTO_REPORT Report *report = report_new("bench");
-    FOR_EACH(name, *chosen)
-        bench_add_probe(report, name);
+    FOR_EACH(probe, *chosen)
+        bench_add_probe(report, probe_catalog[probe].name);
     Session *session = session_start(report, &options->plan, error);
     if (!session)
         return EXIT_USAGE;
     session_open(session);
-    for (const Probe *const *probe = probes; *probe; probe++)
-        if (strings_contain(chosen, (*probe)->name))
-            probe_dispatch(session, *probe, EFFORT_FULL, NULL);
-    run_group_probes(session, chosen, options->operand_count > 0);
+    run_probes(session, chosen, options->operand_count > 0);
     session_end(session);
 
     if (!deliver(&report, options, stdout, error))
@@ -153,8 +144,8 @@ static int measure(const Options *options, const Strings *chosen, Error *error)
 
 static int run(const Options *options, Error *error)
 {
-    Catalogue all = catalogue();
-    AUTO_STRINGS Strings chosen = {0};
+    ProbeIds all = in_listed_order();
+    AUTO_INDICES Indices chosen = {0};
     int status = EXIT_USAGE;
     if (choose(options, &all, &chosen, error))
         status = wants_list ? print_list(options, &all, error) : measure(options, &chosen, error);

@@ -1,7 +1,7 @@
 /* gpuwhy check: the main job. */
 #include "cli/command.h"
 #include "diagnose/diagnose.h"
-#include "source/probe/group.h"
+#include "source/probe/dispatch.h"
 #include "source/topology/topology.h"
 
 #define DEFAULT_DEEP_SECONDS 60
@@ -42,29 +42,39 @@ static bool take_option(int key, const char *value, Error *error)
 
 static void run_probes(Session *session, unsigned flag, Effort effort)
 {
-    for (const Probe *const *probe = probes; *probe; probe++)
-        if ((*probe)->flags & flag)
-            probe_dispatch(session, *probe, effort, NULL);
+    FOR_EACH_PROBE(probe)
+        if (probe_catalog[probe].flags & flag)
+            probe_dispatch(session, probe, effort, NULL);
+}
+
+/* Only a figure that has a symptom can be in doubt: by that symptom, or on a slow sibling. */
+static bool is_in_doubt(const Diagnosis *diagnosis, ProbeId probe, int device)
+{
+    FOR_EACH_FIGURE(id) {
+        const Figure *figure = &figure_catalog[id];
+        if (figure->probe != probe || !figure->symptom)
+            continue;
+        const Finding *symptom = diagnosis_lookup(diagnosis, figure->symptom, device);
+        if ((symptom && symptom->severity != SEVERITY_NOTE) ||
+            diagnosis_lookup(diagnosis, CAUSE_SLOW_SIBLING, device))
+            return true;
+    }
+    return false;
 }
 
 /* A suspicious figure is measured again, for longer, before it is reported. */
 static void look_again(Session *session)
 {
-    const Diagnosis *diagnosis = &session->report->diagnosis;
     diagnose(session->report);
-    for (const Probe *const *probe = probes; *probe; probe++) {
-        if (!(*probe)->symptom || !((*probe)->flags & PROBE_IN_CHECK))
+    FOR_EACH_PROBE(probe) {
+        if (!(probe_catalog[probe].flags & PROBE_IN_CHECK))
             continue;
         AUTO_INDICES Indices suspects = {0};
-        FOR_EACH(gpu, session->gpus) {
-            int index = gpu->device->index;
-            const Finding *symptom = diagnosis_lookup(diagnosis, (*probe)->symptom, index);
-            if ((symptom && symptom->severity != SEVERITY_NOTE) ||
-                diagnosis_lookup(diagnosis, CAUSE_SLOW_SIBLING, index))
-                LIST_ADD(suspects, index);
-        }
+        FOR_EACH(gpu, session->gpus)
+            if (is_in_doubt(&session->report->diagnosis, probe, gpu->device->index))
+                LIST_ADD(suspects, gpu->device->index);
         if (suspects.count > 0)
-            probe_dispatch(session, *probe, EFFORT_CAREFUL, &suspects);
+            probe_dispatch(session, probe, EFFORT_CAREFUL, &suspects);
     }
 }
 
@@ -74,9 +84,7 @@ static void measure(Session *session)
     session_open(session);
     run_probes(session, PROBE_IN_CHECK, EFFORT_QUICK);
     look_again(session);
-    for (const GroupProbe *const *probe = group_probes; *probe; probe++)
-        if (session_open_count(session) > 1)
-            (*probe)->measure_group(session, deep ? EFFORT_FULL : EFFORT_QUICK);
+    run_probes(session, PROBE_ON_GROUP, deep ? EFFORT_FULL : EFFORT_QUICK);
     if (deep) {
         run_probes(session, PROBE_IN_BENCH, EFFORT_FULL);
         probe_dispatch_sustained(session, wanted.deep_seconds);

@@ -54,7 +54,7 @@ static void measure_pinned_copies(Report *report, SessionPlan plan)
     if (!session)
         return;
     session_open(session);
-    probe_dispatch(session, probe_named("copies"), EFFORT_QUICK, NULL);
+    probe_dispatch(session, PROBE_COPIES, EFFORT_QUICK, NULL);
     session_end(session);
     size_t kept = 0;
     FOR_EACH(measurement, probed->measurements)

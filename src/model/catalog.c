@@ -17,8 +17,14 @@ const Figure figure_catalog[FIGURE_COUNT] = {
 #include "model/catalog/figures.def"
 };
 
+const Probe probe_catalog[PROBE_COUNT] = {
+#define PROBE_ROW(id, name, ...) [id] = {#name, __VA_ARGS__},
+#include "model/catalog/probes.def"
+#undef PROBE_ROW
+};
+
 const char *const probe_names[PROBE_COUNT] = {
-#define PROBE_ROW(id, name) [id] = #name,
+#define PROBE_ROW(id, name, ...) [id] = #name,
 #include "model/catalog/probes.def"
 };
 
@@ -41,6 +47,14 @@ FactId fact_named(const char *name)
         if (text_equal(fact_catalog[fact].name, name))
             return fact;
     return FACT_NONE;
+}
+
+ProbeId probe_named(const char *name)
+{
+    FOR_EACH_PROBE(probe)
+        if (text_equal(probe_catalog[probe].name, name))
+            return probe;
+    return PROBE_NONE;
 }
 
 FigureId figure_named(const char *id, const char *unit)

@@ -143,15 +143,31 @@ typedef struct {
     const char *among_siblings;
 } Figure;
 
+enum {
+    PROBE_IN_CHECK = 1 << 0, /* part of every check */
+    PROBE_IN_BENCH = 1 << 1, /* part of a plain bench, and of check --deep */
+    PROBE_ON_GROUP = 1 << 2, /* needs several GPUs; part of both wherever two are open */
+    PROBE_ALONE = 1 << 3,    /* uses the host or its links, so GPUs take turns */
+    PROBE_HEAVY = 1 << 4,    /* too long for a GPU that someone is using */
+};
+
+typedef struct {
+    const char *name;
+    unsigned flags;
+    const char *summary;
+} Probe;
+
 extern const Cause cause_catalog[CAUSE_COUNT];
 extern const Fact fact_catalog[FACT_COUNT];
 extern const Figure figure_catalog[FIGURE_COUNT];
+extern const Probe probe_catalog[PROBE_COUNT];
 extern const char *const probe_names[PROBE_COUNT];
 extern const char *const family_names[FAMILY_COUNT];
 
 /* For names that come from a file or a command line. Each gives 0 for one that has no row. */
 CauseId cause_named(const char *id);
 FactId fact_named(const char *name);
+ProbeId probe_named(const char *name);
 FigureId figure_named(const char *id, const char *unit);
 
 /* Goes through the causes that can explain `symptom`. */

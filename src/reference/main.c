@@ -1,7 +1,6 @@
 /* Writes the man page, the bash completion and docs/commands.md from the program's own tables.
  * It runs at build time and is not installed. */
 #include "cli/command.h"
-#include "source/probe/group.h"
 
 #include <stdlib.h>
 
@@ -106,10 +105,8 @@ static void add_words(Text *script)
     text_add(script, "'\n    local causes='");
     add_cause_ids(script);
     text_add(script, "'\n    local probes='");
-    for (const Probe *const *probe = probes; *probe; probe++)
-        text_add(script, " %s", (*probe)->name);
-    for (const GroupProbe *const *probe = group_probes; *probe; probe++)
-        text_add(script, " %s", (*probe)->name);
+    FOR_EACH_PROBE(probe)
+        text_add(script, " %s", probe_catalog[probe].name);
     text_add(script, "'\n");
 }
 

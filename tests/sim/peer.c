@@ -276,5 +276,7 @@ json_t *answer_peer(Call *call)
     for (size_t i = 0; i < COUNT_OF(actions); i++)
         if (text_equal(actions[i].action, action))
             return actions[i].answer(call);
-    machine_refuse("there is no action \"%s\".", action);
+    trouble_set(call->trouble, INCIDENT_UNAVAILABLE, NULL, "The %s action is not simulated.",
+                action);
+    return NULL;
 }

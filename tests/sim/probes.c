@@ -238,16 +238,16 @@ static void run_sustained(const Run *run)
         fact_set(run->facts, FACT_SUSTAINED_THROTTLE, json_incref(shares));
 }
 
-/* The seconds are of the order that each takes on a real card. */
+/* The seconds are of the order that each takes on a real card. A probe without a row is
+ * unavailable. */
 static const struct {
-    const char *name;
     void (*run)(const Run *run);
     double seconds;
-} models[] = {
-    {"timeslice", run_timeslice, 0.1}, {"bandwidth", run_bandwidth, 0.4},
-    {"compute", run_compute, 0.3},     {"chase", run_chase, 0.1},
-    {"copies", run_copies, 0.4},       {"queue", run_queue, 0.05},
-    {"sustained", run_sustained, 0},
+} models[PROBE_COUNT] = {
+    [PROBE_TIMESLICE] = {run_timeslice, 0.1}, [PROBE_BANDWIDTH] = {run_bandwidth, 0.4},
+    [PROBE_COMPUTE] = {run_compute, 0.3},     [PROBE_CHASE] = {run_chase, 0.1},
+    [PROBE_COPIES] = {run_copies, 0.4},       [PROBE_QUEUE] = {run_queue, 0.05},
+    [PROBE_SUSTAINED] = {run_sustained, 0},
 };
 
 static json_t *finish(const SimCard *card, Report *part)
@@ -269,6 +269,12 @@ json_t *answer_probe(Call *call)
     const char *name = member_text(call->arguments, "name");
     if (fails_at(call, call->worker->card->spec, name))
         return NULL;
+    ProbeId probe = probe_named(name);
+    if (!models[probe].run) {
+        trouble_set(call->trouble, INCIDENT_UNAVAILABLE, NULL, "The %s probe is not simulated.",
+                    name);
+        return NULL;
+    }
     AUTO_REPORT Report *part = report_new(NULL);
     Run run = {
         .call = call,
@@ -278,14 +284,9 @@ json_t *answer_probe(Call *call)
         .name = name,
         .careful = member_int(call->arguments, "effort", EFFORT_QUICK) == EFFORT_CAREFUL,
     };
-    for (size_t i = 0; i < COUNT_OF(models); i++)
-        if (text_equal(models[i].name, name)) {
-            call->ends += models[i].seconds * (run.careful ? 3 : 1);
-            models[i].run(&run);
-            return finish(run.card, part);
-        }
-    trouble_set(call->trouble, INCIDENT_UNAVAILABLE, NULL, "The %s probe is not simulated.", name);
-    return NULL;
+    call->ends += models[probe].seconds * (run.careful ? 3 : 1);
+    models[probe].run(&run);
+    return finish(run.card, part);
 }
 
 json_t *answer_open(Call *call)

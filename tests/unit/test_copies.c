@@ -64,7 +64,7 @@ static double measure_at(double gigabytes_per_second)
 {
     size_t first = run.report->measurements.count;
     link_bytes_per_second = gigabytes_per_second * 1e9;
-    copies_probe.measure(&run);
+    probe_code[PROBE_COPIES]->measure(&run);
     gpu_release_all(run.gpu);
     assert_int_equal(run.report->incidents.count, 0);
     assert_true(run.report->measurements.count > first);

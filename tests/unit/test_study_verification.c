@@ -1,6 +1,6 @@
 /* On a device that accepts every kernel and runs none, no study may come back with a curve. */
 #include "device/backend.h"
-#include "source/probe/studies/studies.h"
+#include "source/probe/probe.h"
 #include "support/unit.h"
 
 #include <stdlib.h>
@@ -105,14 +105,14 @@ static const Backend idle_backend = {
     .wait = do_nothing,
 };
 
-static Report *measured(const Probe *probe, size_t budget)
+static Report *measured(ProbeId probe, size_t budget)
 {
     Report *report = report_new("bench");
     Device *device = report_add_device(report, 0, "idle");
     WorkerState worker = {gpu_open(&idle_backend, 0, device->facts), .device_budget = budget,
                           .host_budget = budget};
-    probe->measure(&(ProbeRun){worker.gpu, &worker, probe->name, EFFORT_FULL, .report = report,
-                               .facts = device->facts});
+    probe_code[probe]->measure(&(ProbeRun){worker.gpu, &worker, probe_catalog[probe].name,
+                                           EFFORT_FULL, .report = report, .facts = device->facts});
     assert_true(gpu_ok(worker.gpu));
     gpu_close(worker.gpu);
     FOR_EACH(measurement, report->measurements)
@@ -128,17 +128,17 @@ static bool has_incident(const Report *report, IncidentKind kind, const char *st
     return false;
 }
 
-static const Probe *const sized[] = {&latency_probe, &inflight_probe, &blocks_probe,
-                                     &memory_probe,  &host_probe,     &indexing_probe};
+static const ProbeId sized[] = {PROBE_LATENCY, PROBE_INFLIGHT, PROBE_BLOCKS,
+                                PROBE_MEMORY,  PROBE_HOST,     PROBE_INDEXING};
 
 TEST(work_that_was_not_done_is_wrong_data)
 {
     for (size_t i = 0; i < COUNT_OF(sized); i++) {
         AUTO_REPORT Report *report = measured(sized[i], 8 * MIB);
-        assert_true(has_incident(report, INCIDENT_WRONG_DATA, sized[i]->name));
-        assert_true(has_incident(report, INCIDENT_REDUCED, sized[i]->name));
+        assert_true(has_incident(report, INCIDENT_WRONG_DATA, probe_catalog[sized[i]].name));
+        assert_true(has_incident(report, INCIDENT_REDUCED, probe_catalog[sized[i]].name));
     }
-    AUTO_REPORT Report *report = measured(&launch_probe, 8 * MIB);
+    AUTO_REPORT Report *report = measured(PROBE_LAUNCH, 8 * MIB);
     assert_true(has_incident(report, INCIDENT_WRONG_DATA, "launch"));
 }
 
@@ -147,7 +147,7 @@ TEST(a_full_device_is_said_to_be_so)
     for (size_t i = 0; i < COUNT_OF(sized); i++) {
         AUTO_REPORT Report *report = measured(sized[i], MIB);
         assert_int_equal(report->incidents.count, 1);
-        assert_true(has_incident(report, INCIDENT_UNAVAILABLE, sized[i]->name));
+        assert_true(has_incident(report, INCIDENT_UNAVAILABLE, probe_catalog[sized[i]].name));
     }
 }
 

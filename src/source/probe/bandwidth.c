@@ -168,10 +168,4 @@ static void measure(ProbeRun *run)
     measure_copy_and_triad(run, each, counter);
 }
 
-const Probe bandwidth_probe = {
-    .name = "bandwidth",
-    .summary = "Device memory: read, write, copy and triad",
-    .flags = PROBE_IN_CHECK,
-    .symptom = CAUSE_SLOW_MEMORY,
-    .measure = measure,
-};
+const ProbeCode bandwidth_probe = {.measure = measure};

@@ -92,9 +92,4 @@ static void measure(ProbeRun *run)
     member_set_number(measurement->details, "cycles", round(time.value * chase.cycles_per_second));
 }
 
-const Probe chase_probe = {
-    .name = "chase",
-    .summary = "DRAM latency",
-    .flags = PROBE_IN_CHECK,
-    .measure = measure,
-};
+const ProbeCode chase_probe = {.measure = measure};

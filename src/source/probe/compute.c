@@ -42,10 +42,4 @@ static void measure(ProbeRun *run)
     measure_precision(run, ARITHMETIC_TENSOR, FIGURE_COMPUTE_TENSOR);
 }
 
-const Probe compute_probe = {
-    .name = "compute",
-    .summary = "fp32, fp64 and tensor throughput, and the true clock",
-    .flags = PROBE_IN_CHECK,
-    .symptom = CAUSE_SLOW_COMPUTE,
-    .measure = measure,
-};
+const ProbeCode compute_probe = {.measure = measure};

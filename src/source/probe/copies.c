@@ -200,10 +200,4 @@ static void measure(ProbeRun *run)
     }
 }
 
-const Probe copies_probe = {
-    .name = "copies",
-    .summary = "Copies to and from the host: pinned, pageable and both ways at once",
-    .flags = PROBE_IN_CHECK | PROBE_ALONE,
-    .symptom = CAUSE_SLOW_HOST_COPY,
-    .measure = measure,
-};
+const ProbeCode copies_probe = {.measure = measure};

@@ -58,19 +58,23 @@ static void dispatch(Session *session, const Probe *probe, Effort effort, double
             session_absorb(session, gpu, probe->name);
 }
 
-void probe_dispatch(Session *session, const Probe *probe, Effort effort, const Indices *devices)
+void probe_dispatch(Session *session, ProbeId probe, Effort effort, const Indices *devices)
 {
-    dispatch(session, probe, effort, 0, devices);
+    if (!(probe_catalog[probe].flags & PROBE_ON_GROUP))
+        dispatch(session, &probe_catalog[probe], effort, 0, devices);
+    else if (session_open_count(session) > 1)
+        probe_code[probe]->measure_group(session, effort);
 }
 
 void probe_dispatch_sustained(Session *session, double seconds)
 {
+    const Probe *probe = &probe_catalog[PROBE_SUSTAINED];
     /* A load that outlasted --timeout would be lost whole. */
     double fitting = (session->deadline - worker_clock()) * 0.9 - 1;
     if (fitting > 0 && fitting < seconds) {
         seconds = fitting;
-        report_incident(session->report, INCIDENT_REDUCED, NO_DEVICE, sustained_probe.name,
+        report_incident(session->report, INCIDENT_REDUCED, NO_DEVICE, probe->name,
                         "--timeout cut the sustained load to %s.", text_seconds(seconds).text);
     }
-    dispatch(session, &sustained_probe, EFFORT_FULL, seconds, NULL);
+    dispatch(session, probe, EFFORT_FULL, seconds, NULL);
 }

@@ -7,14 +7,6 @@
 #define OBSERVED_SECONDS 0.01
 #define MOST_OBSERVED_LAUNCHES 200
 
-const Probe *probe_named(const char *name)
-{
-    for (const Probe *const *probe = probes; *probe; probe++)
-        if (text_equal((*probe)->name, name))
-            return *probe;
-    return NULL;
-}
-
 double probe_rounded(double value, int digits)
 {
     if (!known(value) || value == 0)

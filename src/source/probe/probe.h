@@ -2,6 +2,7 @@
 #pragma once
 
 #include "worker/serve.h"
+#include "worker/session.h"
 
 typedef enum {
     EFFORT_QUICK,   /* check */
@@ -20,25 +21,15 @@ typedef struct {
     Facts *facts; /* new facts about the device; the known ones are in gpu->facts */
 } ProbeRun;
 
-enum {
-    PROBE_IN_CHECK = 1 << 0, /* part of every check */
-    PROBE_IN_BENCH = 1 << 1, /* part of a plain bench, and of check --deep */
-    PROBE_ALONE = 1 << 2,    /* uses the host or its links, so GPUs take turns */
-    PROBE_HEAVY = 1 << 3,    /* too long for a GPU that someone is using */
-};
-
+/* One of the two, as the probe's row says. */
 typedef struct {
-    const char *name, *summary;
-    unsigned flags;
-    CauseId symptom; /* the cause whose finding calls for a second look, or none */
     void (*measure)(ProbeRun *run);
-} Probe;
+    /* With PROBE_ON_GROUP. It runs in the parent, which has at least two GPUs open, and sequences
+     * their workers. At EFFORT_QUICK it keeps to check's time budget. */
+    void (*measure_group)(Session *session, Effort effort);
+} ProbeCode;
 
-/* In the order in which they run; ends with NULL. */
-extern const Probe *const probes[];
-const Probe *probe_named(const char *name);
-extern const Probe timeslice_probe, bandwidth_probe, compute_probe, chase_probe, copies_probe,
-    queue_probe, sustained_probe;
+extern const ProbeCode *const probe_code[PROBE_COUNT];
 
 typedef struct {
     double value;  /* the median; NAN after trouble */

@@ -1,24 +1,11 @@
-#include "source/probe/studies/studies.h"
+/* Joins each row of catalog/probes.def to its code. */
+#include "source/probe/probe.h"
 
-/* clang-format off */
-const Probe *const probes[] = {
-    /* First, since it finds the users that NVML does not show. */
-    &timeslice_probe,
-    &bandwidth_probe,
-    &compute_probe,
-    &chase_probe,
-    &copies_probe,
-    &queue_probe,
-    &latency_probe,
-    &inflight_probe,
-    &blocks_probe,
-    &launch_probe,
-    &memory_probe,
-    &host_probe,
-    &indexing_probe,
-    &linalg_probe,
-    /* Last, since it leaves the card hot. */
-    &sustained_probe,
-    NULL,
+#define PROBE_ROW(id, name, ...) extern const ProbeCode name##_probe;
+#include "model/catalog/probes.def"
+#undef PROBE_ROW
+
+const ProbeCode *const probe_code[PROBE_COUNT] = {
+#define PROBE_ROW(id, name, ...) [id] = &name##_probe,
+#include "model/catalog/probes.def"
 };
-/* clang-format on */

@@ -64,10 +64,4 @@ static void measure(ProbeRun *run)
     probe_record(run, FIGURE_CPU_WAIT, (Estimate){waited, NAN, 1});
 }
 
-const Probe queue_probe = {
-    .name = "queue",
-    .summary = "The cost of a launch, and the launching thread's wait for a CPU",
-    .flags = PROBE_IN_CHECK | PROBE_ALONE,
-    .symptom = CAUSE_SLOW_LAUNCH,
-    .measure = measure,
-};
+const ProbeCode queue_probe = {.measure = measure};

@@ -17,8 +17,8 @@ static void drop_empty_measurements(Report *part)
 
 json_t *serve_probe(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
-    const Probe *probe = probe_named(member_text(arguments, "name"));
-    if (!probe || !worker->gpu) {
+    ProbeId probe = probe_named(member_text(arguments, "name"));
+    if (!probe || !probe_code[probe]->measure || !worker->gpu) {
         trouble_set(trouble, INCIDENT_UNAVAILABLE, NULL, "The worker cannot run this probe.");
         return NULL;
     }
@@ -26,18 +26,18 @@ json_t *serve_probe(WorkerState *worker, const json_t *arguments, Trouble *troub
     ProbeRun run = {
         .gpu = worker->gpu,
         .worker = worker,
-        .name = probe->name,
+        .name = probe_catalog[probe].name,
         .effort = (Effort)member_int(arguments, "effort", EFFORT_QUICK),
         .seconds = member_number(arguments, "seconds"),
         .report = part,
         .device = part->devices.items[0]->index,
         .facts = part->devices.items[0]->facts,
     };
-    probe->measure(&run);
+    probe_code[probe]->measure(&run);
     gpu_release_all(run.gpu);
     drop_empty_measurements(part);
     if (!gpu_ok(run.gpu))
-        trouble_record(&run.gpu->trouble, part, run.device, probe->name);
+        trouble_record(&run.gpu->trouble, part, run.device, run.name);
     run.gpu->trouble = (Trouble){0};
     return worker_finish_part(worker, part);
 }

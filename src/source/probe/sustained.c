@@ -68,9 +68,4 @@ static void measure(ProbeRun *run)
     monitor_forget(run->worker->monitor);
 }
 
-const Probe sustained_probe = {
-    .name = "sustained",
-    .summary = "Clock, power and temperature over time under a heavy load",
-    .flags = PROBE_HEAVY,
-    .measure = measure,
-};
+const ProbeCode sustained_probe = {.measure = measure};

@@ -77,9 +77,4 @@ static void measure(ProbeRun *run)
     count_sms(run);
 }
 
-const Probe timeslice_probe = {
-    .name = "timeslice",
-    .summary = "Time lost to other processes, and the SMs really usable",
-    .flags = PROBE_IN_CHECK,
-    .measure = measure,
-};
+const ProbeCode timeslice_probe = {.measure = measure};

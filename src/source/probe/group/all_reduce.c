@@ -1,7 +1,6 @@
 /* The ring probe: an all-reduce on the best ring and in index order, and what one hop costs. */
 #include "hardware/links/ring.h"
 #include "model/json.h"
-#include "source/probe/group/groups.h"
 #include "source/probe/group/moves.h"
 
 #include <stdlib.h>
@@ -53,7 +52,7 @@ static ReduceResult reduce(const RingRun *run, size_t chunk_bytes)
     if (group->take_turns)
         result.seconds = result.wall_seconds;
     if (answered == count && finished < count)
-        report_incident(group->session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, GROUP_RING,
+        report_incident(group->session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, group->step,
                         "The all-reduce was given up, since a worker kept the others waiting.");
     return finished == count ? result : (ReduceResult){NAN, NAN, 0};
 }
@@ -212,7 +211,7 @@ static void measure_hop(const GpuGroup *group, const char *what)
 
 static void measure_group(Session *session, Effort effort)
 {
-    AUTO_GROUP GpuGroup group = group_form(session, effort, GROUP_RING, true);
+    AUTO_GROUP GpuGroup group = group_form(session, effort, PROBE_RING, true);
     int runs = 0;
     measure_ring((RingRun){.group = &group, .name = "best", .runs = &runs});
     measure_ring((RingRun){.group = &group, .name = "index", .runs = &runs});
@@ -223,5 +222,4 @@ static void measure_group(Session *session, Effort effort)
     measure_hop(&group, "socket");
 }
 
-const GroupProbe ring_probe = {
-    GROUP_RING, "A verified all-reduce on the best ring and in index order", measure_group};
+const ProbeCode ring_probe = {.measure_group = measure_group};

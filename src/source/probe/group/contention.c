@@ -1,6 +1,5 @@
 /* The contention probe: every GPU reads the others, alone, all together and one after another. */
 #include "source/probe/group/gpu_group.h"
-#include "source/probe/group/groups.h"
 
 #include <stdlib.h>
 
@@ -98,7 +97,7 @@ static void record(const ContentionJob *job, const char *schedule, ContentionTim
     if (job->broken)
         return;
     if (!known(times.total)) {
-        report_incident(report, INCIDENT_UNAVAILABLE, NO_DEVICE, GROUP_CONTENTION,
+        report_incident(report, INCIDENT_UNAVAILABLE, NO_DEVICE, job->group->step,
                         "The GPUs could not be made to read %s. Each worker needs a free CPU.",
                         schedule);
         return;
@@ -181,7 +180,7 @@ static bool choose_readers(ContentionJob *job)
             LIST_ADD(job->readers, reader);
     }
     if (group->members.count > 0 && mappings.count == 0)
-        report_incident(group->session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, GROUP_CONTENTION,
+        report_incident(group->session->report, INCIDENT_UNAVAILABLE, NO_DEVICE, job->group->step,
                         "No GPU can read another's memory, since none has peer access.");
     bool ready = mappings.count > 0 && group_map(group, &mappings);
     free(mappings.items);
@@ -190,7 +189,7 @@ static bool choose_readers(ContentionJob *job)
 
 static void measure_group(Session *session, Effort effort)
 {
-    AUTO_GROUP GpuGroup group = group_form(session, effort, GROUP_CONTENTION, true);
+    AUTO_GROUP GpuGroup group = group_form(session, effort, PROBE_CONTENTION, true);
     ContentionJob job = {.group = &group};
     if (choose_readers(&job)) {
         calibrate(&job);
@@ -208,5 +207,4 @@ static void measure_group(Session *session, Effort effort)
     free(job.readers.items);
 }
 
-const GroupProbe contention_probe = {
-    GROUP_CONTENTION, "GPUs reading each other alone, together and staggered", measure_group};
+const ProbeCode contention_probe = {.measure_group = measure_group};

@@ -125,10 +125,11 @@ static void prepare(GpuGroup *group, bool with_peers)
             group->take_turns |= a != b && share_one_card(a, b);
 }
 
-GpuGroup group_form(Session *session, Effort effort, const char *step, bool with_peers)
+GpuGroup group_form(Session *session, Effort effort, ProbeId probe, bool with_peers)
 {
     if (!json_object_get(session->report->sections, TOPOLOGY_SECTION))
         topology_survey(session);
+    const char *step = probe_catalog[probe].name;
     AUTO_FREE char *doing = text_format("Measuring: %s", step);
     session_progress(session, doing);
     GpuGroup group = {.session = session, .effort = effort, .step = step};

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "hardware/links/graph.h"
-#include "model/peer_names.h"
-#include "source/probe/group.h"
 #include "source/probe/peer/protocol.h"
+#include "source/probe/probe.h"
 
 typedef struct {
     SessionGpu *gpu;
@@ -28,7 +27,7 @@ typedef struct {
 
 /* The open GPUs that nobody else is using. `with_peers` keeps to those that can share memory. Each
  * GPU left out gets an incident that says why. Fewer than two leave the group empty. */
-GpuGroup group_form(Session *session, Effort effort, const char *step, bool with_peers);
+GpuGroup group_form(Session *session, Effort effort, ProbeId probe, bool with_peers);
 void group_release(GpuGroup *group);
 #define AUTO_GROUP __attribute__((cleanup(group_release)))
 

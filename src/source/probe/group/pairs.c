@@ -1,5 +1,4 @@
 /* The peer probe: matrices of bandwidth and latency between all pairs. */
-#include "source/probe/group/groups.h"
 #include "source/probe/group/moves.h"
 
 /* A pair below this share of its path's rate or of its like is measured again, alone. It is more
@@ -205,7 +204,7 @@ static void note_second_look(const PairMatrices *found, const PeerPair *pair)
 
 static void measure_group(Session *session, Effort effort)
 {
-    AUTO_GROUP GpuGroup group = group_form(session, effort, GROUP_PEER, true);
+    AUTO_GROUP GpuGroup group = group_form(session, effort, PROBE_PEER, true);
     if (group.members.count == 0)
         return;
     PairMatrices found = {.group = &group};
@@ -225,5 +224,4 @@ static void measure_group(Session *session, Effort effort)
     free(pairs.items);
 }
 
-const GroupProbe peer_probe = {GROUP_PEER, "Bandwidth and latency between all pairs of GPUs",
-                               measure_group};
+const ProbeCode peer_probe = {.measure_group = measure_group};

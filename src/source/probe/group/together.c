@@ -1,5 +1,5 @@
 /* The together probe: all GPUs copy from the host at once, and a slow one is fed by a sibling. */
-#include "source/probe/group/groups.h"
+#include "model/peer_names.h"
 #include "source/probe/group/moves.h"
 
 #include <stdlib.h>
@@ -119,7 +119,7 @@ static bool all_through_cuda(const Session *session)
 static void measure_group(Session *session, Effort effort)
 {
     AUTO_GROUP GpuGroup group =
-        group_form(session, effort, GROUP_TOGETHER, all_through_cuda(session));
+        group_form(session, effort, PROBE_TOGETHER, all_through_cuda(session));
     if (group.members.count == 0)
         return;
     AUTO_FREE double *alone = measure_alone(&group);
@@ -128,6 +128,4 @@ static void measure_group(Session *session, Effort effort)
         try_relays(&group, alone, i);
 }
 
-const GroupProbe together_probe = {
-    GROUP_TOGETHER, "All GPUs copying from the host at once, and a relay for a slow one",
-    measure_group};
+const ProbeCode together_probe = {.measure_group = measure_group};

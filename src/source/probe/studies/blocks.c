@@ -116,9 +116,4 @@ static void measure(ProbeRun *run)
         measure_barrier(run, staging.to);
 }
 
-const Probe blocks_probe = {
-    .name = "blocks",
-    .summary = "One kernel at every block size: the best size, why others lose, a barrier's cost",
-    .flags = PROBE_IN_BENCH | PROBE_HEAVY,
-    .measure = measure,
-};
+const ProbeCode blocks_probe = {.measure = measure};

@@ -1,7 +1,7 @@
 /* What the studies share: their data, their sizes, and how they verify and record. */
 #pragma once
 
-#include "source/probe/studies/studies.h"
+#include "source/probe/probe.h"
 
 /* As a float it lies in [0.5, 1). Different salts give unrelated data. */
 uint32_t data_word(size_t index, uint32_t salt);

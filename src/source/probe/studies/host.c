@@ -135,9 +135,4 @@ static void measure(ProbeRun *run)
     numa_leave();
 }
 
-const Probe host_probe = {
-    .name = "host",
-    .summary = "Copies to and from the host by size: pinned, pageable and by a kernel",
-    .flags = PROBE_IN_BENCH | PROBE_HEAVY | PROBE_ALONE,
-    .measure = measure,
-};
+const ProbeCode host_probe = {.measure = measure};

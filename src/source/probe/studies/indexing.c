@@ -139,9 +139,4 @@ static void measure(ProbeRun *run)
         measure_function(run, &array, &(Function){"sin", sin});
 }
 
-const Probe indexing_probe = {
-    .name = "indexing",
-    .summary = "sin and cube over an array of 1 to 4 dimensions: what index arithmetic costs",
-    .flags = PROBE_IN_BENCH | PROBE_HEAVY,
-    .measure = measure,
-};
+const ProbeCode indexing_probe = {.measure = measure};

@@ -110,9 +110,4 @@ static void measure(ProbeRun *run)
             return;
 }
 
-const Probe inflight_probe = {
-    .name = "inflight",
-    .summary = "How many loads must be under way to keep the memory busy",
-    .flags = PROBE_IN_BENCH | PROBE_HEAVY,
-    .measure = measure,
-};
+const ProbeCode inflight_probe = {.measure = measure};

@@ -172,9 +172,4 @@ static void measure(ProbeRun *run)
     measure_mapped(run, result);
 }
 
-const Probe latency_probe = {
-    .name = "latency",
-    .summary = "The wait for one load by working-set size: the cache levels and their sizes",
-    .flags = PROBE_IN_BENCH | PROBE_HEAVY,
-    .measure = measure,
-};
+const ProbeCode latency_probe = {.measure = measure};

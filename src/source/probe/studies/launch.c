@@ -178,16 +178,11 @@ static void measure_timers(ProbeRun *run, Buffer result)
 static void measure(ProbeRun *run)
 {
     /* check's probe gives the queued launch and the round trip. */
-    queue_probe.measure(run);
+    probe_code[PROBE_QUEUE]->measure(run);
     StampKernel kernel = {.result = data_buffer(run, 2 * sizeof(uint32_t), 0)};
     measure_graph(run, &kernel);
     measure_blocks(run, &kernel);
     measure_timers(run, kernel.result);
 }
 
-const Probe launch_probe = {
-    .name = "launch",
-    .summary = "The cost of a launch and of a block, and which timer to trust for a short kernel",
-    .flags = PROBE_IN_BENCH | PROBE_HEAVY | PROBE_ALONE,
-    .measure = measure,
-};
+const ProbeCode launch_probe = {.measure = measure};

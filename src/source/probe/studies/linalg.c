@@ -174,9 +174,4 @@ static void measure(ProbeRun *run)
     libraries_end(run->gpu, &libraries);
 }
 
-const Probe linalg_probe = {
-    .name = "linalg",
-    .summary = "GEMV, GEMM, SpMV and SpMM through cuBLAS and cuSPARSE, each against its bound",
-    .flags = PROBE_IN_BENCH | PROBE_HEAVY,
-    .measure = measure,
-};
+const ProbeCode linalg_probe = {.measure = measure};

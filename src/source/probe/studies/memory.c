@@ -117,9 +117,4 @@ static void measure(ProbeRun *run)
         measure_spacings(run, &set, true);
 }
 
-const Probe memory_probe = {
-    .name = "memory",
-    .summary = "Bandwidth by working-set size, by stride and by misalignment",
-    .flags = PROBE_IN_BENCH | PROBE_HEAVY,
-    .measure = measure,
-};
+const ProbeCode memory_probe = {.measure = measure};
