@@ -1,5 +1,10 @@
 #include "model/facts.h"
 
+bool member_is_fact(const char *name)
+{
+    return !text_equal(name, FACT_REASONS) && !text_equal(name, FACT_ORIGINS);
+}
+
 json_t *fact_get(const Facts *facts, FactId fact)
 {
     return json_object_get(facts, fact_catalog[fact].name);
@@ -40,14 +45,21 @@ const char *fact_reason(const Facts *facts, FactId fact)
     return fact_text(json_object_get(facts, FACT_REASONS), fact);
 }
 
+/* `table` is FACT_REASONS or FACT_ORIGINS, which is never left empty. */
+static void drop_from(Facts *facts, const char *table, const char *name)
+{
+    json_t *entries = json_object_get(facts, table);
+    if (json_object_del(entries, name) == 0 && json_object_size(entries) == 0)
+        json_object_del(facts, table);
+}
+
 void fact_set_named(Facts *facts, const char *name, json_t *value)
 {
     if (!value || json_is_null(value))
         return;
     json_object_set_new(facts, name, value);
-    json_t *reasons = json_object_get(facts, FACT_REASONS);
-    if (json_object_del(reasons, name) == 0 && json_object_size(reasons) == 0)
-        json_object_del(facts, FACT_REASONS);
+    drop_from(facts, FACT_REASONS, name);
+    drop_from(facts, FACT_ORIGINS, name);
 }
 
 void fact_set(Facts *facts, FactId fact, json_t *value)
@@ -87,6 +99,7 @@ void fact_set_unknown(Facts *facts, FactId fact, const char *reason)
 void fact_remove(Facts *facts, FactId fact)
 {
     json_object_del(facts, fact_catalog[fact].name);
+    drop_from(facts, FACT_ORIGINS, fact_catalog[fact].name);
 }
 
 void facts_merge(Facts *facts, const Facts *newer)
@@ -94,8 +107,11 @@ void facts_merge(Facts *facts, const Facts *newer)
     const char *name;
     json_t *value;
     json_object_foreach((json_t *)newer, name, value)
-        if (!text_equal(name, FACT_REASONS))
+        if (member_is_fact(name))
             fact_set_named(facts, name, json_deep_copy(value));
+    json_t *origins = json_object_get(newer, FACT_ORIGINS);
+    json_object_foreach(origins, name, value)
+        member_set(member_object(facts, FACT_ORIGINS), name, json_incref(value));
     json_t *reasons = json_object_get(newer, FACT_REASONS);
     json_object_foreach(reasons, name, value)
         if (!member_known(facts, name))

@@ -11,6 +11,7 @@ typedef json_t Facts;
 /* Two members are no facts, but hold something about each: {fact: reason} and {fact: origin}. */
 #define FACT_REASONS "unknown"
 #define FACT_ORIGINS "origins"
+bool member_is_fact(const char *name);
 
 json_t *fact_get(const Facts *facts, FactId fact);
 bool fact_known(const Facts *facts, FactId fact);
@@ -22,6 +23,7 @@ bool fact_is_false(const Facts *facts, FactId fact);
 /* Why the fact is unknown, or NULL if no reason was recorded. */
 const char *fact_reason(const Facts *facts, FactId fact);
 
+/* Setting or removing a fact drops its origin. */
 void fact_set(Facts *facts, FactId fact, json_t *value);
 /* For a fact from a saved report, which may have no row. */
 void fact_set_named(Facts *facts, const char *name, json_t *value);
@@ -32,5 +34,5 @@ void fact_append(Facts *facts, FactId fact, json_t *item);
 /* Does nothing to a fact that is known. */
 void fact_set_unknown(Facts *facts, FactId fact, const char *reason);
 void fact_remove(Facts *facts, FactId fact);
-/* Copies every fact of `newer` over `facts`. */
+/* Copies every fact of `newer` over `facts`, with its origin. */
 void facts_merge(Facts *facts, const Facts *newer);

@@ -224,7 +224,7 @@ static bool is_section(const char *name)
     static const char *const members[] = {
         "format",   "tool_version", "command",   "time",        "host",   "devices",
         "ignore",   "measurements", "incidents", "verdict",     "answer", "next_step",
-        "findings", "ruled_out",    "insights",  "not_checked",
+        "findings", "ruled_out",    "insights",  "not_checked", "origin",
     };
     for (size_t i = 0; i < COUNT_OF(members); i++)
         if (text_equal(name, members[i]))
@@ -254,6 +254,8 @@ Report *report_from_json(const json_t *json, Error *error)
     AUTO_FREE char *command = NULL;
     read_text(json, "command", &command, error);
     report_set_command(report, command);
+    const json_t *origin = member_of(json, "origin", JSON_OBJECT, error);
+    report->origin = origin_from_json(origin, (Origin){.kind = command_origin(command)}).kind;
     read_text(json, "time", &report->time, error);
     const json_t *host = member_of(json, "host", JSON_OBJECT, error);
     read_text(host, "name", &report->host_name, error);

@@ -170,6 +170,8 @@ json_t *report_to_json(const Report *report)
     put_text(json, "tool_version", report->tool_version);
     put_text(json, "command", report->command);
     put_text(json, "time", report->time);
+    if (report->origin != command_origin(report->command))
+        member_set(json, "origin", origin_to_json(report_origin(report)));
 
     json_t *host = json_object();
     put_text(host, "name", report->host_name);

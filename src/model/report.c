@@ -4,25 +4,34 @@
 #include <stdlib.h>
 #include <time.h>
 
-void report_set_command(Report *report, const char *command)
+typedef struct {
+    const char *command;
+    Goal goal;
+    OriginKind origin;
+} CommandTraits;
+
+static CommandTraits traits_of(const char *command)
 {
-    static const struct {
-        const char *command;
-        Goal goal;
-        OriginKind origin;
-    } commands[] = {
+    static const CommandTraits commands[] = {
         {"check", GOAL_HEALTH, ORIGIN_LIVE},    {"bench", GOAL_STUDY, ORIGIN_LIVE},
         {"topo", GOAL_LAYOUT, ORIGIN_LIVE},     {"tune", GOAL_KERNELS, ORIGIN_LIVE},
         {"run", GOAL_PROGRAM, ORIGIN_PROGRAM},  {"explain", GOAL_EXPLAIN, ORIGIN_PASTE},
         {"compare", GOAL_COMPARE, ORIGIN_LIVE}, {"mpi", GOAL_COMPARE, ORIGIN_LIVE},
     };
-    report->goal = GOAL_EXPLAIN;
-    report->origin = ORIGIN_LIVE;
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (text_equal(command, commands[i].command)) {
-            report->goal = commands[i].goal;
-            report->origin = commands[i].origin;
-        }
+        if (text_equal(command, commands[i].command))
+            return commands[i];
+    return (CommandTraits){command, GOAL_EXPLAIN, ORIGIN_LIVE};
+}
+
+OriginKind command_origin(const char *command)
+{
+    return traits_of(command).origin;
+}
+
+void report_set_command(Report *report, const char *command)
+{
+    report->goal = traits_of(command).goal;
     text_assign(&report->command, command);
 }
 
@@ -31,6 +40,7 @@ Report *report_new(const char *command)
     Report *report = alloc_zeroed(1, sizeof *report);
     report->tool_version = text_copy(GPUWHY_VERSION);
     report_set_command(report, command);
+    report->origin = command_origin(command);
     report->host = json_object();
     report->sections = json_object();
 

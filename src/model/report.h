@@ -92,8 +92,10 @@ typedef struct {
 } Report;
 
 Report *report_new(const char *command);
-/* Sets the goal and the origin too, since the report format records them by the command. */
+/* Sets the goal too, which the report format records by the command. The data keep their origin. */
 void report_set_command(Report *report, const char *command);
+/* Where a command's data come from, unless it opened a file. */
+OriginKind command_origin(const char *command);
 void report_free(Report *report);
 void report_free_indirect(Report **report);
 #define AUTO_REPORT __attribute__((cleanup(report_free_indirect)))
@@ -137,8 +139,14 @@ const Measurement *report_variant(const Report *report, FigureId id, int device,
 Origin report_origin(const Report *report);
 /* `facts` are the report's host's, or one of its devices'. */
 Origin fact_origin(const Report *report, const Facts *facts, FactId fact);
+/* Of one entry in a list of the host's, such as HOST_XIDS. */
+Origin entry_origin(const Report *report, FactId list, const json_t *entry);
 Origin measurement_origin(const Report *report, const Measurement *measurement);
 Origin incident_origin(const Report *report, const Incident *incident);
+/* Gives `origin` to each datum that has none, so that it can move to another report. */
+void report_mark_origins(Report *report, Origin origin);
+/* Drops the origins that equal the report's own in kind and time. */
+void report_prune_origins(Report *report);
 
 Incident *report_incident(Report *report, IncidentKind kind, int device, const char *step,
                           const char *format, ...) PRINTF_LIKE(5);

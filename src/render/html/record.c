@@ -11,6 +11,8 @@ static void add_facts(Text *html, const Facts *facts)
     const char *name;
     const json_t *value;
     json_object_foreach((json_t *)facts, name, value) {
+        if (text_equal(name, FACT_ORIGINS))
+            continue;
         AUTO_FREE char *term = text_copy(name);
         AUTO_FREE char *words = value_in_words(value);
         for (char *next = term; (next = strchr(next, '_'));)

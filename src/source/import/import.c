@@ -4,14 +4,28 @@
 #include "source/import/merge.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
+
+static int compare_inputs(const void *left, const void *right)
+{
+    const Input *a = *(const Input *const *)left, *b = *(const Input *const *)right;
+    int order = memcmp(a->bytes, b->bytes, a->length < b->length ? a->length : b->length);
+    return order ?: (a->length > b->length) - (a->length < b->length) ?: strcmp(a->name, b->name);
+}
 
 Report *import_inputs(const Input *inputs, size_t count, Error *error)
 {
+    /* They are read in the order of their content, so that the order given decides nothing. */
+    AUTO_FREE const Input **sorted = alloc_zeroed(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &inputs[i];
+    qsort(sorted, count, sizeof *sorted, compare_inputs);
+
     Evidence evidence = evidence_new();
     bool sound = true;
     for (size_t i = 0; i < count && sound; i++)
-        sound = paste_read(&inputs[i], &evidence, error);
+        sound = paste_read(sorted[i], &evidence, error);
 
     Report *report = NULL;
     if (sound && evidence.reports.count == 1 && evidence.outputs.count == 0)

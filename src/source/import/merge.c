@@ -1,5 +1,8 @@
 #include "source/import/merge.h"
 
+#include "source/import/format.h"
+#include "source/import/join_facts.h"
+#include "source/import/repeats.h"
 #include "source/import/source_list.h"
 
 #include <stdio.h>
@@ -8,28 +11,26 @@
 
 typedef struct {
     Report *report;
-    json_t *runs; /* how often each tool has measured each GPU */
+    json_t *runs;    /* how often each tool has measured each GPU */
+    json_t *entries; /* for join_host_facts() */
 } Merge;
 
 /* A saved report takes part as any output does. Its devices stay behind in output->part. */
 static Output *output_of_report(const SavedReport *saved)
 {
-    Output *output = output_new(SOURCE_REPORT, saved->file);
+    Output *output = output_new(SOURCE_REPORT, saved->input);
     report_free(output->part);
     output->part = saved->report;
+    output->saved = true;
     output->count = 1;
+    report_mark_origins(saved->report, report_origin(saved->report));
     FOR_EACH(device, saved->report->devices) {
         Sighting *gpu = sighting_new(NUMBERED_BY_SMI, device->index);
         gpu->name = text_copy(device->name);
         gpu->uuid = text_copy(device->uuid);
         sighting_set_bus_id(gpu, device->bus_id);
         json_object_update(gpu->facts, device->facts);
-        const Facts *shares = fact_get(device->facts, FACT_THROTTLE);
-        for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
-            double share = member_number(shares, throttle_reasons[reason]);
-            gpu->readings[reason] = known(share);
-            gpu->active[reason] = known(share) ? share : 0;
-        }
+        sighting_count_throttle(gpu);
         LIST_ADD(output->gpus, gpu);
     }
     return output;
@@ -41,26 +42,50 @@ static bool check_one_machine(const Evidence *evidence, Error *error)
     for (size_t i = 0; i < evidence->reports.count; i++) {
         const SavedReport *saved = &evidence->reports.items[i];
         const Report *report = saved->report;
-        if (text_equal(report->command, "compare") || text_equal(report->command, "mpi"))
+        if (report->goal == GOAL_COMPARE)
             return fail(error, "%s describes several machines; explain it on its own.",
-                        saved->file);
+                        saved->input->name);
         if (named && report->host_name && !text_equal(report->host_name, named->report->host_name))
             return fail(error, "%s and %s are reports of different hosts; use `gpuwhy compare`.",
-                        named->file, saved->file);
+                        named->input->name, saved->input->name);
         named = report->host_name ? saved : named;
     }
     return true;
 }
 
-/* Saved reports go first, so that the first one keeps its indices. */
-static void enlist_reports(Evidence *evidence)
+static int compare_saved(const void *left, const void *right)
 {
+    const SavedReport *a = left, *b = right;
+    return origin_compare(report_origin(a->report), report_origin(b->report))
+               ?: (a->position > b->position) - (a->position < b->position);
+}
+
+/* The outputs of one file stay together, and in their order. */
+static void add_pastes_led_by(const Format *format, const Outputs *pastes, Outputs *all)
+{
+    const Output *first = NULL;
+    FOR_EACH(output, *pastes) {
+        if (!first || first->input != output->input)
+            first = output;
+        if (text_equal(first->format, format->name)) {
+            report_mark_origins(output->part, output_origin(output));
+            LIST_ADD(*all, output);
+        }
+    }
+}
+
+/* Saved reports go first, the newest at their head, so that it keeps its indices. Pastes have no
+ * time, and follow in the order of the table of formats. */
+static void put_in_order(Evidence *evidence)
+{
+    if (evidence->reports.count > 1)
+        qsort(evidence->reports.items, evidence->reports.count, sizeof(SavedReport), compare_saved);
     Outputs all = {0};
     FOR_EACH(saved, evidence->reports)
         LIST_ADD(all, output_of_report(&saved));
     evidence->reports.count = 0;
-    FOR_EACH(output, evidence->outputs)
-        LIST_ADD(all, output);
+    for (size_t row = 0; formats[row]; row++)
+        add_pastes_led_by(formats[row], &evidence->outputs, &all);
     free(evidence->outputs.items);
     evidence->outputs = all;
 }
@@ -77,18 +102,12 @@ static void add_devices(Report *report, const Roster *roster)
     report_sort_devices(report);
 }
 
-static bool is_saved(const Output *output)
-{
-    return text_equal(output->format, SOURCE_REPORT);
-}
-
 /* What an output's part calls a GPU, as an index in the report. */
 static int index_of(Output *output, const Seat *seats, int reference)
 {
-    if (reference == NO_DEVICE || (is_saved(output) && !report_device(output->part, reference)))
+    if (reference == NO_DEVICE || (output->saved && !report_device(output->part, reference)))
         return NO_DEVICE;
-    int position =
-        is_saved(output) ? output_position(output, NUMBERED_BY_SMI, reference) : reference;
+    int position = output->saved ? output_position(output, NUMBERED_BY_SMI, reference) : reference;
     return seats[position].member ? seats[position].member->index : NO_DEVICE;
 }
 
@@ -111,7 +130,7 @@ static int count_run(Merge *merge, const Output *output, const Seat *seats)
 static void move_results(Merge *merge, Output *output, const Seat *seats)
 {
     Report *part = output->part;
-    int run = part->measurements.count ? count_run(merge, output, seats) : 1;
+    int run = part->measurements.count && !output->saved ? count_run(merge, output, seats) : 1;
     FOR_EACH(measurement, part->measurements) {
         for (size_t i = 0; i < measurement->devices.count; i++)
             measurement->devices.items[i] = index_of(output, seats, measurement->devices.items[i]);
@@ -131,22 +150,6 @@ static void move_results(Merge *merge, Output *output, const Seat *seats)
     part->measurements.count = part->incidents.count = 0;
 }
 
-/* Lists grow and objects gain members; of two other values the first stands. */
-static void merge_host(Facts *host, Facts *more)
-{
-    const char *name;
-    json_t *value;
-    json_object_foreach(more, name, value) {
-        json_t *earlier = json_object_get(host, name);
-        if (json_is_array(earlier) && json_is_array(value) && !json_equal(earlier, value))
-            json_array_extend(earlier, value);
-        else if (json_is_object(earlier))
-            json_object_update_missing(earlier, value);
-        else if (!earlier)
-            fact_set_named(host, name, json_deep_copy(value));
-    }
-}
-
 static void move_pasted_matrix(Report *report, Output *output, const Seat *seats)
 {
     json_t *matrix = json_object_get(json_object_get(output->part->sections, "topology"), "matrix");
@@ -164,7 +167,7 @@ static void move_pasted_matrix(Report *report, Output *output, const Seat *seats
     json_object_set(topology, "matrix", matrix);
 }
 
-static void adopt_saved(Report *report, const Output *output, const Seat *seats, bool first)
+static void adopt_saved(Report *report, const Output *output, const Seat *seats)
 {
     const Report *saved = output->part;
     bool same_indices = true;
@@ -178,49 +181,83 @@ static void adopt_saved(Report *report, const Output *output, const Seat *seats,
             device->parent = text_copy(old->parent);
     }
     /* Sections name GPUs in ways that only their own rules know, so they cannot be renumbered. */
-    if (same_indices)
+    if (same_indices) {
+        json_t *sources = json_object_get(report->sections, SECTION_SOURCES);
+        if (sources)
+            json_array_extend(sources, json_object_get(saved->sections, SECTION_SOURCES));
         json_object_update_missing(report->sections, saved->sections);
+    }
     if (!report->host_name)
         report->host_name = text_copy(saved->host_name);
-    if (first) {
-        report_set_command(report, saved->command);
-        text_assign(&report->time, saved->time);
-    }
+}
+
+/* The report has the widest goal of any saved one, and the time of the newest. */
+static void take_heading(Report *report, const Outputs *outputs)
+{
+    const Report *widest = NULL;
+    FOR_EACH(output, *outputs)
+        if (output->saved && (!widest || output->part->goal > widest->goal))
+            widest = output->part;
+    if (!widest)
+        return;
+    report_set_command(report, widest->command);
+    report->origin = widest->origin;
+    text_assign(&report->time, outputs->items[0]->part->time);
+}
+
+static bool was_measured_live(const Report *report)
+{
+    FOR_EACH(measurement, report->measurements)
+        if (measurement_origin(report, measurement).kind == ORIGIN_LIVE)
+            return true;
+    return false;
+}
+
+static void join_environment(Merge *merge, json_t *environment)
+{
+    json_auto_t *facts = json_object();
+    if (json_object_size(environment) > 0)
+        fact_set(facts, HOST_ENVIRONMENT, json_incref(environment));
+    join_host_facts(merge->report->host, facts, merge->entries);
 }
 
 Report *merge_evidence(Evidence *evidence, Error *error)
 {
     if (!check_one_machine(evidence, error))
         return NULL;
-    enlist_reports(evidence);
+    bool any_saved = evidence->reports.count > 0;
+    put_in_order(evidence);
     Roster roster;
     if (!roster_build(&roster, &evidence->outputs, error)) {
         roster_clear(&roster);
         return NULL;
     }
-    Merge merge = {report_new("explain"), json_object()};
+    Merge merge = {report_new("explain"), json_object(), json_object()};
     Report *report = merge.report;
+    take_heading(report, &evidence->outputs);
     add_devices(report, &roster);
     json_auto_t *sources = source_list(&evidence->outputs, &roster);
     for (size_t i = 0; i < evidence->outputs.count; i++) {
         Output *output = evidence->outputs.items[i];
         const Seat *seats = roster.seats[i];
-        if (is_saved(output))
-            adopt_saved(report, output, seats, i == 0);
+        if (output->saved)
+            adopt_saved(report, output, seats);
         else
             move_pasted_matrix(report, output, seats);
         move_results(&merge, output, seats);
-        merge_host(report->host, output->part->host);
+        join_host_facts(report->host, output->part->host, merge.entries);
     }
     /* A saved report may list sources of its own. */
     member_append(report->sections, SECTION_SOURCES, NULL);
     json_array_extend(json_object_get(report->sections, SECTION_SOURCES), sources);
-    if (json_object_size(evidence->environment) > 0) {
-        json_auto_t *commands =
-            json_pack("{sO}", fact_catalog[HOST_ENVIRONMENT].name, evidence->environment);
-        merge_host(report->host, commands);
-    }
+    join_environment(&merge, evidence->environment);
+    if (any_saved)
+        number_repeats(report);
+    if (was_measured_live(report))
+        fact_remove(report->host, HOST_PASSIVE);
+    report_prune_origins(report);
     json_decref(merge.runs);
+    json_decref(merge.entries);
     roster_clear(&roster);
     return report;
 }

@@ -3,12 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-Output *output_new(const char *format, const char *file)
+Output *output_new(const char *format, const Input *input)
 {
     Output *output = alloc_zeroed(1, sizeof *output);
     *output = (Output){
         .format = format,
-        .file = file,
+        .input = input,
         .positions = json_object(),
         .part = report_new(NULL),
         .command = NO_COMMAND_LINE,
@@ -32,6 +32,12 @@ bool output_is_empty(const Output *output)
     const Report *part = output->part;
     return output->gpus.count == 0 && part->measurements.count == 0 && part->incidents.count == 0 &&
            !fact_known(part->host, HOST_XIDS) && !fact_known(part->host, HOST_ACS);
+}
+
+Origin output_origin(const Output *output)
+{
+    return output->saved ? report_origin(output->part)
+                         : (Origin){ORIGIN_PASTE, output->format, NULL};
 }
 
 /* Past the limit the import is refused, so it no longer matters which GPU a reader writes to. */

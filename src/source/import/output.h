@@ -4,11 +4,13 @@
 #include "model/report.h"
 #include "model/sections/sources.h"
 #include "source/import/command_line.h"
+#include "source/import/import.h"
 #include "source/import/sighting.h"
 
 typedef struct {
     const char *format; /* one of SOURCE_* */
-    const char *file;
+    const Input *input; /* that holds it */
+    bool saved;         /* it is a saved report, which is then `part` */
     LIST(Sighting *) gpus;
     json_t *positions; /* of `gpus`, by all that identifies them */
     /* Measurements, incidents, host facts and sections. It has no devices: where a report holds an
@@ -23,9 +25,11 @@ typedef struct {
 
 typedef LIST(Output *) Outputs;
 
-Output *output_new(const char *format, const char *file);
+Output *output_new(const char *format, const Input *input);
 void output_free(Output *output);
 bool output_is_empty(const Output *output);
+/* Of each datum in it that names no other. */
+Origin output_origin(const Output *output);
 
 /* Takes over one reading of a GPU, and returns the GPU's position. */
 int output_add_gpu(Output *output, Sighting *reading);

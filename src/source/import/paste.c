@@ -71,7 +71,7 @@ static Output *begin_output(Walk *walk, const char *format, bool shows_state)
         if (text_equal(earlier->format, format))
             output = earlier;
     if (!output) {
-        output = output_new(format, walk->input->name);
+        output = output_new(format, walk->input);
         LIST_ADD(walk->outputs, output);
         if (shows_state)
             LIST_ADD(walk->state_outputs, output);
@@ -113,7 +113,7 @@ static bool take_report(const Input *input, const char *text, size_t length, Evi
     Report *report = report_from_text(text, length, &cause);
     if (!report)
         return fail(error, "%s: %s", input->name, cause.message);
-    LIST_ADD(evidence->reports, (SavedReport){input->name, report});
+    LIST_ADD(evidence->reports, (SavedReport){input, report, evidence->reports.count});
     return true;
 }
 

@@ -5,8 +5,9 @@
 #include "source/import/output.h"
 
 typedef struct {
-    const char *file;
+    const Input *input;
     Report *report;
+    size_t position; /* in the order of reading */
 } SavedReport;
 
 /* All that was read of one machine. */

@@ -26,7 +26,7 @@ typedef struct {
 
 static Turn turn_of(const Output *output, const Sighting *gpu)
 {
-    if (text_equal(output->format, SOURCE_REPORT))
+    if (output->saved)
         return TURN_SAVED;
     if (gpu->mentioned)
         return TURN_MENTIONED;
@@ -148,6 +148,28 @@ static void yield_to_saved(const Member *member, Sighting *gpu)
     fact_remove(gpu->facts, FACT_UTILIZATION);
 }
 
+static void absorb_paste(Member *member, Sighting *gpu, Origin origin)
+{
+    Facts *facts = member->seen->facts;
+    if (member->saved_facts)
+        yield_to_saved(member, gpu);
+    sighting_absorb(member->seen, gpu);
+    const char *name;
+    json_t *value;
+    json_object_foreach(gpu->facts, name, value)
+        if (member_is_fact(name))
+            fact_set_origin_named(facts, name, origin);
+    /* The throttle reasons of all inputs are pooled, and the paste answers for those it adds. */
+    bool saved = fact_known(member->saved_facts, FACT_THROTTLE);
+    const json_t *shares = fact_get(member->saved_facts, FACT_THROTTLE);
+    for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
+        bool added = gpu->active[reason] > 0 && !throttle_depends_on_load(reason) &&
+                     !(member_number(shares, throttle_reasons[reason]) > 0);
+        if (saved ? added : gpu->readings[reason] > 0)
+            fact_set_origin(facts, FACT_THROTTLE, origin);
+    }
+}
+
 static Seat take_seat(Roster *roster, const Arrival *arrival, Turn turn, bool may_admit)
 {
     Sighting *gpu = arrival->gpu;
@@ -161,15 +183,19 @@ static Seat take_seat(Roster *roster, const Arrival *arrival, Turn turn, bool ma
     if (!seat.member && !may_admit)
         return seat;
     Member *member = seat.member = seat.member ? seat.member : admit(roster, arrival);
-    if (member->saved_facts && turn != TURN_SAVED)
-        yield_to_saved(member, gpu);
-    if (turn == TURN_SAVED && !member->saved_facts)
-        member->saved_facts = json_copy(gpu->facts);
     member->last_output = arrival->output;
     member->last_number = gpu->number;
-    sighting_absorb(member->seen, gpu);
-    if (seat.by_index)
+    if (turn == TURN_SAVED) {
+        sighting_absorb_saved(member->seen, gpu);
+        json_decref(member->saved_facts);
+        member->saved_facts = json_copy(member->seen->facts);
+    } else {
+        absorb_paste(member, gpu, output_origin(arrival->output));
+    }
+    if (seat.by_index) {
         fact_set_flag(member->seen->facts, FACT_INDEX_ASSUMED, true);
+        fact_set_origin(member->seen->facts, FACT_INDEX_ASSUMED, output_origin(arrival->output));
+    }
     enter(roster, gpu->bus_id, member);
     enter(roster, gpu->uuid, member);
     if (gpu->numbering == NUMBERED_BY_CUDA && !seat.by_index && gpu->bus_number != NO_NUMBER)
@@ -203,7 +229,7 @@ static bool seat_turn(Roster *roster, const Outputs *outputs, Turn turn, Error *
             roster->seats[i][position] = take_seat(roster, &arrival, turn, may_admit);
             if (roster->members.count > REPORT_MAX_DEVICES)
                 return fail(error, "With %s, the machine has more GPUs than the limit of %d.",
-                            output->file, REPORT_MAX_DEVICES);
+                            output->input->name, REPORT_MAX_DEVICES);
         }
     }
     return true;

@@ -1,7 +1,7 @@
 #include "source/import/sighting.h"
 
 #include "model/report.h"
-#include "model/sections/sources.h"
+#include "source/import/join_facts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,8 +108,7 @@ bool sighting_is_busy(const Sighting *sighting)
     return fact_number(sighting->facts, FACT_UTILIZATION) >= BUSY_PERCENT;
 }
 
-/* An idle GPU shows these two whatever its health. */
-static bool depends_on_load(int reason)
+bool throttle_depends_on_load(int reason)
 {
     return text_equal(throttle_reasons[reason], THROTTLE_IDLE) ||
            text_equal(throttle_reasons[reason], THROTTLE_POWER_CAP);
@@ -118,7 +117,7 @@ static bool depends_on_load(int reason)
 static bool is_held_back(const Sighting *sighting)
 {
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
-        if (sighting->active[reason] > 0 && !depends_on_load(reason))
+        if (sighting->active[reason] > 0 && !throttle_depends_on_load(reason))
             return true;
     return false;
 }
@@ -128,7 +127,7 @@ static void forget_moment(Sighting *sighting, bool with_reasons)
     for (size_t i = 0; i < COUNT_OF(momentary_facts); i++)
         fact_remove(sighting->facts, momentary_facts[i]);
     for (int reason = 0; with_reasons && reason < THROTTLE_REASON_COUNT; reason++)
-        if (depends_on_load(reason))
+        if (throttle_depends_on_load(reason))
             sighting->readings[reason] = sighting->active[reason] = 0;
 }
 
@@ -222,6 +221,23 @@ void sighting_absorb(Sighting *sighting, Sighting *later)
     }
 }
 
+void sighting_absorb_saved(Sighting *sighting, const Sighting *other)
+{
+    absorb_identity(sighting, other);
+    join_saved_gpu_facts(sighting->facts, other->facts);
+    sighting_count_throttle(sighting);
+}
+
+void sighting_count_throttle(Sighting *sighting)
+{
+    const json_t *shares = fact_get(sighting->facts, FACT_THROTTLE);
+    for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
+        double share = member_number(shares, throttle_reasons[reason]);
+        sighting->readings[reason] = known(share);
+        sighting->active[reason] = known(share) ? share : 0;
+    }
+}
+
 void sighting_settle(Sighting *sighting)
 {
     json_t *shares = json_object();
@@ -229,7 +245,8 @@ void sighting_settle(Sighting *sighting)
         if (sighting->readings[reason] > 0)
             member_set_number(shares, throttle_reasons[reason],
                               sighting->active[reason] / sighting->readings[reason]);
+    /* Not by fact_set(), which would drop the origin of these readings. */
     if (json_object_size(shares) > 0)
-        fact_set(sighting->facts, FACT_THROTTLE, json_incref(shares));
+        member_set(sighting->facts, fact_catalog[FACT_THROTTLE].name, json_incref(shares));
     json_decref(shares);
 }

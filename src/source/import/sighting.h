@@ -16,6 +16,8 @@ typedef enum {
 /* In the order of the bits in NVML's mask; ends with NULL. */
 extern const char *const throttle_reasons[];
 #define THROTTLE_REASON_COUNT 9
+/* Whether the reason comes and goes with the load on a sound GPU. */
+bool throttle_depends_on_load(int reason);
 
 typedef struct {
     Numbering numbering;
@@ -44,5 +46,9 @@ bool sighting_names_agree(const Sighting *a, const Sighting *b);
 bool sighting_is_busy(const Sighting *sighting);
 /* Adds a later reading of the same GPU, whose facts it may take away. */
 void sighting_absorb(Sighting *sighting, Sighting *later);
+/* Adds what a saved report says of the same GPU, before any paste is added. */
+void sighting_absorb_saved(Sighting *sighting, const Sighting *other);
+/* Counts FACT_THROTTLE as one reading. */
+void sighting_count_throttle(Sighting *sighting);
 /* Turns the counted throttle reasons into FACT_THROTTLE. */
 void sighting_settle(Sighting *sighting);

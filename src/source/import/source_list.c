@@ -92,13 +92,34 @@ static void add_output(Slot *slot, const Output *output, const Seat *seats)
     }
 }
 
+typedef struct {
+    const Output *output;
+    size_t position;
+} ListedOutput;
+
+/* Saved reports, then pastes; each in the order in which the user gave them. */
+static int compare_as_given(const void *left, const void *right)
+{
+    const ListedOutput *a = left, *b = right;
+    if (a->output->saved != b->output->saved)
+        return a->output->saved ? -1 : 1;
+    if (a->output->input != b->output->input)
+        return a->output->input < b->output->input ? -1 : 1;
+    return a->position < b->position ? -1 : 1;
+}
+
 json_t *source_list(const Outputs *outputs, const Roster *roster)
 {
+    AUTO_FREE ListedOutput *listed = alloc_zeroed(outputs->count, sizeof *listed);
+    for (size_t i = 0; i < outputs->count; i++)
+        listed[i] = (ListedOutput){outputs->items[i], i};
+    qsort(listed, outputs->count, sizeof *listed, compare_as_given);
+
     json_t *list = json_array();
     LIST(Slot) slots = {0};
     for (size_t i = 0; i < outputs->count; i++) {
-        const Output *output = outputs->items[i];
-        if (i > 0 && output->file != outputs->items[i - 1]->file)
+        const Output *output = listed[i].output;
+        if (i > 0 && output->input != listed[i - 1].output->input)
             slots.count = 0;
         size_t place = 0;
         while (place < slots.count &&
@@ -107,11 +128,11 @@ json_t *source_list(const Outputs *outputs, const Roster *roster)
         if (place == slots.count) {
             json_t *entry =
                 json_pack("{ss so si s[] s[]}", "format", output->format, "file",
-                          value_of_text(output->file), "outputs", 0, "devices", "shows");
+                          value_of_text(output->input->name), "outputs", 0, "devices", "shows");
             json_array_append_new(list, entry);
             LIST_ADD(slots, (Slot){.entry = entry});
         }
-        add_output(&slots.items[place], output, roster->seats[i]);
+        add_output(&slots.items[place], output, roster->seats[listed[i].position]);
     }
     free(slots.items);
     return list;

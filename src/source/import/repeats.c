@@ -1,0 +1,50 @@
+#include "source/import/repeats.h"
+
+#include "model/json.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Measurement *measurement;
+    Origin origin;
+    size_t position;
+} DatedFigure;
+
+static int compare_dated(const void *left, const void *right)
+{
+    const DatedFigure *a = left, *b = right;
+    return origin_compare(a->origin, b->origin)
+               ?: (a->position > b->position) - (a->position < b->position);
+}
+
+static void number_run(const DatedFigure *figure, json_t *last_runs)
+{
+    Measurement *measurement = figure->measurement;
+    /* A paste has no time to go by, and its figures keep the number of the output they were in. */
+    int least = figure->origin.kind == ORIGIN_PASTE ? member_int(measurement->params, "run", 1) : 1;
+    json_object_del(measurement->params, "run");
+    json_auto_t *identity =
+        alloc_checked(json_pack("[ssoO]", measurement->id, measurement->unit,
+                                indices_to_json(&measurement->devices), measurement->params));
+    AUTO_FREE char *key = alloc_checked(json_dumps(identity, JSON_SORT_KEYS));
+    double run = fmax(member_number(last_runs, key) + 1, fmax(least, 1));
+    member_set_number(last_runs, key, run);
+    if (run > 1)
+        member_set_number(measurement->params, "run", run);
+}
+
+void number_repeats(Report *report)
+{
+    size_t count = report->measurements.count;
+    AUTO_FREE DatedFigure *figures = alloc_zeroed(count, sizeof *figures);
+    for (size_t i = 0; i < count; i++) {
+        Measurement *measurement = report->measurements.items[i];
+        figures[i] = (DatedFigure){measurement, measurement_origin(report, measurement), i};
+    }
+    qsort(figures, count, sizeof *figures, compare_dated);
+    json_auto_t *last_runs = json_object();
+    for (size_t i = 0; i < count; i++) {
+        report->measurements.items[i] = figures[i].measurement;
+        number_run(&figures[i], last_runs);
+    }
+}
