@@ -1,6 +1,6 @@
-#include "device/amdgpu.h"
-
+/* An AMD card's sensors, from the amdgpu driver's files. */
 #include "device/pci.h"
+#include "device/sensors.h"
 #include "device/sysfs.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static double top_clock(const char *bus_id, const char *file)
     return top > 0 ? top : NAN;
 }
 
-void amdgpu_read_state(const char *bus_id, Facts *facts)
+static void read_state(const char *bus_id, Facts *facts)
 {
     fact_set_number(facts, FACT_SM_MHZ, sensor(bus_id, "freq1_input") / 1e6);
     fact_set_number(facts, FACT_MEMORY_MHZ, sensor(bus_id, "freq2_input") / 1e6);
@@ -34,9 +34,9 @@ void amdgpu_read_state(const char *bus_id, Facts *facts)
     fact_set_number(facts, FACT_MEMORY_TEMPERATURE_C, sensor(bus_id, "temp3_input") / 1e3);
 }
 
-void amdgpu_describe(const char *bus_id, Facts *facts)
+static void describe(const char *bus_id, Facts *facts)
 {
-    amdgpu_read_state(bus_id, facts);
+    read_state(bus_id, facts);
     fact_set_number(facts, FACT_MAX_SM_MHZ, top_clock(bus_id, "pp_dpm_sclk"));
     fact_set_number(facts, FACT_RATED_MEMORY_MHZ, top_clock(bus_id, "pp_dpm_mclk"));
     fact_set_number(facts, FACT_POWER_LIMIT_W, sensor(bus_id, "power1_cap") / 1e6);
@@ -55,3 +55,18 @@ void amdgpu_describe(const char *bus_id, Facts *facts)
     fact_set_number(facts, FACT_ECC_CORRECTED, sysfs_keyed_number(errors, "ce:"));
     fact_set_number(facts, FACT_ECC_UNCORRECTED, sysfs_keyed_number(errors, "ue:"));
 }
+
+static void *attach(const Device *device)
+{
+    return text_equal(fact_text(device->facts, FACT_VENDOR), "amd") ? device->bus_id : NULL;
+}
+
+static void read_topic(void *bus_id, SensorTopic topic, Facts *facts)
+{
+    if (topic == SENSE_STATE)
+        read_state(bus_id, facts);
+    else if (topic == SENSE_SURVEY)
+        describe(bus_id, facts);
+}
+
+const SensorSource amdgpu_sensors = {.attach = attach, .read = read_topic};

@@ -1,12 +1,12 @@
-/* Reads an open device's sensors and link, from NVML or sysfs, while a probe's load runs. */
+/* Reads an open device's sensors and link while a probe's load runs. */
 #pragma once
 
 #include "model/report.h"
 
 typedef struct Monitor Monitor;
 
-/* `device` must outlive the monitor. */
-Monitor *monitor_open(const Device *device, bool use_nvml);
+/* The arguments are those of sensors_attach. */
+Monitor *monitor_open(const Device *device, bool use_libraries);
 
 /* Clocks, power and temperature now, and FACT_THROTTLE as shares of all readings so far. */
 void monitor_read_state(Monitor *monitor, Facts *facts);

@@ -1,3 +1,5 @@
+/* hwloc binds only through a loaded topology, which takes about 10 ms in each worker on a server
+ * of 224 CPUs, and it cannot give back the exact policy that it found. So this asks the kernel. */
 #include "device/numa.h"
 
 #include "device/sysfs.h"

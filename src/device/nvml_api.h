@@ -36,6 +36,12 @@ typedef struct {
 } nvmlProcessInfo_t;
 
 typedef struct {
+    unsigned pid;
+    unsigned long long timeStamp;
+    unsigned smUtil, memUtil, encUtil, decUtil;
+} nvmlProcessUtilizationSample_t;
+
+typedef struct {
     unsigned environment, ccFeature, devToolsMode;
 } nvmlConfComputeSystemState_t;
 
@@ -67,6 +73,7 @@ enum {
     NVML_OK = 0,
     NVML_UNSUPPORTED = 3,
     NVML_DENIED = 4,
+    NVML_NOT_FOUND = 6,
     NVML_TOO_SMALL = 7,
     NVML_NO_FUNCTION = 13,
     NVML_LOST = 15,

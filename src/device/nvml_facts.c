@@ -194,7 +194,7 @@ static void read_slices(nvmlDevice_t card, Facts *facts)
 void nvml_describe_card(Report *report, unsigned index, Trouble *trouble)
 {
     nvmlDevice_t card = NULL;
-    if (!nvml_check(trouble, nvml.by_index(index, &card), "open the GPU"))
+    if (!nvml_start(trouble) || !nvml_check(trouble, nvml.by_index(index, &card), "open the GPU"))
         return;
     Device *device = report_add_device(report, (int)index, NULL);
     fact_set_text(device->facts, FACT_VENDOR, "nvidia");

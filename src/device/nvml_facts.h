@@ -1,4 +1,4 @@
-/* What NVML knows about a card, as facts. For workers only, after nvml_start. */
+/* What NVML knows about a card, as facts. Outside this folder, use sensors.h. */
 #pragma once
 
 #include "device/nvml_api.h"
@@ -11,5 +11,7 @@ void nvml_read_state(nvmlDevice_t card, Facts *facts);
 void nvml_read_link(nvmlDevice_t card, Facts *facts);
 /* Utilization, memory in use and processes at this moment. */
 void nvml_read_users(nvmlDevice_t card, Facts *facts);
+/* Adds PROCESS_SM_PERCENT to the items of a FACT_PROCESSES, if there are several. */
+void nvml_read_process_shares(nvmlDevice_t card, const json_t *processes);
 /* FACT_NVLINKS and FACT_C2C_RATE. */
 void nvml_read_nvlinks(nvmlDevice_t card, Facts *facts);

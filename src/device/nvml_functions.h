@@ -28,6 +28,8 @@
     F(graphics_processes, nvmlDeviceGetGraphicsRunningProcesses_v3, \
       "nvmlDeviceGetGraphicsRunningProcesses_v2", false, \
       (nvmlDevice_t, unsigned *, nvmlProcessInfo_t *)) \
+    F(process_utilization, nvmlDeviceGetProcessUtilization, NULL, false, \
+      (nvmlDevice_t, nvmlProcessUtilizationSample_t *, unsigned *, unsigned long long)) \
     F(clock, nvmlDeviceGetClockInfo, NULL, false, (nvmlDevice_t, nvmlClockType_t, unsigned *)) \
     F(max_clock, nvmlDeviceGetMaxClockInfo, NULL, false, \
       (nvmlDevice_t, nvmlClockType_t, unsigned *)) \

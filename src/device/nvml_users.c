@@ -1,12 +1,17 @@
 /* Who is on a card. */
 #include "device/nvml_facts.h"
 #include "device/sysfs.h"
+#include "model/sections/program.h"
 
 #include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define MAX_PROCESSES 1024
+#define MAX_SAMPLES 1024
+/* The driver takes a sample of each working process at least once a second. */
+#define RECENT_SECONDS 2
 /* Less than any context takes. */
 #define SMALLEST_CONTEXT_BYTES (32 * MIB)
 
@@ -97,4 +102,28 @@ void nvml_read_users(nvmlDevice_t card, Facts *facts)
         fact_set_number(facts, FACT_UTILIZATION, nobody ? 0 : use.gpu);
     else
         fact_set_unknown(facts, FACT_UTILIZATION, nvml_reason(result));
+}
+
+/* Tells a neighbour that computes from one that only holds memory. */
+void nvml_read_process_shares(nvmlDevice_t card, const json_t *processes)
+{
+    if (json_array_size(processes) < 2)
+        return;
+    AUTO_FREE nvmlProcessUtilizationSample_t *samples = alloc_zeroed(MAX_SAMPLES, sizeof *samples);
+    unsigned count = MAX_SAMPLES;
+    unsigned long long since = (time(NULL) - RECENT_SECONDS) * 1000000ULL;
+    nvmlReturn_t result = NVML_CALL(process_utilization, card, samples, &count, since);
+    if (result == NVML_NOT_FOUND)
+        count = 0;
+    else if (result != NVML_OK)
+        return;
+    for (size_t i = 0; i < json_array_size(processes); i++) {
+        json_t *process = json_array_get(processes, i);
+        nvmlProcessUtilizationSample_t newest = {0};
+        for (unsigned j = 0; j < count && j < MAX_SAMPLES; j++)
+            if (samples[j].pid == member_number(process, "pid") &&
+                samples[j].timeStamp >= newest.timeStamp)
+                newest = samples[j];
+        member_set_number(process, PROCESS_SM_PERCENT, newest.smUtil);
+    }
 }

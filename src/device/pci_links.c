@@ -1,6 +1,7 @@
 /* PCIe links, from the card up to the root. */
 #include "device/discovery.h"
 #include "device/pci.h"
+#include "device/sensors.h"
 #include "device/sysfs.h"
 
 #include <stdio.h>
@@ -64,7 +65,8 @@ static void fill_in(Facts *facts, FactId fact, double value)
         fact_set_number(facts, fact, value);
 }
 
-void pci_read_link(const char *bus_id, Facts *facts)
+/* The link of the card and of every bridge above it, at this moment. */
+static void read_link(const char *bus_id, Facts *facts)
 {
     AUTO_FREE char *port = port_to_slot(bus_id);
     fill_in(facts, FACT_PCIE_GEN, read_generation(port, "current_link_speed"));
@@ -90,14 +92,13 @@ static double read_errors(const char *bus_id, const char *file, const char *tota
     return sysfs_keyed_number(counters, total);
 }
 
-void pci_describe_device(Device *device)
+/* The card's own link limits, error counters and place in the machine. */
+static void describe(const char *bus_id, Facts *facts)
 {
-    const char *bus_id = device->bus_id;
-    Facts *facts = device->facts;
     AUTO_FREE char *port = port_to_slot(bus_id);
     fill_in(facts, FACT_PCIE_CARD_GEN, read_generation(port, "max_link_speed"));
     fill_in(facts, FACT_PCIE_CARD_WIDTH, read_width(port, "max_link_width"));
-    pci_read_link(bus_id, facts);
+    read_link(bus_id, facts);
     const json_t *slot = json_array_get(fact_get(facts, FACT_PCIE_PATH), 0);
     fill_in(facts, FACT_PCIE_HOST_GEN, member_number(slot, "max_gen"));
 
@@ -116,6 +117,21 @@ void pci_describe_device(Device *device)
     if (cpus && *cpus)
         fact_set_text(facts, FACT_LOCAL_CPUS, cpus);
 }
+
+static void *attach(const Device *device)
+{
+    return device->bus_id;
+}
+
+static void read_topic(void *bus_id, SensorTopic topic, Facts *facts)
+{
+    if (topic == SENSE_LINK)
+        read_link(bus_id, facts);
+    else if (topic == SENSE_SURVEY)
+        describe(bus_id, facts);
+}
+
+const SensorSource pci_sensors = {.attach = attach, .read = read_topic};
 
 typedef enum { ACS_UNREADABLE, ACS_DIRECT, ACS_REDIRECTS } AcsControl;
 

@@ -1,9 +1,8 @@
 /* The requests that describe the machine and make no context. */
-#include "device/amdgpu.h"
 #include "device/backend.h"
 #include "device/host.h"
-#include "device/nvml_facts.h"
 #include "device/pci.h"
+#include "device/sensors.h"
 #include "model/json.h"
 #include "worker/serve.h"
 
@@ -35,11 +34,8 @@ json_t *serve_bus(WorkerState *worker, const json_t *arguments, Trouble *trouble
     pci_set_card_states(report);
     pci_read_acs(report);
     FOR_EACH(device, report->devices) {
-        if (!device->bus_id)
-            continue;
-        pci_describe_device(device);
-        if (text_equal(fact_text(device->facts, FACT_VENDOR), "amd"))
-            amdgpu_describe(device->bus_id, device->facts);
+        Sensors sensors = sensors_attach(device, false);
+        sensors_read(&sensors, SENSE_SURVEY, device->facts);
     }
     return report_to_json(report);
 }
@@ -47,22 +43,16 @@ json_t *serve_bus(WorkerState *worker, const json_t *arguments, Trouble *trouble
 json_t *serve_nvml(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
     (void)worker, (void)arguments;
-    unsigned count = 0;
-    if (!nvml_start(trouble) || !nvml_check(trouble, nvml.count(&count), "count the GPUs"))
-        return NULL;
-    Facts *host = json_object();
-    char version[96] = "";
-    if (NVML_CALL(driver_version, version, sizeof version) == NVML_OK)
-        fact_set_text(host, HOST_DRIVER_VERSION, version);
-    return json_pack("{siso}", "count", (int)count, "host", host);
+    json_auto_t *host = json_object();
+    unsigned count = sensors_count_cards(host, trouble);
+    return troubled(trouble) ? NULL : json_pack("{sisO}", "count", (int)count, "host", host);
 }
 
 json_t *serve_nvml_card(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
     (void)worker;
     AUTO_REPORT Report *report = report_new(NULL);
-    if (nvml_start(trouble))
-        nvml_describe_card(report, (unsigned)member_int(arguments, "index", 0), trouble);
+    sensors_add_card(report, (unsigned)member_int(arguments, "index", 0), trouble);
     return report_to_json(report);
 }
 

@@ -1,7 +1,7 @@
 /* An AMD card's files, laid out as the kernel's amdgpu documentation describes them. */
 #include "base/file.h"
-#include "device/amdgpu.h"
 #include "device/pci.h"
+#include "device/sensors.h"
 #include "device/sysfs.h"
 #include "support/unit.h"
 
@@ -61,7 +61,7 @@ TEST(clocks_power_and_temperature_come_in_the_reports_units)
     put("hwmon/hwmon3/temp2_input", "78000\n");
 
     json_auto_t *facts = json_object();
-    amdgpu_describe(BUS_ID, facts);
+    amdgpu_sensors.read(BUS_ID, SENSE_SURVEY, facts);
     assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
     assert_near(fact_number(facts, FACT_SM_MHZ), 1650, 0);
     assert_near(fact_number(facts, FACT_MAX_SM_MHZ), 1700, 0);
@@ -84,9 +84,9 @@ TEST(a_card_with_its_own_switch_has_that_switchs_link)
 
     json_auto_t *own = json_object();
     json_auto_t *foreign = json_object();
-    pci_describe_device(&(Device){.bus_id = BUS_ID, .facts = own});
+    pci_sensors.read(BUS_ID, SENSE_SURVEY, own);
     put_in("0000:01:00.0", "vendor", "0x10b5");
-    pci_describe_device(&(Device){.bus_id = BUS_ID, .facts = foreign});
+    pci_sensors.read(BUS_ID, SENSE_SURVEY, foreign);
     assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
     assert_near(fact_number(own, FACT_PCIE_WIDTH), 8, 0);
     assert_near(fact_number(own, FACT_PCIE_CARD_WIDTH), 8, 0);
