@@ -358,7 +358,8 @@ const Backend cuda_backend = {
     .name = "cuda",
     .vendor = "nvidia",
     .capabilities = CAN_IPC | CAN_PEER_COPY | CAN_GRAPH | CAN_MAP_HOST | CAN_PTX | CAN_LINALG |
-                    CAN_DYNAMIC_SHARED | CAN_BUILD_QUICKLY | CAN_LIST_SLICES | CAN_PASS_TO_MPI,
+                    CAN_DYNAMIC_SHARED | CAN_BUILD_QUICKLY | CAN_LIST_SLICES | CAN_PASS_TO_MPI |
+                    CAN_TELL_BLOCK_LIMIT,
     .discover = cuda_discover,
     .open = open_device,
     .close = close_device,

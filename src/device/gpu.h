@@ -62,6 +62,8 @@ typedef enum {
     CAN_BUILD_QUICKLY = 1 << 8,  /* the embedded kernels come compiled */
     CAN_LIST_SLICES = 1 << 9,    /* lists each MIG slice of a card as a device */
     CAN_PASS_TO_MPI = 1 << 10,   /* a GPU-aware MPI takes Buffer.handle as an address */
+    /* KernelTraits.max_threads is exact. NVIDIA's OpenCL says 256 of kernels that run with 1024. */
+    CAN_TELL_BLOCK_LIMIT = 1 << 11,
 } Capability;
 
 typedef struct {

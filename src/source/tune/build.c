@@ -1,6 +1,5 @@
 #include "source/tune/build.h"
 
-#include "device/cuda_api.h"
 #include "source/tune/nvrtc.h"
 #include "source/tune/opencl_signatures.h"
 #include "source/tune/ptx.h"
@@ -62,8 +61,8 @@ static void *build_ptx(Build *build, Error *error)
 static void *build_cuda(Build *build, Error *error)
 {
     const Facts *facts = build->gpu->facts;
-    int version = 0;
-    if (!cuda_check(&build->gpu->trouble, cuda.driver_version(&version), "ask for its version"))
+    int version = gpu_driver_version(build->gpu);
+    if (!gpu_ok(build->gpu))
         return NULL;
     CudaJob job = {
         .source = &build->source,

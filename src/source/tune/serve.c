@@ -1,6 +1,6 @@
 /* The worker's side of `tune`. Each request has a "step"; all but "load" name a kernel by its
  * position and give the threads per block. */
-#include "device/cuda_api.h"
+#include "device/gpu.h"
 #include "source/probe/probe.h"
 #include "source/requests.h"
 #include "source/tune/buffers.h"
@@ -12,9 +12,6 @@
 #define WARM_UP_SECONDS 0.1
 #define MOST_LOG_LINES 200
 #define SAMPLING_SECONDS 0.02
-/* Above this a kernel must ask for its dynamic shared memory. */
-#define PLAIN_SHARED_BYTES (48 << 10)
-#define ATTRIBUTE_MAX_DYNAMIC_SHARED 8
 
 /* Lives as long as the worker. */
 static struct {
@@ -55,8 +52,8 @@ static json_t *describe_kernel(Gpu *gpu, const UserKernel *kernel)
     set_trait(json, "registers", traits.registers);
     set_trait(json, "shared_bytes", traits.shared_bytes);
     set_trait(json, "local_bytes", traits.local_bytes);
-    /* NVIDIA's OpenCL says 256 of kernels that run with 1024, so there the launch decides. */
-    set_trait(json, "max_threads", gpu_is_cuda(gpu) ? traits.max_threads : -1);
+    /* Elsewhere the launch decides. */
+    set_trait(json, "max_threads", gpu_can(gpu, CAN_TELL_BLOCK_LIMIT) ? traits.max_threads : -1);
     return json;
 }
 
@@ -106,24 +103,10 @@ static Launch launch_for(Gpu *gpu, const json_t *arguments)
             *next++ = (Argument){&(operand++)->data.handle, sizeof(uint64_t)};
         else if (spec->role == ROLE_SCALAR)
             *next++ = (Argument){&spec->bits, spec->type->size};
-        else if (!gpu_is_cuda(gpu))
+        else if (!gpu_can(gpu, CAN_DYNAMIC_SHARED))
             *next++ = (Argument){NULL, spec_shared_bytes(spec, launch.threads)};
     }
     return launch;
-}
-
-static void allow_shared_memory(Gpu *gpu, const Launch *launch)
-{
-    if (!gpu_is_cuda(gpu) || !cuda.function_set_attribute ||
-        launch->shared_bytes + gpu_kernel_traits(gpu, launch->kernel).shared_bytes <=
-            PLAIN_SHARED_BYTES)
-        return;
-    AUTO_FREE char *doing =
-        text_format("give a block %s of shared memory", text_bytes(launch->shared_bytes).text);
-    cuda_check(&gpu->trouble,
-               cuda.function_set_attribute(launch->kernel.handle, ATTRIBUTE_MAX_DYNAMIC_SHARED,
-                                           (int)launch->shared_bytes),
-               doing);
 }
 
 /* One launch on fresh buffers. If the driver turns it down, and is none the worse for it, that
@@ -134,7 +117,7 @@ static bool launch_once(Gpu *gpu, const Launch *launch, json_t *reply)
     gpu_wait(gpu);
     if (!gpu_ok(gpu))
         return false;
-    allow_shared_memory(gpu, launch);
+    gpu_allow_shared_memory(gpu, launch);
     gpu_launch(gpu, launch);
     Trouble refused = gpu->trouble;
     gpu->trouble = (Trouble){0};
@@ -170,11 +153,7 @@ static void step_try(WorkerState *worker, Launch *launch, json_t *reply)
     if (!launch_once(worker->gpu, launch, reply))
         return;
     add_aftermath(reply);
-    int resident = 0;
-    if (gpu_is_cuda(worker->gpu) &&
-        cuda.resident_blocks(&resident, launch->kernel.handle, (int)launch->threads,
-                             launch->shared_bytes) == 0)
-        member_set_number(reply, "resident_blocks", resident);
+    set_trait(reply, "resident_blocks", gpu_launch_resident_blocks(worker->gpu, launch));
 }
 
 /* Shows the writes of a kernel whose results equal the usual first values. */
@@ -196,7 +175,7 @@ static void step_time(WorkerState *worker, Launch *launch, json_t *reply)
 
 static void step_time_once(WorkerState *worker, Launch *launch, json_t *reply)
 {
-    allow_shared_memory(worker->gpu, launch);
+    gpu_allow_shared_memory(worker->gpu, launch);
     member_set_number(reply, "seconds", cold_launch(worker->gpu, launch));
 }
 

@@ -1,6 +1,7 @@
 #include "source/tune/source.h"
 
 #include "base/file.h"
+#include "device/backend.h"
 
 #include <libgen.h>
 #include <string.h>
@@ -54,7 +55,7 @@ const char *source_language_name(const Source *source)
 
 const char *source_backend_name(const Source *source)
 {
-    return source->language == LANGUAGE_OPENCL ? "opencl" : "cuda";
+    return backend_with(source->language == LANGUAGE_OPENCL ? CAN_OPENCL_C : CAN_PTX)->name;
 }
 
 char *source_folder(const Source *source)
