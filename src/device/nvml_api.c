@@ -78,23 +78,22 @@ bool nvml_start(Trouble *trouble)
 
 double nvml_field(nvmlDevice_t card, unsigned field, unsigned scope)
 {
-    enum { DOUBLE, UNSIGNED, UNSIGNED_LONG, UNSIGNED_WIDE, SIGNED_WIDE, SIGNED, UNSIGNED_SHORT };
     nvmlFieldValue_t request = {.fieldId = field, .scopeId = scope};
     if (NVML_CALL(fields, card, 1, &request) != NVML_OK || request.nvmlReturn != NVML_OK)
         return NAN;
     switch (request.valueType) {
-    case DOUBLE:
+    case NVML_DOUBLE:
         return request.value.dVal;
-    case UNSIGNED:
+    case NVML_UINT:
         return request.value.uiVal;
-    case UNSIGNED_LONG:
-    case UNSIGNED_WIDE:
+    case NVML_ULONG:
+    case NVML_ULONGLONG:
         return (double)request.value.ullVal;
-    case SIGNED_WIDE:
+    case NVML_LONGLONG:
         return (double)request.value.sllVal;
-    case SIGNED:
+    case NVML_INT:
         return request.value.siVal;
-    case UNSIGNED_SHORT:
+    case NVML_USHORT:
         return request.value.usVal;
     default:
         return NAN;

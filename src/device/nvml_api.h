@@ -42,6 +42,11 @@ typedef struct {
 } nvmlProcessUtilizationSample_t;
 
 typedef struct {
+    unsigned version;
+    int marginTemperature;
+} nvmlMarginTemperature_t;
+
+typedef struct {
     unsigned environment, ccFeature, devToolsMode;
 } nvmlConfComputeSystemState_t;
 
@@ -78,6 +83,20 @@ enum {
     NVML_NO_FUNCTION = 13,
     NVML_LOST = 15,
 };
+
+/* The values of nvmlFieldValue_t.valueType. */
+enum { NVML_DOUBLE, NVML_UINT, NVML_ULONG, NVML_ULONGLONG, NVML_LONGLONG, NVML_INT, NVML_USHORT };
+
+/* The fields that count nanoseconds of throttling. NVIDIA's headers have given software thermal,
+ * hardware thermal and power brake, in that order, two places. */
+enum {
+    NVML_FIELD_POWER_CAP_TIME = 74,
+    NVML_FIELD_SYNC_BOOST_TIME = 76,
+    NVML_FIELD_SLOWDOWN_TIMES = 269,
+    NVML_FIELD_EARLIER_SLOWDOWN_TIMES = 251, /* in 12.9 and 13.0 */
+};
+
+#define NVML_VERSION_OF(type, number) ((unsigned)sizeof(type) | (number##U << 24))
 
 /* Calls a function that this driver may lack. */
 #define NVML_CALL(member, ...) (nvml.member ? nvml.member(__VA_ARGS__) : NVML_NO_FUNCTION)

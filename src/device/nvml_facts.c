@@ -171,6 +171,13 @@ static void read_health(nvmlDevice_t card, Facts *facts)
         fact_set_text(facts, FACT_RECOVERY_ACTION, actions[(int)action]);
 }
 
+static void read_thermal_margin(nvmlDevice_t card, Facts *facts)
+{
+    nvmlMarginTemperature_t margin = {.version = NVML_VERSION_OF(nvmlMarginTemperature_t, 1)};
+    if (answered(facts, FACT_THERMAL_MARGIN_C, NVML_CALL(thermal_margin, card, &margin)))
+        fact_set_number(facts, FACT_THERMAL_MARGIN_C, margin.marginTemperature);
+}
+
 /* Only a slice's own handle tells an ordinary user who is on it. Indices can have gaps. */
 static void read_slices(nvmlDevice_t card, Facts *facts)
 {
@@ -216,4 +223,6 @@ void nvml_describe_card(Report *report, unsigned index, Trouble *trouble)
     nvml_read_state(card, device->facts);
     nvml_read_link(card, device->facts);
     nvml_read_nvlinks(card, device->facts);
+    nvml_read_throttle_times(card, device->facts);
+    read_thermal_margin(card, device->facts);
 }

@@ -13,5 +13,7 @@ void nvml_read_link(nvmlDevice_t card, Facts *facts);
 void nvml_read_users(nvmlDevice_t card, Facts *facts);
 /* Adds PROCESS_SM_PERCENT to the items of a FACT_PROCESSES, if there are several. */
 void nvml_read_process_shares(nvmlDevice_t card, const json_t *processes);
+/* FACT_THROTTLE_SECONDS, in one call. */
+void nvml_read_throttle_times(nvmlDevice_t card, Facts *facts);
 /* FACT_NVLINKS and FACT_C2C_RATE. */
 void nvml_read_nvlinks(nvmlDevice_t card, Facts *facts);

@@ -49,6 +49,8 @@
       (nvmlDevice_t, nvmlTemperatureSensors_t, unsigned *)) \
     F(temperature_threshold, nvmlDeviceGetTemperatureThreshold, NULL, false, \
       (nvmlDevice_t, nvmlTemperatureThresholds_t, unsigned *)) \
+    F(thermal_margin, nvmlDeviceGetMarginTemperature, NULL, false, \
+      (nvmlDevice_t, nvmlMarginTemperature_t *)) \
     F(fields, nvmlDeviceGetFieldValues, NULL, false, (nvmlDevice_t, int, nvmlFieldValue_t *)) \
     F(ecc_mode, nvmlDeviceGetEccMode, NULL, false, \
       (nvmlDevice_t, nvmlEnableState_t *, nvmlEnableState_t *)) \

@@ -64,7 +64,7 @@ static nvmlReturn_t add_processes(json_t *list, nvmlDevice_t card, ListProcesses
 static void read_memory(nvmlDevice_t card, Facts *facts)
 {
     /* The first version counts the driver's own reserve as used. */
-    nvmlMemory_v2_t split = {.version = sizeof split | 2U << 24};
+    nvmlMemory_v2_t split = {.version = NVML_VERSION_OF(nvmlMemory_v2_t, 2)};
     nvmlMemory_t memory = {0};
     nvmlReturn_t result = NVML_CALL(memory_v2, card, &split);
     if (result == NVML_OK)

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NOT_STARTED = 1, INVALID_ARGUMENT = 2, NOT_FOUND = 6, WRONG_VERSION = 25 };
+enum { NOT_STARTED = 1, INVALID_ARGUMENT = 2, WRONG_VERSION = 25 };
 
 static bool started;
 
@@ -46,7 +46,7 @@ nvmlReturn_t nvmlDeviceGetHandleByPciBusId_v2(const char *bus_id, nvmlDevice_t *
         if (strcasestr(bus_id, ending))
             return nvmlDeviceGetHandleByIndex_v2((unsigned)gpu, card);
     }
-    return NOT_FOUND;
+    return NVML_NOT_FOUND;
 }
 
 nvmlReturn_t nvmlSystemGetDriverVersion(char *text, unsigned size)
@@ -138,23 +138,43 @@ nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t card, unsigned ind
                                                  nvmlDevice_t *slice)
 {
     if ((int)index >= standin_slice_count(gpu_of(card)))
-        return NOT_FOUND;
+        return NVML_NOT_FOUND;
     *slice = (nvmlDevice_t)((size_t)SLICE_OF(gpu_of(card), (int)index) + 1);
     return NVML_OK;
 }
 
-/* Each field has its own result. */
+/* Each field has its own result. "counters" is {field id: a 64-bit value}, and "settings" the same
+ * with 32 bits. */
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t card, int count, nvmlFieldValue_t *fields)
 {
-    enum { MEMORY_TEMPERATURE = 82, UNSIGNED_INT = 1 };
+    enum { MEMORY_TEMPERATURE = 82 };
     FAIL_IF_PLANTED(gpu_of(card));
     for (int i = 0; i < count; i++) {
         fields[i].nvmlReturn = fields[i].fieldId == MEMORY_TEMPERATURE ? NVML_OK : NVML_UNSUPPORTED;
-        fields[i].valueType = UNSIGNED_INT;
+        fields[i].valueType = NVML_UINT;
         fields[i].value.ullVal = 0xdeadbeef00000000;
         fields[i].value.uiVal = 44;
+        char id[16];
+        snprintf(id, sizeof id, "%u", fields[i].fieldId);
+        const json_t *counter = json_object_get(standin_member(gpu_of(card), "counters"), id);
+        const json_t *setting = json_object_get(standin_member(gpu_of(card), "settings"), id);
+        if (counter || setting) {
+            fields[i].nvmlReturn = NVML_OK;
+            fields[i].valueType = counter ? NVML_ULONGLONG : NVML_UINT;
+            fields[i].value.ullVal =
+                (unsigned long long)json_integer_value(counter ? counter : setting);
+        }
     }
     return NVML_OK;
+}
+
+nvmlReturn_t nvmlDeviceGetMarginTemperature(nvmlDevice_t card, nvmlMarginTemperature_t *margin)
+{
+    FAIL_IF_PLANTED(gpu_of(card));
+    if (margin->version != (sizeof *margin | 1U << 24))
+        return WRONG_VERSION;
+    margin->marginTemperature = (int)standin_number(gpu_of(card), "margin", 0);
+    return standin_member(gpu_of(card), "margin") ? NVML_OK : NVML_UNSUPPORTED;
 }
 
 /* A failed call leaves rubbish behind, which must not be taken for a value. */

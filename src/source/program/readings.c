@@ -10,7 +10,7 @@
 #define LAG_SECONDS 1.0
 #define BUSY_PERCENT 50
 
-enum { UTILIZATION, SM_MHZ, POWER, TEMPERATURE, MEMORY_MHZ, PSTATE, MARGIN, GEN, WIDTH, FIGURES };
+enum { UTILIZATION, SM_MHZ, POWER, TEMPERATURE, MEMORY_MHZ, PSTATE, GEN, WIDTH, FIGURES };
 
 static const struct {
     FactId fact;
@@ -22,7 +22,6 @@ static const struct {
     [TEMPERATURE] = {FACT_TEMPERATURE_C, FIGURE_RUN_TEMPERATURE},
     [MEMORY_MHZ] = {.fact = FACT_MEMORY_MHZ},
     [PSTATE] = {.fact = FACT_PSTATE},
-    [MARGIN] = {.fact = FACT_THERMAL_MARGIN_C},
     [GEN] = {.fact = FACT_PCIE_GEN},
     [WIDTH] = {.fact = FACT_PCIE_WIDTH},
 };
@@ -145,7 +144,7 @@ static void record_link(const History *history, Span span, Facts *facts)
 
 static void record_state(const History *history, Span span, Facts *facts)
 {
-    for (size_t i = SM_MHZ; i <= MARGIN; i++)
+    for (size_t i = SM_MHZ; i <= PSTATE; i++)
         fact_set_number(facts, figures[i].fact, round(history_mean(history, i, span)));
     record_link(history, span, facts);
     json_auto_t *throttle = json_object();
