@@ -94,3 +94,20 @@ const OpenclDevices *opencl_devices(Trouble *trouble)
     trouble_set(trouble, INCIDENT_UNAVAILABLE, INSTALL_DRIVER, "No OpenCL driver offers a device.");
     return NULL;
 }
+
+bool opencl_query(cl_device_id id, cl_device_info what, void *value, size_t size)
+{
+    return opencl.clGetDeviceInfo(id, what, size, value, NULL) == CL_SUCCESS;
+}
+
+double opencl_query_number(cl_device_id id, cl_device_info what)
+{
+    union {
+        cl_uint narrow;
+        cl_ulong wide;
+    } value = {.wide = 0};
+    size_t size = 0;
+    if (opencl.clGetDeviceInfo(id, what, sizeof value, &value, &size) != CL_SUCCESS)
+        return NAN;
+    return size == sizeof value.narrow ? value.narrow : (double)value.wide;
+}

@@ -33,3 +33,12 @@ typedef LIST(cl_device_id) OpenclDevices;
 const OpenclDevices *opencl_devices(Trouble *trouble);
 /* True for success; otherwise says in words what went wrong while `doing`. */
 bool opencl_check(Trouble *trouble, cl_int result, const char *doing);
+
+/* clGetDeviceInfo. A driver refuses the queries of an extension that it lacks. */
+bool opencl_query(cl_device_id id, cl_device_info what, void *value, size_t size);
+/* A 32-bit or 64-bit unsigned value, or NAN. */
+double opencl_query_number(cl_device_id id, cl_device_info what);
+/* Adds the device to the report, with its facts. */
+void opencl_describe_device(Report *report, int ordinal, cl_device_id id);
+/* FACT_FP32_LANES of an AMD or Intel GPU whose vendor is among `facts`, or why it is unknown. */
+void opencl_read_lanes(cl_device_id id, Facts *facts);

@@ -1,7 +1,7 @@
 #include "device/discovery.h"
 #include "device/opencl_api.h"
 
-/* From extensions, which older copies of cl_ext.h lack. A driver without one refuses the query. */
+/* From extensions, which older copies of cl_ext.h lack. */
 enum {
     QUERY_UUID = 0x106A,
     QUERY_PCI_BUS_INFO = 0x410F,
@@ -16,24 +16,6 @@ enum {
     QUERY_AMD_WAVEFRONT_WIDTH = 0x4043,
 };
 
-static bool query(cl_device_id id, cl_device_info what, void *value, size_t size)
-{
-    return opencl.clGetDeviceInfo(id, what, size, value, NULL) == CL_SUCCESS;
-}
-
-/* A 32-bit or 64-bit unsigned value, or NAN. */
-static double query_number(cl_device_id id, cl_device_info what)
-{
-    union {
-        cl_uint narrow;
-        cl_ulong wide;
-    } value = {.wide = 0};
-    size_t size = 0;
-    if (opencl.clGetDeviceInfo(id, what, sizeof value, &value, &size) != CL_SUCCESS)
-        return NAN;
-    return size == sizeof value.narrow ? value.narrow : (double)value.wide;
-}
-
 static char *read_bus_id(cl_device_id id)
 {
     struct {
@@ -43,15 +25,15 @@ static char *read_bus_id(cl_device_id id)
         cl_uint type;
         cl_uchar unused[17], bus, slot, function;
     } amd;
-    if (query(id, QUERY_PCI_BUS_INFO, &pci, sizeof pci))
+    if (opencl_query(id, QUERY_PCI_BUS_INFO, &pci, sizeof pci))
         return text_format("%04x:%02x:%02x.%x", pci.domain, pci.bus, pci.slot, pci.function);
-    if (query(id, QUERY_NV_BUS, &pci.bus, sizeof pci.bus) &&
-        query(id, QUERY_NV_SLOT, &pci.slot, sizeof pci.slot)) {
-        if (!query(id, QUERY_NV_DOMAIN, &pci.domain, sizeof pci.domain))
+    if (opencl_query(id, QUERY_NV_BUS, &pci.bus, sizeof pci.bus) &&
+        opencl_query(id, QUERY_NV_SLOT, &pci.slot, sizeof pci.slot)) {
+        if (!opencl_query(id, QUERY_NV_DOMAIN, &pci.domain, sizeof pci.domain))
             pci.domain = 0;
         return text_format("%04x:%02x:%02x.%x", pci.domain, pci.bus, pci.slot >> 3, pci.slot & 7);
     }
-    if (query(id, QUERY_AMD_TOPOLOGY, &amd, sizeof amd))
+    if (opencl_query(id, QUERY_AMD_TOPOLOGY, &amd, sizeof amd))
         return text_format("0000:%02x:%02x.%x", amd.bus, amd.slot, amd.function);
     return NULL;
 }
@@ -71,27 +53,27 @@ static void read_sizes(Facts *facts, cl_device_id id)
         {QUERY_AMD_WAVEFRONT_WIDTH, FACT_WARP_SIZE},
     };
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        double value = query_number(id, sizes[i].what);
+        double value = opencl_query_number(id, sizes[i].what);
         if (value > 0)
             fact_set_number(facts, sizes[i].fact, value);
     }
     /* GPU drivers give the size of some first-level cache here. */
-    double cache = query_number(id, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+    double cache = opencl_query_number(id, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
     if (fact_is_true(facts, FACT_IS_CPU) && cache > 0)
         fact_set_number(facts, FACT_L2_BYTES, cache);
     else
         fact_set_unknown(facts, FACT_L2_BYTES, "OpenCL does not report it");
 }
 
-static void describe_device(Report *report, int ordinal, cl_device_id id)
+void opencl_describe_device(Report *report, int ordinal, cl_device_id id)
 {
     char name[1024] = "";
     cl_device_type type = 0;
     cl_uint vendor = 0;
-    if (!query(id, CL_DEVICE_TYPE, &type, sizeof type) ||
-        !query(id, CL_DEVICE_VENDOR_ID, &vendor, sizeof vendor) ||
-        (!(query(id, QUERY_AMD_BOARD_NAME, name, sizeof name) && name[0]) &&
-         !query(id, CL_DEVICE_NAME, name, sizeof name))) {
+    if (!opencl_query(id, CL_DEVICE_TYPE, &type, sizeof type) ||
+        !opencl_query(id, CL_DEVICE_VENDOR_ID, &vendor, sizeof vendor) ||
+        (!(opencl_query(id, QUERY_AMD_BOARD_NAME, name, sizeof name) && name[0]) &&
+         !opencl_query(id, CL_DEVICE_NAME, name, sizeof name))) {
         report_incident(report, INCIDENT_DRIVER, NO_DEVICE, "opencl",
                         "An OpenCL driver lists a device that it cannot describe.");
         return;
@@ -100,17 +82,20 @@ static void describe_device(Report *report, int ordinal, cl_device_id id)
     Facts *facts = device->facts;
     bool is_cpu = !(type & CL_DEVICE_TYPE_GPU);
     fact_set_text(facts, FACT_VENDOR, is_cpu ? "other" : vendor_name(vendor));
-    fact_set_flag(facts, FACT_HAS_FP64, query_number(id, CL_DEVICE_DOUBLE_FP_CONFIG) > 0);
+    fact_set_flag(facts, FACT_HAS_FP64, opencl_query_number(id, CL_DEVICE_DOUBLE_FP_CONFIG) > 0);
     if (is_cpu) {
         fact_set_flag(facts, FACT_IS_CPU, true);
     } else {
         unsigned char uuid[16];
-        if (query(id, QUERY_UUID, uuid, sizeof uuid) && text_equal(vendor_name(vendor), "nvidia"))
+        if (opencl_query(id, QUERY_UUID, uuid, sizeof uuid) &&
+            text_equal(vendor_name(vendor), "nvidia"))
             device->uuid = uuid_text(uuid);
         device->bus_id = read_bus_id(id);
-        fact_set_flag(facts, FACT_INTEGRATED, query_number(id, CL_DEVICE_HOST_UNIFIED_MEMORY) > 0);
-        fact_set_number(facts, FACT_CC_MAJOR, query_number(id, QUERY_NV_CAPABILITY_MAJOR));
-        fact_set_number(facts, FACT_CC_MINOR, query_number(id, QUERY_NV_CAPABILITY_MINOR));
+        fact_set_flag(facts, FACT_INTEGRATED,
+                      opencl_query_number(id, CL_DEVICE_HOST_UNIFIED_MEMORY) > 0);
+        fact_set_number(facts, FACT_CC_MAJOR, opencl_query_number(id, QUERY_NV_CAPABILITY_MAJOR));
+        fact_set_number(facts, FACT_CC_MINOR, opencl_query_number(id, QUERY_NV_CAPABILITY_MINOR));
+        opencl_read_lanes(id, facts);
     }
     read_sizes(facts, id);
 }
@@ -119,5 +104,5 @@ void opencl_discover(Report *report, Trouble *trouble)
 {
     const OpenclDevices *devices = opencl_devices(trouble);
     for (size_t ordinal = 0; devices && ordinal < devices->count; ordinal++)
-        describe_device(report, (int)ordinal, devices->items[ordinal]);
+        opencl_describe_device(report, (int)ordinal, devices->items[ordinal]);
 }
