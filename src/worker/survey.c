@@ -1,8 +1,10 @@
 #include "worker/survey.h"
 
+#include "device/backend.h"
 #include "device/discovery.h"
 #include "model/json.h"
 
+#include <stdlib.h>
 #include <sys/resource.h>
 
 /* Its device is not known yet, but in this form a worker has the session's deadline and incidents.
@@ -18,10 +20,12 @@ static Report *receive_report(Session *session, SessionGpu *query, const char *s
     return body ? report_from_json(body, &(Error){0}) : NULL;
 }
 
-static void send_discover(Session *session, SessionGpu *query, const char *backend)
+static SessionGpu start_discovery(Session *session, const Backend *backend)
 {
-    session_send(session, query, "discover", json_pack("{ss}", "backend", backend),
+    SessionGpu query = start_query();
+    session_send(session, &query, "discover", json_pack("{ss}", "backend", backend->name),
                  DRIVER_START_SECONDS);
+    return query;
 }
 
 static Incident *last_incident(const Report *report)
@@ -85,30 +89,25 @@ static bool visibility_is_set(const Report *report)
 }
 
 /* Whether the back end told which GPUs it sees, even if that is none. */
-static bool join_backend(Session *session, SessionGpu *query, const char *backend)
+static bool join_backend(Session *session, SessionGpu *query, const Backend *backend)
 {
     Report *report = session->report;
     size_t nvml_cards = report->devices.count;
-    Report *found = receive_report(session, query, backend);
+    Report *found = receive_report(session, query, backend->name);
     if (found && found->devices.count > 0 && !session->survey->spare) {
         session->survey->spare = query->worker;
-        session->survey->spare_backend = backend;
+        session->survey->spare_backend = backend->name;
     } else {
         worker_stop(query->worker);
     }
     if (found) {
-        survey_join(report, found, backend);
+        survey_join(report, found, backend->name);
         return true;
     }
     Incident *incident = last_incident(report);
-    if (!incident || incident->kind != INCIDENT_UNAVAILABLE || !text_equal(backend, "cuda"))
-        return false;
-    if (visibility_is_set(report) && text_contains(incident->message, CUDA_SEES_NO_GPU)) {
-        text_assign(&incident->advice, "CUDA_VISIBLE_DEVICES is set; check that it names a GPU.");
-        return true;
-    }
     /* CUDA may be absent, but not from a machine whose NVIDIA driver works. */
-    if (nvml_cards > 0)
+    if (incident && incident->kind == INCIDENT_UNAVAILABLE && nvml_cards > 0 &&
+        text_equal(backend->vendor, "nvidia"))
         incident->kind = INCIDENT_DRIVER;
     return false;
 }
@@ -146,12 +145,13 @@ static void excuse_cards(Session *session, bool listed)
     bool has_nvml = fact_known(report->host, HOST_DRIVER_VERSION);
     if (listed && visibility_is_set(report) && !has_nvml)
         hide_unlisted_cards(report, true);
-    if (text_equal(session->plan.backend, "cuda"))
+    const Backend *only = backend_named(session->plan.backend);
+    if (only && text_equal(only->vendor, "nvidia"))
         hide_unlisted_cards(report, false);
 }
 
-/* Loading OpenCL's drivers takes longer than a whole check, so only where it can add a device. */
-static bool needs_opencl(const Report *report)
+/* A fallback takes longer to start than a whole check, so only where it can add a device. */
+static bool needs_fallback(const Report *report)
 {
     const json_t *cards = fact_get(report->host, HOST_PCI_CARDS);
     for (size_t i = 0; i < json_array_size(cards); i++)
@@ -198,24 +198,30 @@ static void read_bus(Session *session, SessionGpu *query)
 
 void survey_machine(Session *session)
 {
-    const char *only = session->plan.backend;
-    SessionGpu host = start_query(), nvml = start_query(), cuda = {0};
-    if (!text_equal(only, "opencl")) {
-        cuda = start_query();
-        send_discover(session, &cuda, "cuda");
+    const Backend *only = backend_named(session->plan.backend);
+    SessionGpu host = start_query(), nvml = start_query();
+    /* The back ends that are sure to be asked start while NVML and the host are read. */
+    LIST(SessionGpu) queries = {0};
+    for (const Backend *const *backend = backends; *backend; backend++) {
+        bool early = !(*backend)->fallback && (!only || only == *backend);
+        LIST_ADD(queries, early ? start_discovery(session, *backend) : (SessionGpu){0});
     }
     session_send(session, &nvml, "nvml", NULL, DRIVER_START_SECONDS);
     session_send(session, &host, "host", NULL, QUERY_SECONDS);
     read_host(session, &host);
     read_nvml(session, &nvml);
 
-    bool listed = cuda.worker && join_backend(session, &cuda, "cuda");
-    if (only ? text_equal(only, "opencl") : needs_opencl(session->report)) {
-        SessionGpu opencl = start_query();
-        send_discover(session, &opencl, "opencl");
-        /* NVIDIA's OpenCL honours CUDA_VISIBLE_DEVICES too. */
-        listed |= join_backend(session, &opencl, "opencl") && only;
+    bool listed = false;
+    for (size_t i = 0; i < queries.count; i++) {
+        const Backend *backend = backends[i];
+        SessionGpu query = queries.items[i];
+        if (backend->fallback && (only ? only == backend : needs_fallback(session->report)))
+            query = start_discovery(session, backend);
+        /* NVIDIA's OpenCL honours CUDA_VISIBLE_DEVICES too, but counts only if it was chosen. */
+        if (query.worker && join_backend(session, &query, backend))
+            listed |= only || !backend->fallback;
     }
+    free(queries.items);
     read_bus(session, &host);
     excuse_cards(session, listed);
     if (listed)

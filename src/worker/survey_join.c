@@ -1,4 +1,5 @@
 /* One device for each GPU, whoever lists it. */
+#include "device/backend.h"
 #include "device/discovery.h"
 #include "worker/survey.h"
 
@@ -85,7 +86,8 @@ static Device *place_slice(Report *report, Device *card, const Device *found)
 static void join_device(Report *report, const Device *found, const char *backend)
 {
     Device *device = same_card(report, found);
-    if (device && device->backend && !(is_slice(device, found) && text_equal(backend, "cuda")))
+    if (device && device->backend &&
+        !(is_slice(device, found) && backend_can(backend, CAN_LIST_SLICES)))
         return;
     if (is_slice(device, found))
         device = place_slice(report, device, found);

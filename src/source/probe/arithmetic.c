@@ -24,7 +24,7 @@ const char *arithmetic_obstacle(const Gpu *gpu, Precision precision)
 {
     if (precision == ARITHMETIC_FP64 && !fact_is_true(gpu->facts, FACT_HAS_FP64))
         return "The device has no fp64 arithmetic.";
-    if (precision == ARITHMETIC_TENSOR && !gpu_is_cuda(gpu))
+    if (precision == ARITHMETIC_TENSOR && !gpu_can(gpu, CAN_PTX))
         return "Tensor throughput is measured through CUDA only.";
     if (precision == ARITHMETIC_TENSOR && fact_int(gpu->facts, FACT_CC_MAJOR, 0) < 7)
         return "The GPU has no tensor cores.";

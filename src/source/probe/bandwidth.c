@@ -96,7 +96,7 @@ static Launch moving_launch(const ProbeRun *run, const char *kernel, size_t byte
 {
     const Facts *facts = run->gpu->facts;
     Launch launch = pattern_launch(run, kernel, bytes, 1);
-    if (gpu_is_cuda(run->gpu) && fact_int(facts, FACT_CC_MAJOR, 0) == 9 &&
+    if (gpu_can(run->gpu, CAN_PTX) && fact_int(facts, FACT_CC_MAJOR, 0) == 9 &&
         bytes >= HINTED_L2_MULTIPLE * fact_number(facts, FACT_L2_BYTES))
         launch.kernel = gpu_kernel(run->gpu, "stream_hinted", kernel);
     return launch;

@@ -1,5 +1,7 @@
 #include "source/probe/dispatch.h"
 
+#include "device/backend.h"
+
 /* Far above what any probe needs, first compilation included. */
 #define GPU_PROBE_SECONDS 20.0
 #define SLOW_PROBE_SECONDS 120.0
@@ -22,7 +24,7 @@ static bool spares_others(Session *session, const SessionGpu *gpu, const Probe *
 static void send_probe(Session *session, SessionGpu *gpu, const Probe *probe, Effort effort,
                        double seconds)
 {
-    bool slow = effort == EFFORT_FULL || !text_equal(gpu->device->backend, "cuda");
+    bool slow = effort == EFFORT_FULL || !backend_can(gpu->device->backend, CAN_BUILD_QUICKLY);
     session_send(session, gpu, "probe",
                  json_pack("{sssisf}", "name", probe->name, "effort", effort, "seconds", seconds),
                  seconds + (slow ? SLOW_PROBE_SECONDS : GPU_PROBE_SECONDS));

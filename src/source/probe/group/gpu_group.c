@@ -67,7 +67,7 @@ static const char *reason_to_leave_out(const Device *device, bool with_peers)
         return "others are using this GPU (--force includes it)";
     if (device->parent)
         return "a MIG slice shares no memory with other GPUs and has no link of its own";
-    if (with_peers && !text_equal(device->backend, "cuda"))
+    if (with_peers && !backend_can(device->backend, PEER_CAPABILITIES))
         return "OpenCL gives one GPU no access to another's memory";
     return NULL;
 }

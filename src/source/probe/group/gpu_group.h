@@ -1,6 +1,7 @@
 /* The GPUs that take part in a group probe, with their buffers made. */
 #pragma once
 
+#include "device/backend.h"
 #include "hardware/links/graph.h"
 #include "source/probe/peer/protocol.h"
 #include "source/probe/probe.h"

@@ -108,18 +108,17 @@ static void try_relays(const GpuGroup *group, const double *alone, size_t slow)
     member_set_number(relay->details, "direct", direct);
 }
 
-static bool all_through_cuda(const Session *session)
+static bool all_can_share(const Session *session)
 {
     FOR_EACH(gpu, session->gpus)
-        if (gpu->worker && !text_equal(gpu->device->backend, "cuda"))
+        if (gpu->worker && !backend_can(gpu->device->backend, PEER_CAPABILITIES))
             return false;
     return true;
 }
 
 static void measure_group(Session *session, Effort effort)
 {
-    AUTO_GROUP GpuGroup group =
-        group_form(session, effort, PROBE_TOGETHER, all_through_cuda(session));
+    AUTO_GROUP GpuGroup group = group_form(session, effort, PROBE_TOGETHER, all_can_share(session));
     if (group.members.count == 0)
         return;
     AUTO_FREE double *alone = measure_alone(&group);

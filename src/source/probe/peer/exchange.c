@@ -1,7 +1,6 @@
 /* Making, sharing and releasing the buffers. */
 #include "source/probe/peer/exchange.h"
 
-#include "device/cuda_api.h"
 #include "source/probe/peer/stamp.h"
 
 #include <stdlib.h>
@@ -10,8 +9,6 @@
 #define SMALLEST_BYTES (4 * MIB)
 /* A sleep can end this much too late, so the rest of a wait is spent awake. */
 #define WAKE_SECONDS 1e-3
-
-enum { IPC_LAZY_ENABLE_PEER_ACCESS = 1 };
 
 size_t exchange_size(const json_t *arguments, const char *name, size_t most)
 {
@@ -47,45 +44,26 @@ static size_t halved_to_fit(size_t bytes, double room)
 
 static json_t *export_arena(Gpu *gpu, Buffer arena)
 {
-    CUipcMemHandle handle;
-    if (!sharing_check(gpu, cuda.ipc_export(&handle, arena.handle), "share GPU memory"))
-        return NULL;
+    IpcHandle handle = gpu_ipc_export(gpu, arena);
     json_t *bytes = json_array();
-    for (size_t i = 0; i < sizeof handle.reserved; i++)
-        json_array_append_new(bytes, json_integer((unsigned char)handle.reserved[i]));
+    for (size_t i = 0; i < sizeof handle.bytes; i++)
+        json_array_append_new(bytes, json_integer(handle.bytes[i]));
     return bytes;
 }
 
 static Buffer import_arena(Gpu *gpu, const json_t *peer)
 {
-    CUipcMemHandle handle;
+    IpcHandle handle;
     const json_t *bytes = json_object_get(peer, "handle");
-    for (size_t i = 0; i < sizeof handle.reserved; i++)
-        handle.reserved[i] = (char)json_integer_value(json_array_get(bytes, i));
-    CUdeviceptr address = 0;
-    if (!sharing_check(gpu, cuda.ipc_open(&address, handle, IPC_LAZY_ENABLE_PEER_ACCESS),
-                       "map another GPU's memory"))
-        return (Buffer){0};
-    return (Buffer){address, REGION_COUNT * exchange_size(peer, "bytes", GIB)};
-}
-
-static bool reaches(Gpu *gpu, int ordinal)
-{
-    CUdevice other = 0;
-    int can = 0;
-    if (!cuda_check(&gpu->trouble, cuda.device_get(&other, ordinal), "find another GPU"))
-        return false;
-    return other == cuda_device(gpu) ||
-           (cuda_check(&gpu->trouble, cuda.can_access_peer(&can, cuda_device(gpu), other),
-                       "ask about peer access") &&
-            can);
+    for (size_t i = 0; i < sizeof handle.bytes; i++)
+        handle.bytes[i] = (unsigned char)json_integer_value(json_array_get(bytes, i));
+    return gpu_ipc_open(gpu, handle, REGION_COUNT * exchange_size(peer, "bytes", GIB));
 }
 
 static void offer_to_peers(PeerExchange *exchange, const json_t *ordinals, json_t *reply)
 {
     Gpu *gpu = exchange->gpu;
-    if (!cuda.ipc_export || !cuda.ipc_open || !cuda.ipc_close || !cuda.can_access_peer ||
-        !cuda.device_copy || !cuda.host_register || !cuda.host_unregister)
+    if (!gpu_can(gpu, PEER_CAPABILITIES))
         trouble_set(&gpu->trouble, INCIDENT_UNAVAILABLE, NULL,
                     "This driver cannot share GPU memory between processes.");
     if (!gpu_ok(gpu))
@@ -95,7 +73,7 @@ static void offer_to_peers(PeerExchange *exchange, const json_t *ordinals, json_
     member_set_number(reply, "staging", exchange->own.staging.id);
     for (size_t i = 0; i < json_array_size(ordinals); i++) {
         int ordinal = (int)json_integer_value(json_array_get(ordinals, i));
-        member_append(reply, "reaches", json_boolean(reaches(gpu, ordinal)));
+        member_append(reply, "reaches", json_boolean(gpu_reaches_peer(gpu, ordinal)));
     }
 }
 
@@ -133,7 +111,7 @@ json_t *exchange_prepare(PeerExchange *exchange, const WorkerState *worker, cons
     member_set_number(reply, "bytes", bytes);
     member_set_number(reply, "staging_bytes", host_bytes);
     const json_t *ordinals = json_object_get(arguments, "ordinals");
-    if (ordinals && gpu_is_cuda(gpu))
+    if (ordinals)
         offer_to_peers(exchange, ordinals, reply);
     return reply;
 }
@@ -142,9 +120,7 @@ static void unlink_peers(PeerExchange *exchange)
 {
     Gpu *gpu = exchange->gpu;
     FOR_EACH(peer, exchange->peers) {
-        if (peer.arena.bytes)
-            cuda_check(&gpu->trouble, cuda.ipc_close(peer.arena.handle),
-                       "unmap another GPU's memory");
+        gpu_ipc_close(gpu, peer.arena);
         staging_detach(&peer.staging, gpu);
     }
     exchange->peers.count = 0;

@@ -1,5 +1,4 @@
 /* One transfer, repeated through a window of time that other workers keep as well. */
-#include "device/cuda_api.h"
 #include "source/probe/peer/stamp.h"
 
 #include <stdlib.h>
@@ -26,11 +25,7 @@ typedef struct {
 
 static void engine_copy(Gpu *gpu, Place to, Place from, size_t bytes)
 {
-    if (gpu_ok(gpu))
-        cuda_check(&gpu->trouble,
-                   cuda.device_copy(to.buffer.handle + to.offset, from.buffer.handle + from.offset,
-                                    bytes, cuda_stream(gpu, LANE_MAIN)),
-                   "copy between GPUs");
+    gpu_copy(gpu, to.buffer, to.offset, from.buffer, from.offset, bytes);
 }
 
 static Place scratch_half(const RepeatedMove *move, size_t turn)

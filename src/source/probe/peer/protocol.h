@@ -22,9 +22,11 @@
  * A timing is {busy_from, timed_from, timed_until, busy_until}; `wrong` counts 32-bit words. */
 #pragma once
 
-#include "base/alloc.h"
+#include "device/gpu.h"
 
 #define PEER_REQUEST "peer"
+/* What a GPU needs for anything but uploads. */
+#define PEER_CAPABILITIES (CAN_IPC | CAN_PEER_COPY)
 
 /* The kinds of move. */
 #define MOVE_READ "read"   /* a kernel loads from the peer */

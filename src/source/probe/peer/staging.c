@@ -1,7 +1,5 @@
 #include "source/probe/peer/staging.h"
 
-#include "device/cuda_api.h"
-
 #include <errno.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -15,18 +13,6 @@ struct Barrier {
 /* The space starts on a page boundary whatever the page size. */
 #define BARRIER_BYTES ((size_t)64 << 10)
 _Static_assert(sizeof(struct Barrier) <= BARRIER_BYTES, "the barrier must end before the space");
-
-enum { REGISTER_DEVICE_MAP = 2 };
-
-bool sharing_check(Gpu *gpu, unsigned result, const char *doing)
-{
-    Trouble refusal = {0};
-    if (cuda_check(&refusal, result, doing))
-        return true;
-    return trouble_set(&gpu->trouble,
-                       refusal.kind == INCIDENT_DRIVER ? INCIDENT_UNAVAILABLE : refusal.kind, NULL,
-                       "%s", refusal.error.message);
-}
 
 static StagingMemory refused(Trouble *trouble)
 {
@@ -63,22 +49,13 @@ StagingMemory staging_create(size_t bytes, Trouble *trouble)
 void staging_pin(StagingMemory *staging, Gpu *gpu)
 {
     Pinned *space = &staging->space;
-    if (!gpu_ok(gpu) || space->mapped.bytes)
-        return;
-    CUdeviceptr address = 0;
-    if (sharing_check(gpu, cuda.host_register(space->data, space->bytes, REGISTER_DEVICE_MAP),
-                      "pin shared host memory")) {
-        cuda_check(&gpu->trouble, cuda.host_pointer(&address, space->data, 0),
-                   "map shared host memory");
-        space->mapped = (Buffer){address, space->bytes};
-    }
+    if (!space->mapped.bytes)
+        space->mapped = gpu_register_host(gpu, space->data, space->bytes);
 }
 
 void staging_detach(StagingMemory *staging, Gpu *gpu)
 {
-    if (staging->space.mapped.bytes)
-        cuda_check(&gpu->trouble, cuda.host_unregister(staging->space.data),
-                   "unpin shared host memory");
+    gpu_unregister_host(gpu, staging->space);
     if (staging->barrier && shmdt(staging->barrier) != 0)
         refused(&gpu->trouble);
     *staging = (StagingMemory){0};

@@ -10,13 +10,9 @@ typedef struct {
     Pinned space;            /* `mapped` is empty until staging_pin */
 } StagingMemory;
 
-/* cuda_check for calls that share memory between processes. Healthy platforms, such as integrated
- * and virtual GPUs, may refuse them, so a refusal is not held against the driver. */
-bool sharing_check(Gpu *gpu, unsigned result, const char *doing);
-
 StagingMemory staging_create(size_t bytes, Trouble *trouble);
 StagingMemory staging_attach(int id, Trouble *trouble);
-/* Lets a CUDA GPU reach the space. Does nothing the second time. */
+/* Lets the GPU reach the space. Does nothing the second time. */
 void staging_pin(StagingMemory *staging, Gpu *gpu);
 void staging_detach(StagingMemory *staging, Gpu *gpu);
 

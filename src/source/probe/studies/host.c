@@ -116,7 +116,7 @@ static void measure_all(ProbeRun *run)
             run, (HostCopy){.pageable = true, .host = pageable, .device = copy.device}, 20))
         return;
 
-    if (!gpu_is_cuda(gpu) && !study_on_cpu(run)) {
+    if (!gpu_can(gpu, CAN_MAP_HOST) && !study_on_cpu(run)) {
         probe_incident(run, INCIDENT_UNAVAILABLE, figure_catalog[FIGURE_HOST_BY_SIZE].id,
                        "Copies by a kernel are left out: OpenCL may move a mapped buffer to the "
                        "device.");

@@ -148,7 +148,7 @@ static void measure_shared(ProbeRun *run, Buffer result)
 
 static void measure_mapped(ProbeRun *run, Buffer result)
 {
-    if (!gpu_is_cuda(run->gpu)) {
+    if (!gpu_can(run->gpu, CAN_MAP_HOST)) {
         probe_incident(run, INCIDENT_UNAVAILABLE, figure_catalog[FIGURE_LATENCY_HOST].id,
                        "Mapped host memory is left out: %s.",
                        study_on_cpu(run) ? "on a CPU it is the same memory"

@@ -1,5 +1,4 @@
 /* What a launch and a block cost, and what three timers make of the same kernel. */
-#include "device/cuda_api.h"
 #include "source/probe/studies/common.h"
 
 #define GRAPH_KERNELS 256
@@ -28,51 +27,39 @@ static bool was_stamped(ProbeRun *run, const StampKernel *kernel)
                         "An almost empty kernel");
 }
 
-static double time_graph(Gpu *gpu, void *graph)
+static double time_graph(Gpu *gpu, void *context)
 {
+    const LaunchGraph *graph = context;
     double began = clock_seconds();
-    cuda_check(&gpu->trouble, cuda.graph_launch(graph, cuda_stream(gpu, LANE_MAIN)),
-               "launch a graph");
+    gpu_graph_launch(gpu, *graph);
     gpu_wait(gpu);
     return (clock_seconds() - began) / GRAPH_KERNELS;
 }
 
-/* NULL after trouble. */
-static CUgraphExec capture_graph(Gpu *gpu, StampKernel *kernel)
+static LaunchGraph capture_graph(Gpu *gpu, StampKernel *kernel)
 {
-    enum { CAPTURE_THREAD_LOCAL = 1 };
-    CUstream stream = cuda_stream(gpu, LANE_MAIN);
-    CUgraph graph = NULL;
-    CUgraphExec runnable = NULL;
-    if (!gpu_ok(gpu) || !cuda_check(&gpu->trouble, cuda.capture_begin(stream, CAPTURE_THREAD_LOCAL),
-                                    "record a graph"))
-        return NULL;
+    gpu_graph_begin(gpu);
     for (int i = 0; i < GRAPH_KERNELS; i++) {
         kernel->stamp++;
         gpu_launch(gpu, &kernel->launch);
     }
-    if (!cuda_check(&gpu->trouble, cuda.capture_end(stream, &graph), "record a graph"))
-        return NULL;
-    cuda_check(&gpu->trouble, cuda.graph_instantiate(&runnable, graph, 0), "prepare a graph");
-    cuda_check(&gpu->trouble, cuda.graph_destroy(graph), "release a graph");
-    return runnable;
+    return gpu_graph_end(gpu);
 }
 
 static void measure_graph(ProbeRun *run, StampKernel *kernel)
 {
     Gpu *gpu = run->gpu;
-    if (!gpu_is_cuda(gpu) || !cuda.capture_begin || !cuda.capture_end || !cuda.graph_instantiate ||
-        !cuda.graph_launch || !cuda.graph_destroy || !cuda.graph_exec_destroy) {
+    if (!gpu_can(gpu, CAN_GRAPH)) {
         probe_incident(run, INCIDENT_UNAVAILABLE, figure_catalog[FIGURE_LAUNCH_GRAPH].id,
                        "Launches in a graph are left out: they need CUDA 11.4 or later.");
         return;
     }
     prepare_stamp(run, kernel, 1);
-    CUgraphExec graph = capture_graph(gpu, kernel);
-    if (!graph)
+    LaunchGraph graph = capture_graph(gpu, kernel);
+    if (!graph.handle)
         return;
-    Estimate time = probe_sample(run, time_graph, graph, 4 * SECONDS_A_POINT);
-    cuda_check(&gpu->trouble, cuda.graph_exec_destroy(graph), "release a graph");
+    Estimate time = probe_sample(run, time_graph, &graph, 4 * SECONDS_A_POINT);
+    gpu_graph_release(gpu, graph);
     if (was_stamped(run, kernel))
         member_set_number(
             probe_record(run, FIGURE_LAUNCH_GRAPH, estimate_scaled(time, 1e6))->details, "kernels",

@@ -157,7 +157,7 @@ static size_t fitting_rows(ProbeRun *run, size_t wanted)
 
 static void measure(ProbeRun *run)
 {
-    if (!gpu_is_cuda(run->gpu)) {
+    if (!gpu_can(run->gpu, CAN_LINALG)) {
         probe_incident(run, INCIDENT_UNAVAILABLE, run->name,
                        "cuBLAS and cuSPARSE need an NVIDIA GPU and the CUDA back end.");
         return;

@@ -1,7 +1,5 @@
 #include "source/probe/studies/multiply.h"
 
-#include "device/cuda_api.h"
-
 #include <stdlib.h>
 
 static const float one = 1, zero = 0;
@@ -34,7 +32,7 @@ Libraries libraries_start(ProbeRun *run)
     Gpu *gpu = run->gpu;
     Libraries libraries = {0};
     Error no_blas = {0}, no_sparse = {0};
-    CUstream stream = cuda_stream(gpu, LANE_MAIN);
+    void *stream = gpu_library_stream(gpu, LANE_MAIN);
     if (cublas_start(&libraries.blas, gpu->facts, &no_blas))
         check(gpu, libraries.blas.set_stream(libraries.blas.handle, stream), "cuBLAS");
     else
