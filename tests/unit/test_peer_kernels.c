@@ -27,7 +27,7 @@ static int open_device(__attribute__((unused)) void **state)
         return -1;
     gpu = gpu_open(&opencl_backend, 0, found->devices.items[0]->facts);
     wrong = gpu_allocate(gpu, sizeof(uint32_t));
-    stamp_take_wrong(gpu, wrong);
+    pattern_take_count(gpu, wrong);
     return gpu_ok(gpu) ? 0 : -1;
 }
 
@@ -69,16 +69,16 @@ TEST(one_changed_word_is_counted)
     uint32_t zero = 0;
     gpu_write(gpu, memory.arena, REGION_BYTES - sizeof zero, &zero, sizeof zero);
     stamp_read(gpu, place_in(&memory, REGION_SOURCE), REGION_BYTES, stamp_of(3), wrong);
-    assert_int_equal(stamp_take_wrong(gpu, wrong), 1);
+    assert_int_equal(pattern_take_count(gpu, wrong), 1);
 }
 
 TEST(the_chase_notices_another_gpus_data)
 {
     PeerMemory memory = new_holder(2);
     stamp_chase(gpu, memory.arena, REGION_BYTES, 100, stamp_of(2), wrong);
-    assert_int_equal(stamp_take_wrong(gpu, wrong), 0);
+    assert_int_equal(pattern_take_count(gpu, wrong), 0);
     stamp_chase(gpu, memory.arena, REGION_BYTES, 100, stamp_of(5), wrong);
-    assert_int_equal(stamp_take_wrong(gpu, wrong), 4 * 100);
+    assert_int_equal(pattern_take_count(gpu, wrong), 4 * 100);
 }
 
 /* The words of all ranks' results that differ from a sum made on the CPU. The ranks take each step

@@ -152,10 +152,8 @@ bool arithmetic_verify(ProbeRun *run, const Arithmetic *load)
         return false;
     size_t wrong = load->precision == ARITHMETIC_TENSOR ? count_wrong_tensor(load, sums)
                                                         : count_wrong_fma(load, sums);
-    if (wrong > 0)
-        probe_incident(run, INCIDENT_WRONG_DATA, figure_catalog[load->id].id,
-                       "%zu of %zu sums came out wrong.", wrong, load->sums.bytes / sizeof *sums);
-    return wrong == 0;
+    return probe_verify(run, wrong == 0, figure_catalog[load->id].id,
+                        "%zu of %zu sums came out wrong.", wrong, load->sums.bytes / sizeof *sums);
 }
 
 double arithmetic_clock_mhz(const ProbeRun *run, const Arithmetic *load)

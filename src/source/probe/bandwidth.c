@@ -51,30 +51,22 @@ static bool read_finds_damage(ProbeRun *run, const Launch *read, Buffer buffer, 
     uint32_t damage = 0;
     gpu_write(run->gpu, buffer, buffer.bytes - sizeof damage, &damage, sizeof damage);
     gpu_launch(run->gpu, read);
-    if (pattern_take_count(run->gpu, counter) == 1)
-        return true;
-    probe_incident(run, INCIDENT_WRONG_DATA, figure_catalog[FIGURE_MEMORY_READ].id,
-                   "A kernel that checks memory did not find the one word that was changed.");
-    return false;
+    return probe_verify(run, pattern_take_count(run->gpu, counter) == 1,
+                        figure_catalog[FIGURE_MEMORY_READ].id,
+                        "A kernel that checks memory did not find the one word that was changed.");
 }
 
 static bool measure_write_and_read(ProbeRun *run, Buffer buffer, Buffer counter)
 {
     size_t bytes = buffer.bytes;
     uint32_t salt = FIRST_SALT;
-    Launch write = pattern_launch(run, "k_write", bytes, 1);
-    write.arguments[0] = ARGUMENT(buffer.handle);
-    write.arguments[1] = ARGUMENT(salt);
+    Launch write = pattern_writer(run, &buffer, &salt);
     Estimate write_time = time_best_shape(run, &write);
-
-    Launch read = pattern_launch(run, "k_read", bytes, PATTERN_READS_PER_THREAD);
-    read.arguments[0] = ARGUMENT(buffer.handle);
-    read.arguments[1] = ARGUMENT(salt);
-    read.arguments[2] = ARGUMENT(counter.handle);
+    Launch read = pattern_reader(run, &buffer, &salt, &counter);
     Estimate read_time = time_best_shape(run, &read);
     probe_observe(run, &read, read_time.value);
 
-    bool right = pattern_none_wrong(run, counter, bytes, figure_catalog[FIGURE_MEMORY_READ].id) &&
+    bool right = pattern_none_wrong(run, counter, bytes, FIGURE_MEMORY_READ) &&
                  read_finds_damage(run, &read, buffer, counter);
     if (right) {
         record(run, FIGURE_MEMORY_READ, read_time, bytes, 1);
@@ -95,7 +87,7 @@ static Buffer filled_buffer(const ProbeRun *run, size_t bytes, uint32_t salt)
 static Launch moving_launch(const ProbeRun *run, const char *kernel, size_t bytes)
 {
     const Facts *facts = run->gpu->facts;
-    Launch launch = pattern_launch(run, kernel, bytes, 1);
+    Launch launch = pattern_launch(run, kernel, bytes);
     if (gpu_can(run->gpu, CAN_PTX) && fact_int(facts, FACT_CC_MAJOR, 0) == 9 &&
         bytes >= HINTED_L2_MULTIPLE * fact_number(facts, FACT_L2_BYTES))
         launch.kernel = gpu_kernel(run->gpu, "stream_hinted", kernel);
@@ -113,7 +105,7 @@ static void measure_copy_and_triad(ProbeRun *run, size_t bytes, Buffer counter)
     copy.arguments[0] = ARGUMENT(out.handle);
     copy.arguments[1] = ARGUMENT(first.handle);
     Estimate time = time_best_shape(run, &copy);
-    if (pattern_verify(run, out, first_salt, counter, figure_catalog[FIGURE_MEMORY_COPY].id))
+    if (pattern_verify(run, out, first_salt, counter, FIGURE_MEMORY_COPY))
         record(run, FIGURE_MEMORY_COPY, time, bytes, 2);
 
     Launch triad = moving_launch(run, "k_triad", bytes);
@@ -122,13 +114,13 @@ static void measure_copy_and_triad(ProbeRun *run, size_t bytes, Buffer counter)
     triad.arguments[2] = ARGUMENT(second.handle);
     time = time_best_shape(run, &triad);
 
-    Launch check = pattern_launch(run, "k_check_triad", bytes, 1);
+    Launch check = pattern_launch(run, "k_check_triad", bytes);
     check.arguments[0] = ARGUMENT(out.handle);
     check.arguments[1] = ARGUMENT(first_salt);
     check.arguments[2] = ARGUMENT(second_salt);
     check.arguments[3] = ARGUMENT(counter.handle);
     gpu_launch(run->gpu, &check);
-    if (pattern_none_wrong(run, counter, bytes, figure_catalog[FIGURE_MEMORY_TRIAD].id))
+    if (pattern_none_wrong(run, counter, bytes, FIGURE_MEMORY_TRIAD))
         record(run, FIGURE_MEMORY_TRIAD, time, bytes, 3);
 }
 

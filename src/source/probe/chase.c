@@ -40,12 +40,9 @@ static double follow(Gpu *gpu, void *context)
 
 static void link_lines(const ProbeRun *run, Buffer buffer, uint32_t lines)
 {
-    Launch launch = {
-        .kernel = gpu_kernel(run->gpu, "timing", "k_link_lines"),
-        .arguments = {ARGUMENT(buffer.handle), ARGUMENT(lines)},
-    };
-    launch.threads = probe_threads(run, launch.kernel, 256);
-    launch.blocks = buffer.bytes / 16 / launch.threads;
+    Launch launch = probe_launch_over(run, "timing", "k_link_lines", buffer.bytes / 16);
+    launch.arguments[0] = ARGUMENT(buffer.handle);
+    launch.arguments[1] = ARGUMENT(lines);
     gpu_launch(run->gpu, &launch);
 }
 
@@ -83,11 +80,9 @@ static void measure(ProbeRun *run)
     link_lines(run, buffer, chase.lines);
 
     Estimate time = probe_sample(run, follow, &chase, SAMPLING_SECONDS);
-    if (chase.strayed) {
-        probe_incident(run, INCIDENT_WRONG_DATA, figure_catalog[FIGURE_LATENCY_DRAM].id,
-                       "A chain of loads did not end where it should.");
+    if (!probe_verify(run, !chase.strayed, figure_catalog[FIGURE_LATENCY_DRAM].id,
+                      "A chain of loads did not end where it should."))
         return;
-    }
     Measurement *measurement = probe_record(run, FIGURE_LATENCY_DRAM, estimate_scaled(time, 1e9));
     member_set_number(measurement->details, "cycles", round(time.value * chase.cycles_per_second));
 }

@@ -3,11 +3,14 @@
 
 #define SAMPLING_SECONDS 0.06
 
-/* A launch ahead of the timer keeps the host's delay, and the ramp from idle, out of the figure. */
-static double time_in_stride(Gpu *gpu, void *launch)
+static void queue_launch(Gpu *gpu, void *launch)
 {
     gpu_launch(gpu, launch);
-    return probe_time_once(gpu, launch);
+}
+
+static double time_launch(Gpu *gpu, void *launch)
+{
+    return probe_time_after_lead(gpu, queue_launch, launch, 1);
 }
 
 static void measure_precision(ProbeRun *run, Precision precision, FigureId id)
@@ -19,7 +22,7 @@ static void measure_precision(ProbeRun *run, Precision precision, FigureId id)
     }
     Arithmetic load;
     arithmetic_prepare(run, precision, &load);
-    Estimate time = probe_sample(run, time_in_stride, &load.launch, SAMPLING_SECONDS);
+    Estimate time = probe_sample(run, time_launch, &load.launch, SAMPLING_SECONDS);
     double clock_mhz = arithmetic_clock_mhz(run, &load);
     /* A healthy card throttles under the tensor load, so its state is read under this one. */
     if (precision == ARITHMETIC_FP32)

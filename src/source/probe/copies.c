@@ -95,7 +95,7 @@ static bool measure_each_way(ProbeRun *run, const CopyRoute *route, bool pinned,
     gpu_wait(run->gpu);
     Estimate from = probe_sample(run, trial, &(CopyDirection){route, false}, SAMPLING_SECONDS);
     Estimate to = probe_sample(run, trial, &(CopyDirection){route, true}, SAMPLING_SECONDS);
-    if (!pattern_verify(run, route->target, DATA_SALT, route->counter, figure_catalog[to_id].id))
+    if (!pattern_verify(run, route->target, DATA_SALT, route->counter, to_id))
         return false;
     record(run, route, to_id, to, far);
     record(run, route, from_id, from, far);

@@ -6,6 +6,7 @@
 /* Keeps the GPU busy for as long as its sensors take to read. */
 #define OBSERVED_SECONDS 0.01
 #define MOST_OBSERVED_LAUNCHES 200
+#define USUAL_BLOCK_THREADS 256
 
 double probe_rounded(double value, int digits)
 {
@@ -41,6 +42,18 @@ void probe_incident(ProbeRun *run, IncidentKind kind, const char *step, const ch
     report_incident(run->report, kind, run->device, step, "%s", message);
 }
 
+bool probe_verify(ProbeRun *run, bool correct, const char *step, const char *format, ...)
+{
+    if (correct)
+        return gpu_ok(run->gpu);
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = text_vformat(format, arguments);
+    va_end(arguments);
+    probe_incident(run, INCIDENT_WRONG_DATA, step, "%s", message);
+    return false;
+}
+
 size_t probe_fit(const ProbeRun *run, size_t wanted, size_t count)
 {
     double most = fmin((double)run->worker->device_budget / count,
@@ -57,6 +70,14 @@ unsigned probe_threads(const ProbeRun *run, Kernel kernel, unsigned wanted)
     while (threads * 2 <= (unsigned)most)
         threads *= 2;
     return threads;
+}
+
+Launch probe_launch_over(const ProbeRun *run, const char *module, const char *kernel, size_t items)
+{
+    Launch launch = {.kernel = gpu_kernel(run->gpu, module, kernel)};
+    launch.threads = probe_threads(run, launch.kernel, USUAL_BLOCK_THREADS);
+    launch.blocks = (items + launch.threads - 1) / launch.threads;
+    return launch;
 }
 
 void probe_observe(ProbeRun *run, const Launch *launch, double launch_seconds)

@@ -46,6 +46,10 @@ Estimate probe_sample(const ProbeRun *run, Trial *trial, void *context, double s
 Estimate probe_time_launch(const ProbeRun *run, const Launch *launch, double seconds);
 /* The device's time for a single launch, to size the work by. */
 double probe_time_once(Gpu *gpu, const Launch *launch);
+/* The device's time for each of `count` pieces of work. One more goes ahead of the timer, which
+ * keeps the host's delay, and the ramp from idle, out of the figure. */
+typedef void QueueWork(Gpu *gpu, void *context);
+double probe_time_after_lead(Gpu *gpu, QueueWork *queue, void *context, int count);
 /* amount / time, and time * factor. */
 Estimate estimate_rate(Estimate time, double amount);
 Estimate estimate_scaled(Estimate time, double factor);
@@ -61,9 +65,15 @@ void probe_observe(ProbeRun *run, const Launch *launch, double launch_seconds);
 /* Records an incident, unless the Gpu is in trouble, which explains whatever follows. */
 void probe_incident(ProbeRun *run, IncidentKind kind, const char *step, const char *format, ...)
     PRINTF_LIKE(4);
+/* Whether a figure may be recorded: `correct` holds and the Gpu is ok. If it does not hold, the
+ * message is recorded as wrong data. */
+bool probe_verify(ProbeRun *run, bool correct, const char *step, const char *format, ...)
+    PRINTF_LIKE(4);
 
 /* The size of each of `count` equal buffers: `wanted`, or the whole MiB that the budget and the
  * back end allow. */
 size_t probe_fit(const ProbeRun *run, size_t wanted, size_t count);
 /* `wanted`, or the largest power of two below it that the kernel accepts. */
 unsigned probe_threads(const ProbeRun *run, Kernel kernel, unsigned wanted);
+/* A launch with a thread for each of `items`, in whole blocks. The caller adds the arguments. */
+Launch probe_launch_over(const ProbeRun *run, const char *module, const char *kernel, size_t items);

@@ -76,6 +76,16 @@ Estimate probe_time_launch(const ProbeRun *run, const Launch *launch, double sec
     return probe_sample(run, time_batch, &(Batch){launch, 1}, seconds);
 }
 
+double probe_time_after_lead(Gpu *gpu, QueueWork *queue, void *context, int count)
+{
+    queue(gpu, context);
+    gpu_timer_start(gpu, LANE_MAIN);
+    for (int i = 0; i < count; i++)
+        queue(gpu, context);
+    gpu_timer_stop(gpu, LANE_MAIN);
+    return gpu_timer_seconds(gpu, LANE_MAIN) / count;
+}
+
 Estimate estimate_rate(Estimate time, double amount)
 {
     time.value = time.value > 0 ? amount / time.value : NAN;

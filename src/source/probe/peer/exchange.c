@@ -105,7 +105,7 @@ json_t *exchange_prepare(PeerExchange *exchange, const WorkerState *worker, cons
     const PeerMemory *own = &exchange->own;
     stamp_fill(gpu, place_in(own, REGION_SOURCE), bytes, stamp_of(own->index));
     stamp_fill(gpu, place_in(own, REGION_INBOX), 2 * bytes, (Stamp){0});
-    stamp_take_wrong(gpu, exchange->wrong);
+    pattern_take_count(gpu, exchange->wrong);
 
     json_t *reply = json_object();
     member_set_number(reply, "bytes", bytes);

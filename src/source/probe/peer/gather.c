@@ -39,6 +39,6 @@ json_t *exchange_gather(PeerExchange *exchange, const json_t *arguments)
     member_set_number(reply, "began", began);
     member_set_number(reply, "ended", ended);
     member_set_number(reply, "seconds", seconds);
-    member_set_number(reply, "wrong", stamp_take_wrong(gpu, exchange->wrong));
+    member_set_number(reply, "wrong", pattern_take_count(gpu, exchange->wrong));
     return reply;
 }

@@ -158,7 +158,7 @@ json_t *exchange_move(PeerExchange *exchange, const json_t *arguments)
     Stamp stamp = stamp_of(upload ? own->index : move.peer->index);
     member_set_number(reply, "wrong",
                       arrived ? stamp_consume(gpu, scratch, move.bytes, stamp, exchange->wrong)
-                              : stamp_take_wrong(gpu, exchange->wrong));
+                              : pattern_take_count(gpu, exchange->wrong));
     return reply;
 }
 

@@ -58,17 +58,9 @@ void stamp_chase(Gpu *gpu, Buffer from, size_t bytes, uint32_t loads, Stamp stam
                                             ARGUMENT(wrong.handle)}});
 }
 
-uint32_t stamp_take_wrong(Gpu *gpu, Buffer wrong)
-{
-    uint32_t count = 0, none = 0;
-    gpu_read(gpu, &count, wrong, 0, sizeof count);
-    gpu_write(gpu, wrong, 0, &none, sizeof none);
-    return count;
-}
-
 uint32_t stamp_consume(Gpu *gpu, Place place, size_t bytes, Stamp stamp, Buffer wrong)
 {
     stamp_read(gpu, place, bytes, stamp, wrong);
     stamp_fill(gpu, place, bytes, (Stamp){0});
-    return stamp_take_wrong(gpu, wrong);
+    return pattern_take_count(gpu, wrong);
 }

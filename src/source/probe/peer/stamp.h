@@ -1,6 +1,7 @@
 /* Launching the kernels of kernels/peer.cl that write, check and copy stamps. */
 #pragma once
 
+#include "source/probe/pattern.h"
 #include "source/probe/peer/exchange.h"
 
 #define STAMP_THREADS 256
@@ -35,7 +36,5 @@ void stamp_copy(Gpu *gpu, Place to, Place from, size_t bytes);
 void stamp_read(Gpu *gpu, Place from, size_t bytes, Stamp stamp, Buffer wrong);
 void stamp_chase(Gpu *gpu, Buffer from, size_t bytes, uint32_t loads, Stamp stamp, Buffer wrong);
 
-/* Waits, and returns the words that were counted in `wrong` since the last call. */
-uint32_t stamp_take_wrong(Gpu *gpu, Buffer wrong);
 /* The wrong words at a place, which is then cleared so that old data cannot pass a later check. */
 uint32_t stamp_consume(Gpu *gpu, Place place, size_t bytes, Stamp stamp, Buffer wrong);

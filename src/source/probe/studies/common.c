@@ -22,11 +22,11 @@ float data_float(size_t index, uint32_t salt)
 void data_fill(ProbeRun *run, Buffer buffer, uint32_t salt)
 {
     uint32_t count = (uint32_t)(buffer.bytes / sizeof(uint32_t));
-    Kernel kernel = gpu_kernel(run->gpu, "study_data", "k_data");
-    unsigned threads = probe_threads(run, kernel, 256);
-    gpu_launch(run->gpu,
-               &(Launch){kernel, (count + threads - 1) / threads, threads,
-                         .arguments = {ARGUMENT(buffer.handle), ARGUMENT(count), ARGUMENT(salt)}});
+    Launch launch = probe_launch_over(run, "study_data", "k_data", count);
+    launch.arguments[0] = ARGUMENT(buffer.handle);
+    launch.arguments[1] = ARGUMENT(count);
+    launch.arguments[2] = ARGUMENT(salt);
+    gpu_launch(run->gpu, &launch);
     gpu_wait(run->gpu);
 }
 
@@ -79,9 +79,7 @@ size_t study_next_size(size_t bytes, size_t steps, size_t grain)
 
 bool study_verify(ProbeRun *run, bool correct, const char *what)
 {
-    if (!correct)
-        probe_incident(run, INCIDENT_WRONG_DATA, run->name, "%s gave a wrong result.", what);
-    return correct && gpu_ok(run->gpu);
+    return probe_verify(run, correct, run->name, "%s gave a wrong result.", what);
 }
 
 uint32_t study_read_word(Gpu *gpu, Buffer buffer, size_t index)

@@ -24,8 +24,9 @@ static size_t words_a_launch(const InflightSweep *sweep)
 }
 
 /* Each launch reads on from the last, so that none finds its data in a cache. */
-static void launch_onward(Gpu *gpu, InflightSweep *sweep)
+static void launch_onward(Gpu *gpu, void *context)
 {
+    InflightSweep *sweep = context;
     size_t window = words_a_launch(sweep), next = sweep->first + window;
     sweep->first = next + window <= sweep->words.bytes / sizeof(uint32_t) ? (uint32_t)next : 0;
     gpu_launch(gpu, &sweep->launch);
@@ -33,12 +34,7 @@ static void launch_onward(Gpu *gpu, InflightSweep *sweep)
 
 static double time_once(Gpu *gpu, void *context)
 {
-    /* The first launch keeps the device busy while the second is on its way. */
-    launch_onward(gpu, context);
-    gpu_timer_start(gpu, LANE_MAIN);
-    launch_onward(gpu, context);
-    gpu_timer_stop(gpu, LANE_MAIN);
-    return gpu_timer_seconds(gpu, LANE_MAIN);
+    return probe_time_after_lead(gpu, launch_onward, context, 1);
 }
 
 static bool last_thread_is_right(Gpu *gpu, const InflightSweep *sweep)

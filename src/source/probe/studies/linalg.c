@@ -44,15 +44,16 @@ static double time_cold(Gpu *gpu, void *context)
     return gpu_timer_seconds(gpu, LANE_MAIN);
 }
 
-static double time_warm(Gpu *gpu, void *context)
+static void queue_product(Gpu *gpu, void *context)
 {
     const Timing *timing = context;
     multiplication_queue(gpu, timing->multiplication);
-    gpu_timer_start(gpu, LANE_MAIN);
-    for (int i = 0; i < timing->batch; i++)
-        multiplication_queue(gpu, timing->multiplication);
-    gpu_timer_stop(gpu, LANE_MAIN);
-    return gpu_timer_seconds(gpu, LANE_MAIN) / timing->batch;
+}
+
+static double time_warm(Gpu *gpu, void *context)
+{
+    const Timing *timing = context;
+    return probe_time_after_lead(gpu, queue_product, context, timing->batch);
 }
 
 /* The two far corners, and cells scattered between them. */
