@@ -95,7 +95,7 @@ static bool take_option(int key, const char *value, Error *error)
     }
 }
 
-static bool complete_plan(const Options *options, Source *source, Error *error)
+static bool complete_plan(const Options *options, KernelFile *source, Error *error)
 {
     if (options->operand_count != 1)
         return fail(error, "tune takes one file: .cu, .ptx or .cl.");
@@ -104,11 +104,12 @@ static bool complete_plan(const Options *options, Source *source, Error *error)
     if ((plan.blocks == 0) == (plan.total_threads == 0))
         return fail(error, "Give either --total-threads or --blocks.");
     plan.path = text_copy(options->operands[0]);
-    if (!source_read(plan.path, source, error))
+    if (!kernel_file_read(plan.path, source, error))
         return false;
-    if (options->plan.backend && !text_equal(options->plan.backend, source_backend_name(source)))
+    if (options->plan.backend &&
+        !text_equal(options->plan.backend, kernel_file_backend_name(source)))
         return fail(error, "%s runs on the %s back end only.", plan.path,
-                    source_backend_name(source));
+                    kernel_file_backend_name(source));
     return source->language != LANGUAGE_PTX || plan.compiler_options.count == 0 ||
            fail(error, "--compiler-option does not apply to PTX.");
 }
@@ -160,14 +161,14 @@ static bool did_all(const Report *report)
 
 static int tune(const Options *options, Error *error)
 {
-    AUTO_SOURCE Source source = {0};
+    AUTO_KERNEL_FILE KernelFile source = {0};
     if (!complete_plan(options, &source, error))
         return EXIT_USAGE;
     AUTO_REPORT Report *report = report_new("tune");
     sweep_describe(report, &plan, &source);
 
     SessionPlan session_plan = options->plan;
-    session_plan.backend = source_backend_name(&source);
+    session_plan.backend = kernel_file_backend_name(&source);
     Session *session = session_start(report, &session_plan, error);
     if (!session)
         return EXIT_USAGE;

@@ -20,22 +20,22 @@ _Static_assert(sizeof(IpcHandle) == sizeof(CUipcMemHandle), "one is copied to th
 typedef struct {
     CUstream stream;
     CUevent start, stop;
-} LaneState;
+} CudaLane;
 
 typedef struct {
     CUdevice device;
     CUcontext context;
-    LaneState lanes[LANE_COUNT];
-} State;
+    CudaLane lanes[LANE_COUNT];
+} CudaState;
 
 static bool check(Gpu *gpu, CUresult result, const char *doing)
 {
     return cuda_check(&gpu->trouble, result, doing);
 }
 
-static LaneState *lane_of(const Gpu *gpu, Lane lane)
+static CudaLane *lane_of(const Gpu *gpu, Lane lane)
 {
-    return &((State *)gpu->state)->lanes[lane];
+    return &((CudaState *)gpu->state)->lanes[lane];
 }
 
 CUstream cuda_stream(const Gpu *gpu, Lane lane)
@@ -45,15 +45,15 @@ CUstream cuda_stream(const Gpu *gpu, Lane lane)
 
 CUcontext cuda_context(const Gpu *gpu)
 {
-    return ((State *)gpu->state)->context;
+    return ((CudaState *)gpu->state)->context;
 }
 
 CUdevice cuda_device(const Gpu *gpu)
 {
-    return ((State *)gpu->state)->device;
+    return ((CudaState *)gpu->state)->device;
 }
 
-static bool open_lane(Gpu *gpu, LaneState *lane)
+static bool open_lane(Gpu *gpu, CudaLane *lane)
 {
     return check(gpu, cuda.stream_create(&lane->stream, STREAM_NON_BLOCKING), "make a stream") &&
            check(gpu, cuda.event_create(&lane->start, 0), "make a timer") &&
@@ -62,7 +62,7 @@ static bool open_lane(Gpu *gpu, LaneState *lane)
 
 static void open_device(Gpu *gpu, int ordinal)
 {
-    State *state = gpu->state = alloc_zeroed(1, sizeof *state);
+    CudaState *state = gpu->state = alloc_zeroed(1, sizeof *state);
     bool open = cuda_start(&gpu->trouble) &&
                 check(gpu, cuda.device_get(&state->device, ordinal), "find the GPU") &&
                 check(gpu, cuda.context_retain(&state->context, state->device), "open the GPU") &&
@@ -194,19 +194,19 @@ static void launch_kernel(Gpu *gpu, const Launch *launch)
 
 static void timer_start(Gpu *gpu, Lane lane)
 {
-    const LaneState *state = lane_of(gpu, lane);
+    const CudaLane *state = lane_of(gpu, lane);
     check(gpu, cuda.event_record(state->start, state->stream), "start a timer");
 }
 
 static void timer_stop(Gpu *gpu, Lane lane)
 {
-    const LaneState *state = lane_of(gpu, lane);
+    const CudaLane *state = lane_of(gpu, lane);
     check(gpu, cuda.event_record(state->stop, state->stream), "stop a timer");
 }
 
 static double timer_seconds(Gpu *gpu, Lane lane)
 {
-    const LaneState *state = lane_of(gpu, lane);
+    const CudaLane *state = lane_of(gpu, lane);
     float milliseconds = NAN;
     if (check(gpu, cuda.event_wait(state->stop), "finish its work"))
         check(gpu, cuda.event_elapsed(&milliseconds, state->start, state->stop), "read a timer");

@@ -16,10 +16,10 @@ typedef struct {
     nvmlReturn_t code;
     IncidentKind kind;
     const char *meaning, *advice;
-} Failure;
+} NvmlFailure;
 
 /* The last entry stands for all others. */
-static const Failure failures[] = {
+static const NvmlFailure failures[] = {
     {NVML_UNSUPPORTED, INCIDENT_UNAVAILABLE, "this GPU does not report it", NULL},
     {NVML_DENIED, INCIDENT_UNAVAILABLE, "this user is not allowed to read it", NULL},
     {8, INCIDENT_DRIVER, "a power cable of the card is not connected",
@@ -41,9 +41,9 @@ static const Failure failures[] = {
      "Look for NVRM and Xid lines in the kernel log (dmesg)."},
 };
 
-static const Failure *failure_of(nvmlReturn_t result)
+static const NvmlFailure *failure_of(nvmlReturn_t result)
 {
-    const Failure *failure = failures;
+    const NvmlFailure *failure = failures;
     while (failure->code && failure->code != result)
         failure++;
     return failure;
@@ -56,7 +56,7 @@ const char *nvml_reason(nvmlReturn_t result)
 
 bool nvml_check(Trouble *trouble, nvmlReturn_t result, const char *doing)
 {
-    const Failure *failure = failure_of(result);
+    const NvmlFailure *failure = failure_of(result);
     return result == NVML_OK || trouble_set(trouble, failure->kind, failure->advice,
                                             "NVML could not %s: %s.", doing, failure->meaning);
 }

@@ -11,20 +11,20 @@ typedef struct {
     cl_command_queue queue;
     bool timing;
     cl_event first, last;
-} LaneState;
+} OpenclLane;
 
 typedef struct {
     cl_device_id device;
     cl_context context;
-    LaneState lanes[LANE_COUNT];
-} State;
+    OpenclLane lanes[LANE_COUNT];
+} OpenclState;
 
 static bool check(Gpu *gpu, cl_int result, const char *doing)
 {
     return opencl_check(&gpu->trouble, result, doing);
 }
 
-static State *state_of(const Gpu *gpu)
+static OpenclState *state_of(const Gpu *gpu)
 {
     return gpu->state;
 }
@@ -42,7 +42,7 @@ static void drop_event(Gpu *gpu, cl_event *event)
 }
 
 /* Where the next command's event goes, or NULL outside a timer. */
-static cl_event *event_slot(Gpu *gpu, LaneState *lane)
+static cl_event *event_slot(Gpu *gpu, OpenclLane *lane)
 {
     if (!lane->timing)
         return NULL;
@@ -52,7 +52,7 @@ static cl_event *event_slot(Gpu *gpu, LaneState *lane)
 
 static void open_device(Gpu *gpu, int ordinal)
 {
-    State *state = gpu->state = alloc_zeroed(1, sizeof *state);
+    OpenclState *state = gpu->state = alloc_zeroed(1, sizeof *state);
     const OpenclDevices *devices = opencl_devices(&gpu->trouble);
     if (!devices || (size_t)ordinal >= devices->count) {
         trouble_set(&gpu->trouble, INCIDENT_LOST, NULL, "OpenCL no longer lists the device.");
@@ -69,7 +69,7 @@ static void open_device(Gpu *gpu, int ordinal)
 
 static void close_device(Gpu *gpu)
 {
-    State *state = state_of(gpu);
+    OpenclState *state = state_of(gpu);
     for (Lane lane = 0; lane < LANE_COUNT; lane++) {
         drop_event(gpu, &state->lanes[lane].first);
         drop_event(gpu, &state->lanes[lane].last);
@@ -133,7 +133,7 @@ static void unpin(Gpu *gpu, Pinned pinned)
 
 static void upload(Gpu *gpu, Lane lane, Buffer to, size_t offset, const void *from, size_t bytes)
 {
-    LaneState *state = &state_of(gpu)->lanes[lane];
+    OpenclLane *state = &state_of(gpu)->lanes[lane];
     check(gpu,
           opencl.clEnqueueWriteBuffer(state->queue, memory_of(to), CL_FALSE, offset, bytes, from, 0,
                                       NULL, event_slot(gpu, state)),
@@ -142,7 +142,7 @@ static void upload(Gpu *gpu, Lane lane, Buffer to, size_t offset, const void *fr
 
 static void download(Gpu *gpu, Lane lane, void *to, Buffer from, size_t offset, size_t bytes)
 {
-    LaneState *state = &state_of(gpu)->lanes[lane];
+    OpenclLane *state = &state_of(gpu)->lanes[lane];
     check(gpu,
           opencl.clEnqueueReadBuffer(state->queue, memory_of(from), CL_FALSE, offset, bytes, to, 0,
                                      NULL, event_slot(gpu, state)),
@@ -162,7 +162,7 @@ static void add_build_log(Gpu *gpu, cl_program program, Text *log)
 
 static void *build(Gpu *gpu, const char *source, const char *options, Text *log)
 {
-    State *state = state_of(gpu);
+    OpenclState *state = state_of(gpu);
     cl_int result = CL_SUCCESS;
     cl_program program =
         opencl.clCreateProgramWithSource(state->context, 1, &source, NULL, &result);
@@ -229,7 +229,7 @@ static void launch_kernel(Gpu *gpu, const Launch *launch)
                    "pass an argument to a kernel"))
             return;
     }
-    LaneState *lane = &state_of(gpu)->lanes[LANE_MAIN];
+    OpenclLane *lane = &state_of(gpu)->lanes[LANE_MAIN];
     size_t threads = launch->threads, total = launch->blocks * threads;
     check(gpu,
           opencl.clEnqueueNDRangeKernel(lane->queue, kernel, 1, NULL, &total, &threads, 0, NULL,
@@ -239,7 +239,7 @@ static void launch_kernel(Gpu *gpu, const Launch *launch)
 
 static void timer_start(Gpu *gpu, Lane lane)
 {
-    LaneState *state = &state_of(gpu)->lanes[lane];
+    OpenclLane *state = &state_of(gpu)->lanes[lane];
     drop_event(gpu, &state->first);
     drop_event(gpu, &state->last);
     state->timing = true;
@@ -247,7 +247,7 @@ static void timer_start(Gpu *gpu, Lane lane)
 
 static void timer_stop(Gpu *gpu, Lane lane)
 {
-    LaneState *state = &state_of(gpu)->lanes[lane];
+    OpenclLane *state = &state_of(gpu)->lanes[lane];
     state->timing = false;
     check(gpu, opencl.clFlush(state->queue), "start its work");
 }
@@ -264,7 +264,7 @@ static cl_ulong event_time(Gpu *gpu, cl_event event, cl_profiling_info moment)
 
 static double timer_seconds(Gpu *gpu, Lane lane)
 {
-    const LaneState *state = &state_of(gpu)->lanes[lane];
+    const OpenclLane *state = &state_of(gpu)->lanes[lane];
     if (!state->first)
         return 0;
     cl_ulong end =

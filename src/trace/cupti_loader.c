@@ -42,7 +42,7 @@ CUptiResult cupti_try_subscribing(void)
     return result == CUPTI_SUCCESS ? cupti.cuptiUnsubscribe(subscriber) : result;
 }
 
-static TraceState try_file(Ring *ring, const char *file)
+static TraceState try_file(TraceRing *ring, const char *file)
 {
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     if (!library)
@@ -64,7 +64,7 @@ static TraceState try_file(Ring *ring, const char *file)
 }
 
 /* A libcupti that is newer than the driver refuses, and the next one may not. */
-static TraceState try_next(Ring *ring, TraceState so_far, const char *file)
+static TraceState try_next(TraceRing *ring, TraceState so_far, const char *file)
 {
     if (so_far == TRACE_ON || so_far == TRACE_YIELDED)
         return so_far;
@@ -73,7 +73,7 @@ static TraceState try_next(Ring *ring, TraceState so_far, const char *file)
 }
 
 /* The one installed with the program's own runtime, which it may itself load later. */
-static TraceState try_beside(Ring *ring, const char *runtime)
+static TraceState try_beside(TraceRing *ring, const char *runtime)
 {
     static const char *const folders[] = {"", "../../cuda_cupti/lib/", "../extras/CUPTI/lib64/"};
     const char *name = basename(runtime);
@@ -87,7 +87,7 @@ static TraceState try_beside(Ring *ring, const char *runtime)
     return state;
 }
 
-static TraceState search(Ring *ring, const Loaded *loaded, char *listed)
+static TraceState search(TraceRing *ring, const Loaded *loaded, char *listed)
 {
     /* Two copies in one process would compete for the driver. */
     if (loaded->cupti[0])
@@ -99,7 +99,7 @@ static TraceState search(Ring *ring, const Loaded *loaded, char *listed)
     return state;
 }
 
-TraceState cupti_load(Ring *ring)
+TraceState cupti_load(TraceRing *ring)
 {
     const char *variable = getenv(TRACE_CUPTI_VARIABLE);
     char *listed = strdup(variable ? variable : "");

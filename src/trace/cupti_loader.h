@@ -28,7 +28,7 @@ typedef struct {
 extern CuptiApi cupti;
 
 /* Fills `cupti` and returns TRACE_ON, or says why not. Notes the version and error in the ring. */
-TraceState cupti_load(Ring *ring);
+TraceState cupti_load(TraceRing *ring);
 /* CUPTI takes one subscriber, and that is how profilers keep out of each other's way. This takes
  * the place and gives it up at once, so that a profiler which comes later still gets it. */
 CUptiResult cupti_try_subscribing(void);

@@ -24,7 +24,7 @@ static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
                                            CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
                                            CUPTI_ACTIVITY_KIND_MEMSET};
 
-static Ring *ring;
+static TraceRing *ring;
 static pid_t traced_process;
 static _Atomic size_t bytes_lent, buffer_bytes = SMALLEST_BUFFER, bytes_this_tick;
 /* Held while calling CUPTI, so that the process does not exit in the middle of a flush. */
@@ -168,7 +168,7 @@ int InitializeInjection(void)
     if (traced_process)
         return 1;
     traced_process = getpid();
-    ring = outlet_open();
+    ring = ring_open();
     if (!ring)
         return 1;
     TraceState state = cupti_load(ring);

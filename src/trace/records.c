@@ -23,7 +23,7 @@ static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t sent_names[NAME_SLOTS];
 static int64_t clock_offset;
 
-static bool describe_device(Ring *ring, void *driver, int ordinal)
+static bool describe_device(TraceRing *ring, void *driver, int ordinal)
 {
     CUresult (*get_device)(CUdevice *, int) = dlsym(driver, "cuDeviceGet");
     CUresult (*get_name)(char *, int, CUdevice) = dlsym(driver, "cuDeviceGetName");
@@ -41,12 +41,12 @@ static bool describe_device(Ring *ring, void *driver, int ordinal)
     if (get_name(name, (int)(text + sizeof text - 1 - name), device) != CUDA_SUCCESS)
         return false;
     pthread_mutex_lock(&writing);
-    bool written = outlet_write(ring, (TraceEvent){.kind = EVENT_DEVICE, .ordinal = ordinal}, text);
+    bool written = ring_write(ring, (TraceEvent){.kind = EVENT_DEVICE, .ordinal = ordinal}, text);
     pthread_mutex_unlock(&writing);
     return written;
 }
 
-bool records_describe_devices(Ring *ring)
+bool records_describe_devices(TraceRing *ring)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
     if (!driver)
@@ -87,26 +87,26 @@ static uint64_t id_of_name(const char *name)
 }
 
 /* A name that loses its slot is simply sent again. */
-static bool send_name(Ring *ring, uint64_t id, const char *name)
+static bool send_name(TraceRing *ring, uint64_t id, const char *name)
 {
     uint64_t *slot = &sent_names[id % NAME_SLOTS];
-    if (*slot != id && outlet_write(ring, (TraceEvent){.kind = EVENT_NAME, .name_id = id}, name))
+    if (*slot != id && ring_write(ring, (TraceEvent){.kind = EVENT_NAME, .name_id = id}, name))
         *slot = id;
     return *slot == id;
 }
 
-static void send_span(Ring *ring, TraceEvent event, uint64_t start, uint64_t end)
+static void send_span(TraceRing *ring, TraceEvent event, uint64_t start, uint64_t end)
 {
     /* Work that had not ended at the last flush has no times. */
     if (start == 0 || end < start)
         return;
     event.start = (int64_t)(start + (uint64_t)clock_offset);
     event.end = (int64_t)(end + (uint64_t)clock_offset);
-    if (!outlet_write(ring, event, NULL))
+    if (!ring_write(ring, event, NULL))
         ring->dropped++;
 }
 
-static void forward_kernel(Ring *ring, const KernelRecord *kernel)
+static void forward_kernel(TraceRing *ring, const KernelRecord *kernel)
 {
     const char *name = kernel->name ? kernel->name : "";
     TraceEvent event = {
@@ -124,7 +124,7 @@ static void forward_kernel(Ring *ring, const KernelRecord *kernel)
         ring->dropped++;
 }
 
-static void forward_copy(Ring *ring, const CopyRecord *copy)
+static void forward_copy(TraceRing *ring, const CopyRecord *copy)
 {
     TraceEvent event = {.kind = EVENT_LOCAL_COPY, .ordinal = copy->deviceId, .size = copy->bytes};
     switch (copy->copyKind) {
@@ -149,7 +149,7 @@ static void forward_copy(Ring *ring, const CopyRecord *copy)
     send_span(ring, event, copy->start, copy->end);
 }
 
-static void forward(Ring *ring, const CUpti_Activity *record)
+static void forward(TraceRing *ring, const CUpti_Activity *record)
 {
     if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
         forward_kernel(ring, (const KernelRecord *)record);
@@ -168,7 +168,7 @@ static void forward(Ring *ring, const CUpti_Activity *record)
     }
 }
 
-void records_forward(Ring *ring, uint8_t *buffer, size_t valid_bytes)
+void records_forward(TraceRing *ring, uint8_t *buffer, size_t valid_bytes)
 {
     pthread_mutex_lock(&writing);
     align_clocks();

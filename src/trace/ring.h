@@ -62,7 +62,7 @@ typedef struct {
     _Atomic uint64_t taken, heartbeat;
     _Atomic uint32_t stop_wanted;
     unsigned char bytes[RING_BYTES];
-} Ring;
+} TraceRing;
 
 static inline size_t ring_before_wrap(uint64_t position, size_t length)
 {
@@ -70,14 +70,14 @@ static inline size_t ring_before_wrap(uint64_t position, size_t length)
     return length < room ? length : room;
 }
 
-static inline void ring_put(Ring *ring, uint64_t position, const void *data, size_t length)
+static inline void ring_put(TraceRing *ring, uint64_t position, const void *data, size_t length)
 {
     size_t first = ring_before_wrap(position, length);
     memcpy(ring->bytes + position % RING_BYTES, data, first);
     memcpy(ring->bytes, (const char *)data + first, length - first);
 }
 
-static inline void ring_get(const Ring *ring, uint64_t position, void *data, size_t length)
+static inline void ring_get(const TraceRing *ring, uint64_t position, void *data, size_t length)
 {
     size_t first = ring_before_wrap(position, length);
     memcpy(data, ring->bytes + position % RING_BYTES, first);

@@ -20,8 +20,8 @@ static void outcome_clear(Outcome *outcome)
 static Outcome compile(const char *names, const char *text, int architecture)
 {
     Outcome outcome = {0};
-    Source source = {0};
-    assert_true(source_read(FIXTURES "/tune/cases.cu", &source, &outcome.error));
+    KernelFile source = {0};
+    assert_true(kernel_file_read(FIXTURES "/tune/cases.cu", &source, &outcome.error));
     if (text) {
         text_clear(&source.text);
         text_add(&source.text, "%s", text);
@@ -30,7 +30,7 @@ static Outcome compile(const char *names, const char *text, int architecture)
     CudaJob job = {&source, &kernels, &(Strings){0}, architecture, 13};
     outcome.compiled = nvrtc_compile(&job, &outcome.code, &outcome.log, &outcome.error);
     strings_clear(&kernels);
-    source_clear(&source);
+    kernel_file_clear(&source);
     if (text_contains(outcome.error.message, "needs NVRTC"))
         skip();
     return outcome;

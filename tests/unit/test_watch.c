@@ -1,7 +1,7 @@
 /* The watcher's arithmetic: the time split, bounded histories, and whose a process is. */
 #include "diagnose/program/program.h"
-#include "source/program/ledger.h"
-#include "source/program/sightings.h"
+#include "source/program/card_processes.h"
+#include "source/program/timeline.h"
 #include "support/unit.h"
 
 #include <stdlib.h>
@@ -10,23 +10,23 @@ enum { PLAIN = 1, OTHER, NCCL };
 
 static KernelNames names;
 
-static void kernel(Ledger *ledger, uint64_t name, int64_t from_us, int64_t to_us)
+static void kernel(GpuTimeline *timeline, uint64_t name, int64_t from_us, int64_t to_us)
 {
-    ledger_add(ledger, &(TraceEvent){.kind = EVENT_KERNEL,
-                                     .name_id = name,
-                                     .start = from_us * 1000,
-                                     .end = to_us * 1000,
-                                     .size = 100,
-                                     .threads = 256});
+    timeline_add(timeline, &(TraceEvent){.kind = EVENT_KERNEL,
+                                         .name_id = name,
+                                         .start = from_us * 1000,
+                                         .end = to_us * 1000,
+                                         .size = 100,
+                                         .threads = 256});
 }
 
-static void upload(Ledger *ledger, size_t bytes, int64_t from_us, int64_t to_us)
+static void upload(GpuTimeline *timeline, size_t bytes, int64_t from_us, int64_t to_us)
 {
-    ledger_add(ledger, &(TraceEvent){.kind = EVENT_TO_DEVICE,
-                                     .pageable = true,
-                                     .start = from_us * 1000,
-                                     .end = to_us * 1000,
-                                     .size = bytes});
+    timeline_add(timeline, &(TraceEvent){.kind = EVENT_TO_DEVICE,
+                                         .pageable = true,
+                                         .start = from_us * 1000,
+                                         .end = to_us * 1000,
+                                         .size = bytes});
 }
 
 #define assert_us(facts, name, expected) \
@@ -34,15 +34,15 @@ static void upload(Ledger *ledger, size_t bytes, int64_t from_us, int64_t to_us)
 
 TEST(a_moment_counts_once_whatever_the_order)
 {
-    Ledger *ledger = ledger_new(&names);
-    upload(ledger, 8, 2050, 2060);
-    kernel(ledger, NCCL, 120, 300);
-    upload(ledger, MIB, 250, 1000);
-    kernel(ledger, PLAIN, 50, 150);
-    kernel(ledger, PLAIN, 0, 100);
-    kernel(ledger, PLAIN, 2000, 2040);
+    GpuTimeline *timeline = timeline_new(&names);
+    upload(timeline, 8, 2050, 2060);
+    kernel(timeline, NCCL, 120, 300);
+    upload(timeline, MIB, 250, 1000);
+    kernel(timeline, PLAIN, 50, 150);
+    kernel(timeline, PLAIN, 0, 100);
+    kernel(timeline, PLAIN, 2000, 2040);
     json_auto_t *use = json_object();
-    Phases phases = ledger_record(ledger, use);
+    RunPhases phases = timeline_record(timeline, use);
     assert_near((phases.steady_to - phases.steady_from) * 1e6, 2060, 1e-6);
     assert_us(use, USE_KERNEL_SECONDS, 190);
     assert_us(use, USE_LAUNCH_SECONDS, 240);
@@ -55,59 +55,59 @@ TEST(a_moment_counts_once_whatever_the_order)
     const Facts *copies = json_object_get(use, USE_COPIES);
     assert_us(json_object_get(copies, COPY_TO_DEVICE_PAGEABLE), "seconds", 750);
     assert_us(json_object_get(copies, COPY_SMALL), "seconds", 10);
-    ledger_free(ledger);
+    timeline_free(timeline);
 }
 
 TEST(loading_and_first_launches_are_start_up)
 {
-    Ledger *ledger = ledger_new(&names);
-    upload(ledger, GIB, 0, 1000);
-    kernel(ledger, OTHER, 2000, 2010);
+    GpuTimeline *timeline = timeline_new(&names);
+    upload(timeline, GIB, 0, 1000);
+    kernel(timeline, OTHER, 2000, 2010);
     for (int step = 0; step < 100; step++)
-        kernel(ledger, PLAIN, 900000 + step * 100, 900100 + step * 100);
+        kernel(timeline, PLAIN, 900000 + step * 100, 900100 + step * 100);
     json_auto_t *use = json_object();
-    Phases phases = ledger_record(ledger, use);
+    RunPhases phases = timeline_record(timeline, use);
     assert_near(phases.steady_from, 0.9, 1e-9);
     assert_us(use, USE_KERNEL_SECONDS, 10000);
     assert_true(member_number(use, USE_IDLE_SECONDS) == 0);
     assert_true(member_number(use, USE_LONGEST_GAP_SECONDS) == 0);
     assert_int_equal(json_object_size(json_object_get(use, USE_COPIES)), 0);
-    ledger_free(ledger);
+    timeline_free(timeline);
 }
 
 TEST(a_later_phase_does_not_make_the_first_one_start_up)
 {
-    Ledger *ledger = ledger_new(&names);
+    GpuTimeline *timeline = timeline_new(&names);
     for (int step = 0; step < 100; step++)
-        kernel(ledger, step < 40 ? PLAIN : OTHER, step * 100, step * 100 + 100);
+        kernel(timeline, step < 40 ? PLAIN : OTHER, step * 100, step * 100 + 100);
     json_auto_t *use = json_object();
-    assert_true(ledger_record(ledger, use).steady_from == 0);
-    ledger_free(ledger);
+    assert_true(timeline_record(timeline, use).steady_from == 0);
+    timeline_free(timeline);
 }
 
 TEST(a_run_longer_than_the_window_adds_up_and_says_what_came_late)
 {
-    Ledger *ledger = ledger_new(&names);
+    GpuTimeline *timeline = timeline_new(&names);
     for (int step = 0; step < 600000; step++)
-        kernel(ledger, PLAIN, (step ^ 1) * 10, (step ^ 1) * 10 + 4);
-    kernel(ledger, PLAIN, 5, 6);
+        kernel(timeline, PLAIN, (step ^ 1) * 10, (step ^ 1) * 10 + 4);
+    kernel(timeline, PLAIN, 5, 6);
     json_auto_t *use = json_object();
-    assert_true(ledger_record(ledger, use).late_events == 1);
+    assert_true(timeline_record(timeline, use).late_events == 1);
     assert_near(member_number(use, USE_KERNEL_SECONDS), 2.4, 1e-9);
     assert_int_equal(member_int(use, USE_SHORT_GAPS, 0), 599999);
-    ledger_free(ledger);
+    timeline_free(timeline);
 }
 
 TEST(endless_new_kernels_keep_their_time_in_the_total)
 {
-    Ledger *ledger = ledger_new(&names);
+    GpuTimeline *timeline = timeline_new(&names);
     for (int step = 0; step < 20000; step++)
-        kernel(ledger, 1000 + step, step * 10, step * 10 + 10);
+        kernel(timeline, 1000 + step, step * 10, step * 10 + 10);
     json_auto_t *use = json_object();
-    ledger_record(ledger, use);
+    timeline_record(timeline, use);
     assert_near(member_number(use, USE_ALL_KERNEL_SECONDS), 0.2, 1e-9);
     assert_in_range(json_array_size(json_object_get(use, USE_KERNELS)), 1, 64);
-    ledger_free(ledger);
+    timeline_free(timeline);
 }
 
 TEST(names_are_made_readable)
@@ -128,24 +128,24 @@ TEST(a_week_of_readings_fits_and_keeps_its_means)
     const int week = 7 * 86400;
     for (int second = 0; second < week; second += 10)
         history_add(history, second, (double[]){second < week / 2 ? 100 : 300, NAN}, 2);
-    assert_near(history_mean(history, 0, (Span){0, week}), 200, 1e-6);
-    assert_near(history_mean(history, 0, (Span){0.6 * week, week}), 300, 1e-6);
-    assert_false(known(history_mean(history, 1, (Span){0, week})));
+    assert_near(history_mean(history, 0, (TimeSpan){0, week}), 200, 1e-6);
+    assert_near(history_mean(history, 0, (TimeSpan){0.6 * week, week}), 300, 1e-6);
+    assert_false(known(history_mean(history, 1, (TimeSpan){0, week})));
     AUTO_REPORT Report *report = report_new("run");
     Measurement *curve = report_measure(report, FIGURE_RUN_POWER, 0, NAN);
     history_draw(history, 0, curve);
     assert_in_range(curve->points.count, HISTORY_BUCKETS / 2, HISTORY_BUCKETS);
 }
 
-static void see(Sightings *sightings, int pid, double time)
+static void see(CardProcesses *listed, int pid, double time)
 {
     json_auto_t *list = json_pack("[{siss}]", "pid", pid, "kind", "compute");
-    sightings_add(sightings, list, &(Indices){(int[]){7}, 1}, time);
+    card_processes_add(listed, list, &(Indices){(int[]){7}, 1}, time);
 }
 
-static void assert_others(const Sightings *sightings, Kin kin, const char *expected)
+static void assert_others(const CardProcesses *listed, OwnProcesses own, const char *expected)
 {
-    json_auto_t *others = sightings_of_others(sightings, &kin, (Span){2, 9});
+    json_auto_t *others = card_processes_of_others(listed, &own, (TimeSpan){2, 9});
     AUTO_TEXT Text pids = {0};
     for (size_t i = 0; i < json_array_size(others); i++)
         text_add(&pids, "%d ", member_int(json_array_get(others, i), "pid", 0));
@@ -154,42 +154,42 @@ static void assert_others(const Sightings *sightings, Kin kin, const char *expec
 
 TEST(the_programs_processes_are_known_by_number)
 {
-    Sightings sightings = {0};
-    see(&sightings, 50, 0.1);
+    CardProcesses listed = {0};
+    see(&listed, 50, 0.1);
     for (int pid = 7; pid <= 9; pid++)
-        see(&sightings, pid, 3);
+        see(&listed, pid, 3);
     Indices traced = {(int[]){8}, 1};
-    assert_true(sightings_recognize(&sightings, &traced));
-    assert_others(&sightings, (Kin){true, &traced, 1}, "9 ");
-    sightings_clear(&sightings);
+    assert_true(card_processes_recognize(&listed, &traced));
+    assert_others(&listed, (OwnProcesses){true, &traced, 1}, "9 ");
+    card_processes_clear(&listed);
 }
 
 TEST(in_a_container_they_are_known_by_count_and_arrival)
 {
-    Sightings sightings = {0};
+    CardProcesses listed = {0};
     Indices traced = {(int[]){8}, 1};
-    see(&sightings, 9001, 1.5);
-    see(&sightings, 9001, 5);
-    assert_others(&sightings, (Kin){false, &traced, 1}, "");
-    assert_others(&sightings, (Kin){false, &traced, 1.8}, "9001 ");
-    see(&sightings, 9002, 5);
-    assert_others(&sightings, (Kin){false, &traced, 1}, "9002 ");
-    assert_others(&sightings, (Kin){false, &(Indices){0}, NAN}, "unknown");
-    sightings_clear(&sightings);
+    see(&listed, 9001, 1.5);
+    see(&listed, 9001, 5);
+    assert_others(&listed, (OwnProcesses){false, &traced, 1}, "");
+    assert_others(&listed, (OwnProcesses){false, &traced, 1.8}, "9001 ");
+    see(&listed, 9002, 5);
+    assert_others(&listed, (OwnProcesses){false, &traced, 1}, "9002 ");
+    assert_others(&listed, (OwnProcesses){false, &(Indices){0}, NAN}, "unknown");
+    card_processes_clear(&listed);
 }
 
 TEST(a_neighbours_share_is_of_the_steady_part)
 {
-    Sightings sightings = {0};
+    CardProcesses listed = {0};
     for (int second = 6; second <= 12; second++) {
         json_auto_t *list = json_pack("[{sisi}]", "pid", 50, PROCESS_SM_PERCENT, 60);
-        sightings_add(&sightings, list, &(Indices){0}, second);
+        card_processes_add(&listed, list, &(Indices){0}, second);
     }
-    json_auto_t *others =
-        sightings_of_others(&sightings, &(Kin){true, &(Indices){0}, 1}, (Span){2, 10});
+    json_auto_t *others = card_processes_of_others(&listed, &(OwnProcesses){true, &(Indices){0}, 1},
+                                                   (TimeSpan){2, 10});
     assert_int_equal(member_int(json_array_get(others, 0), PROCESS_SM_PERCENT, 0), 30);
-    assert_near(sightings_last_arrival(&sightings, others), 6, 1e-9);
-    sightings_clear(&sightings);
+    assert_near(card_processes_last_arrival(&listed, others), 6, 1e-9);
+    card_processes_clear(&listed);
 }
 
 int main(void)

@@ -17,19 +17,19 @@
 #define POLL_MS 20
 #define HANDOVER_MS 200
 #define FINISH_SECONDS 1.0
-#define MOST_SOURCES 256
+#define MOST_ATTACHED 256
 #define MOST_PIDS 4096
 #define MOST_GPUS 64
 #define MOST_EARLY_EVENTS 65536
 #define UUID_DIGITS 32
 
-typedef struct Source {
+typedef struct TracedProcess {
     pid_t pid;
-    Ring *ring;
+    TraceRing *ring;
     uint64_t taken;
     TracedGpu *gpus[TRACE_MAX_ORDINALS];
     LIST(TraceEvent) early; /* work that came before its GPU's description */
-} Source;
+} TracedProcess;
 
 Collector *collector_open(Error *error)
 {
@@ -41,7 +41,7 @@ Collector *collector_open(Error *error)
     int listener = named ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0) : -1;
     if (listener < 0 ||
         bind(listener, (struct sockaddr *)&address, name + length - (char *)&address) != 0 ||
-        listen(listener, MOST_SOURCES) != 0) {
+        listen(listener, MOST_ATTACHED) != 0) {
         fail(error, "No socket could be opened for the trace: %s.", strerror(errno));
         if (listener >= 0)
             close(listener);
@@ -52,7 +52,7 @@ Collector *collector_open(Error *error)
                              .socket = listener,
                              .opened = clock_seconds(),
                              .first_contact = INFINITY,
-                             .setback = TRACE_ON};
+                             .worst_state = TRACE_ON};
     return collector;
 }
 
@@ -75,14 +75,14 @@ static int receive_descriptor(int channel)
 }
 
 /* Memory that could shrink would end this process with SIGBUS. */
-static Ring *receive_ring(int channel)
+static TraceRing *receive_ring(int channel)
 {
     int memory = receive_descriptor(channel);
     if (memory < 0)
         return NULL;
     int seals = fcntl(memory, F_GET_SEALS);
     struct stat status;
-    Ring *ring = MAP_FAILED;
+    TraceRing *ring = MAP_FAILED;
     if (seals >= 0 && (seals & F_SEAL_SHRINK) && fstat(memory, &status) == 0 &&
         status.st_size == sizeof *ring)
         ring = mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
@@ -105,14 +105,14 @@ static void admit(Collector *collector, int channel)
     collector->first_contact = fmin(collector->first_contact, clock_seconds());
     if (collector->pids.count < MOST_PIDS)
         indices_add_once(&collector->pids, peer.pid);
-    Ring *ring = collector->sources.count < MOST_SOURCES ? receive_ring(channel) : NULL;
+    TraceRing *ring = collector->attached.count < MOST_ATTACHED ? receive_ring(channel) : NULL;
     if (!ring) {
-        collector->setback = TRACE_BROKEN;
+        collector->worst_state = TRACE_BROKEN;
         return;
     }
-    Source *source = alloc_zeroed(1, sizeof *source);
-    *source = (Source){.pid = peer.pid, .ring = ring};
-    LIST_ADD(collector->sources, source);
+    TracedProcess *process = alloc_zeroed(1, sizeof *process);
+    *process = (TracedProcess){.pid = peer.pid, .ring = ring};
+    LIST_ADD(collector->attached, process);
 }
 
 static TracedGpu *gpu_described(Collector *collector, const char *text)
@@ -131,101 +131,103 @@ static TracedGpu *gpu_described(Collector *collector, const char *text)
     return gpu;
 }
 
-static void book_work(Collector *collector, TracedGpu *gpu, const TraceEvent *event)
+static void add_work(Collector *collector, TracedGpu *gpu, const TraceEvent *event)
 {
-    if (!gpu->ledger)
-        gpu->ledger = ledger_new(&collector->names);
-    ledger_add(gpu->ledger, event);
+    if (!gpu->timeline)
+        gpu->timeline = timeline_new(&collector->names);
+    timeline_add(gpu->timeline, event);
     collector->records++;
 }
 
-static void take_description(Collector *collector, Source *source, uint32_t ordinal,
+static void take_description(Collector *collector, TracedProcess *process, uint32_t ordinal,
                              const char *text)
 {
-    TracedGpu *gpu = source->gpus[ordinal] = gpu_described(collector, text);
+    TracedGpu *gpu = process->gpus[ordinal] = gpu_described(collector, text);
     size_t kept = 0;
-    FOR_EACH(event, source->early)
+    FOR_EACH(event, process->early)
         if (gpu && event.ordinal == ordinal)
-            book_work(collector, gpu, &event);
+            add_work(collector, gpu, &event);
         else
-            source->early.items[kept++] = event;
-    source->early.count = kept;
+            process->early.items[kept++] = event;
+    process->early.count = kept;
 }
 
-static void take_work(Collector *collector, Source *source, const TraceEvent *event, double now)
+static void take_work(Collector *collector, TracedProcess *process, const TraceEvent *event,
+                      double now)
 {
     /* Times outside the run come from a clock that another profiler has replaced. */
     bool plausible = event->kind <= EVENT_LOCAL_COPY && event->start / 1e9 >= collector->opened &&
                      event->end >= event->start && event->end / 1e9 <= now + 1;
-    if (plausible && source->gpus[event->ordinal])
-        book_work(collector, source->gpus[event->ordinal], event);
-    else if (plausible && source->early.count < MOST_EARLY_EVENTS)
-        LIST_ADD(source->early, *event);
+    if (plausible && process->gpus[event->ordinal])
+        add_work(collector, process->gpus[event->ordinal], event);
+    else if (plausible && process->early.count < MOST_EARLY_EVENTS)
+        LIST_ADD(process->early, *event);
     else
         collector->lost_records++;
 }
 
 /* False if the ring has been overwritten with something else. */
-static bool drain(Collector *collector, Source *source)
+static bool drain(Collector *collector, TracedProcess *process)
 {
-    uint64_t written = source->ring->written;
-    if (written - source->taken > RING_BYTES)
+    uint64_t written = process->ring->written;
+    if (written - process->taken > RING_BYTES)
         return false;
     double now = clock_seconds();
-    while (source->taken < written) {
+    while (process->taken < written) {
         TraceEvent event;
         char text[TRACE_TEXT_LIMIT + 1];
-        ring_get(source->ring, source->taken, &event, sizeof event);
+        ring_get(process->ring, process->taken, &event, sizeof event);
         if (event.text_bytes > TRACE_TEXT_LIMIT || event.ordinal >= TRACE_MAX_ORDINALS)
             return false;
-        ring_get(source->ring, source->taken + sizeof event, text, event.text_bytes);
+        ring_get(process->ring, process->taken + sizeof event, text, event.text_bytes);
         text[event.text_bytes] = '\0';
-        source->taken += sizeof event + event.text_bytes;
+        process->taken += sizeof event + event.text_bytes;
         if (event.kind == EVENT_DEVICE)
-            take_description(collector, source, event.ordinal, text);
+            take_description(collector, process, event.ordinal, text);
         else if (event.kind == EVENT_NAME)
             kernel_names_add(&collector->names, event.name_id, text);
         else
-            take_work(collector, source, &event, now);
+            take_work(collector, process, &event, now);
     }
-    source->ring->taken = source->taken;
+    process->ring->taken = process->taken;
     return true;
 }
 
-static void retire(Collector *collector, Source *source)
+static void retire(Collector *collector, TracedProcess *process)
 {
-    Ring *ring = source->ring;
+    TraceRing *ring = process->ring;
     uint32_t state = ring->state;
     ring->stop_wanted = true;
     if (ring->cupti_version)
         collector->cupti_version = ring->cupti_version;
     if (state > TRACE_FINISHED && state <= TRACE_YIELDED) {
-        collector->setback = state;
+        collector->worst_state = state;
         collector->cupti_error = ring->error;
     }
-    collector->lost_records += (double)ring->dropped + source->early.count;
+    collector->lost_records += (double)ring->dropped + process->early.count;
     munmap(ring, sizeof *ring);
-    free(source->early.items);
-    free(source);
+    free(process->early.items);
+    free(process);
 }
 
 static void drain_all(Collector *collector, bool last)
 {
     size_t kept = 0;
-    FOR_EACH(source, collector->sources) {
-        /* Asked first, so that nothing can be written after the last look. */
-        bool over = source->ring->state > TRACE_ON || (kill(source->pid, 0) != 0 && errno == ESRCH);
-        source->ring->heartbeat++;
-        if (!drain(collector, source)) {
-            collector->setback = TRACE_BROKEN;
+    FOR_EACH(process, collector->attached) {
+        /* Asked before the ring is drained, so that its last events are not missed. */
+        bool over =
+            process->ring->state > TRACE_ON || (kill(process->pid, 0) != 0 && errno == ESRCH);
+        process->ring->heartbeat++;
+        if (!drain(collector, process)) {
+            collector->worst_state = TRACE_BROKEN;
             over = true;
         }
         if (over || last)
-            retire(collector, source);
+            retire(collector, process);
         else
-            collector->sources.items[kept++] = source;
+            collector->attached.items[kept++] = process;
     }
-    collector->sources.count = kept;
+    collector->attached.count = kept;
 }
 
 static void poll_for(Collector *collector, int milliseconds)
@@ -251,9 +253,9 @@ void collector_finish(Collector *collector)
     close(collector->socket);
     collector->socket = -1;
     for (double deadline = clock_seconds() + FINISH_SECONDS;
-         collector->sources.count > 0 && clock_seconds() < deadline;) {
-        FOR_EACH(source, collector->sources)
-            source->ring->stop_wanted = true;
+         collector->attached.count > 0 && clock_seconds() < deadline;) {
+        FOR_EACH(process, collector->attached)
+            process->ring->stop_wanted = true;
         collector_poll(collector);
     }
     drain_all(collector, true);
@@ -266,8 +268,8 @@ void collector_free(Collector *collector)
     if (collector->socket >= 0)
         collector_finish(collector);
     FOR_EACH(gpu, collector->gpus) {
-        if (gpu->ledger)
-            ledger_free(gpu->ledger);
+        if (gpu->timeline)
+            timeline_free(gpu->timeline);
         free(gpu->uuid);
         free(gpu->name);
         free(gpu);
@@ -275,7 +277,7 @@ void collector_free(Collector *collector)
     kernel_names_clear(&collector->names);
     indices_clear(&collector->pids);
     free(collector->gpus.items);
-    free(collector->sources.items);
+    free(collector->attached.items);
     free(collector->socket_name);
     free(collector);
 }

@@ -1,28 +1,28 @@
-/* The watcher's end of the rings: takes events from every traced process into a ledger for each
+/* The watcher's end of the rings: takes events from every traced process into a timeline for each
  * GPU. What the program writes is not trusted. */
 #pragma once
 
 #include "base/error.h"
 #include "base/indices.h"
-#include "source/program/ledger.h"
+#include "source/program/timeline.h"
 
 typedef struct {
     char *uuid; /* 32 hexadecimal digits */
     char *name;
-    Ledger *ledger; /* NULL until it has done some work */
+    GpuTimeline *timeline; /* NULL until it has done some work */
 } TracedGpu;
 
 typedef struct {
     char *socket_name;
     int socket;
     double opened, first_contact; /* by clock_seconds(); the second is INFINITY until then */
-    LIST(struct Source *) sources;
+    LIST(struct TracedProcess *) attached;
     KernelNames names;
     LIST(TracedGpu *) gpus;
     Indices pids; /* of the processes that started CUDA, up to a limit */
     double processes, records, lost_records;
     /* TRACE_ON, or why some process was not traced to its end. */
-    TraceState setback;
+    TraceState worst_state;
     unsigned cupti_version, cupti_error;
 } Collector;
 

@@ -82,7 +82,7 @@ void injection_explain(const Collector *collector, Trouble *gap)
 {
     const char *name_one = "Name a libcupti of CUDA 11 to 13 that suits the driver in "
                            "the variable " TRACE_CUPTI_VARIABLE ".";
-    switch (collector->setback) {
+    switch (collector->worst_state) {
     case TRACE_NO_CUPTI:
         trouble_set(gap, INCIDENT_UNAVAILABLE,
                     "Install it (pip: nvidia-cuda-cupti, conda: cuda-cupti), or name the file in "

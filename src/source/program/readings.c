@@ -8,7 +8,7 @@
 #define READING_SECONDS 10.0
 /* NVML averages power and utilization over up to this long. */
 #define LAG_SECONDS 1.0
-#define BUSY_PERCENT 50
+#define UNDER_LOAD_PERCENT 50
 
 enum { UTILIZATION, SM_MHZ, POWER, TEMPERATURE, MEMORY_MHZ, PSTATE, GEN, WIDTH, FIGURES };
 
@@ -26,7 +26,7 @@ static const struct {
     [WIDTH] = {.fact = FACT_PCIE_WIDTH},
 };
 
-/* A card's further channels. */
+/* Each has a channel in a card's history, after those of the figures. */
 static const char *const reasons[] = {
     THROTTLE_IDLE,        THROTTLE_APPLICATION_CLOCKS, THROTTLE_POWER_CAP,
     THROTTLE_HW_SLOWDOWN, THROTTLE_SYNC_BOOST,         THROTTLE_SW_THERMAL,
@@ -55,8 +55,8 @@ static void take_card(Readings *readings, const Facts *reading, double time)
         values[FIGURES + i] = member_number(fact_get(reading, FACT_THROTTLE), reasons[i]);
     CardReadings *card = card_named(readings, member_text(reading, "uuid"));
     history_add(&card->history, time, values, COUNT_OF(values));
-    sightings_add(&card->sightings, fact_get(reading, FACT_PROCESSES), &readings->last_tree.pids,
-                  time);
+    card_processes_add(&card->listed, fact_get(reading, FACT_PROCESSES), &readings->last_tree.pids,
+                       time);
 }
 
 static double rate(double now, double before, double seconds)
@@ -114,7 +114,7 @@ void readings_stop(Readings *readings)
 void readings_clear(Readings *readings)
 {
     FOR_EACH(card, readings->cards) {
-        sightings_clear(&card->sightings);
+        card_processes_clear(&card->listed);
         free(card->uuid);
         free(card);
     }
@@ -122,18 +122,18 @@ void readings_clear(Readings *readings)
     indices_clear(&readings->last_tree.pids);
 }
 
-Span readings_active(const CardReadings *card)
+TimeSpan readings_active(const CardReadings *card)
 {
     return history_active(&card->history, UTILIZATION);
 }
 
-double readings_least_utilization(const CardReadings *card, Span span)
+double readings_least_utilization(const CardReadings *card, TimeSpan span)
 {
     return history_least(&card->history, UTILIZATION, span);
 }
 
 /* Links slow down at idle, so the survey's view of them must not pass for the run's. */
-static void record_link(const History *history, Span span, Facts *facts)
+static void record_link(const History *history, TimeSpan span, Facts *facts)
 {
     for (size_t i = GEN; i <= WIDTH; i++)
         fact_set_number(facts, figures[i].fact, round(history_greatest(history, i, span)));
@@ -142,7 +142,7 @@ static void record_link(const History *history, Span span, Facts *facts)
         json_object_del(json_array_get(bridges, i), "gen");
 }
 
-static void record_state(const History *history, Span span, Facts *facts)
+static void record_state(const History *history, TimeSpan span, Facts *facts)
 {
     for (size_t i = SM_MHZ; i <= PSTATE; i++)
         fact_set_number(facts, figures[i].fact, round(history_mean(history, i, span)));
@@ -154,25 +154,25 @@ static void record_state(const History *history, Span span, Facts *facts)
         fact_set(facts, FACT_THROTTLE, json_incref(throttle));
 }
 
-void readings_record_card(const CardReadings *card, Span steady, Report *report, Device *device,
+void readings_record_card(const CardReadings *card, TimeSpan steady, Report *report, Device *device,
                           Facts *use)
 {
     const History *history = &card->history;
     for (size_t i = 0; i < FIGURES; i++)
-        if (figures[i].curve && history_count(history, i, (Span){0, INFINITY}) > 0) {
+        if (figures[i].curve && history_count(history, i, (TimeSpan){0, INFINITY}) > 0) {
             Measurement *curve = report_measure(report, figures[i].curve, device->index, NAN);
             history_draw(history, i, curve);
         }
-    Span settled = {steady.from + fmin(LAG_SECONDS, (steady.to - steady.from) / 2), steady.to};
+    TimeSpan settled = {steady.from + fmin(LAG_SECONDS, (steady.to - steady.from) / 2), steady.to};
     double utilization = history_mean(history, UTILIZATION, settled);
     member_set_number(use, USE_READINGS, history_count(history, SM_MHZ, settled));
     member_set_number(use, USE_UTILIZATION, round(utilization));
     record_state(history, settled, device->facts);
     /* A starved card lowers its clocks by design. */
-    fact_set_flag(device->facts, FACT_UNDER_LOAD, utilization >= BUSY_PERCENT);
+    fact_set_flag(device->facts, FACT_UNDER_LOAD, utilization >= UNDER_LOAD_PERCENT);
 }
 
-void readings_record_host(const Readings *readings, Span steady, Facts *use)
+void readings_record_host(const Readings *readings, TimeSpan steady, Facts *use)
 {
     double mean[HOST_CHANNELS];
     for (size_t i = 0; i < HOST_CHANNELS; i++)

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "device/cgroup.h"
+#include "source/program/card_processes.h"
 #include "source/program/process_tree.h"
-#include "source/program/sightings.h"
 #include "worker/worker.h"
 
 typedef struct {
     char *uuid;
     History history;
-    Sightings sightings;
+    CardProcesses listed;
 } CardReadings;
 
 typedef struct {
@@ -31,11 +31,11 @@ void readings_stop(Readings *readings);
 void readings_clear(Readings *readings);
 
 /* When the card was in use by anyone. */
-Span readings_active(const CardReadings *card);
+TimeSpan readings_active(const CardReadings *card);
 /* The device's state facts and curves, and USE_UTILIZATION. */
-void readings_record_card(const CardReadings *card, Span steady, Report *report, Device *device,
+void readings_record_card(const CardReadings *card, TimeSpan steady, Report *report, Device *device,
                           Facts *use);
 /* NAN without a reading. */
-double readings_least_utilization(const CardReadings *card, Span span);
+double readings_least_utilization(const CardReadings *card, TimeSpan span);
 /* The USE_* facts about the host. */
-void readings_record_host(const Readings *readings, Span steady, Facts *use);
+void readings_record_host(const Readings *readings, TimeSpan steady, Facts *use);

@@ -10,7 +10,7 @@
 typedef struct {
     Watch *watch;
     Report *report;
-    Kin kin;
+    OwnProcesses own;
     double late_events;
 } Recording;
 
@@ -28,7 +28,7 @@ static TracedGpu *trace_of(const Collector *collector, const Device *device)
 {
     if (collector)
         FOR_EACH(gpu, collector->gpus)
-            if (gpu->ledger && has_digits(device->uuid, gpu->uuid))
+            if (gpu->timeline && has_digits(device->uuid, gpu->uuid))
                 return gpu;
     return NULL;
 }
@@ -48,7 +48,7 @@ static void add_unsurveyed(const Collector *collector, Report *report)
         bool surveyed = false;
         FOR_EACH(device, report->devices)
             surveyed |= has_digits(device->uuid, gpu->uuid);
-        if (surveyed || !gpu->ledger)
+        if (surveyed || !gpu->timeline)
             continue;
         const char *hex = gpu->uuid;
         report_add_device(report, report_next_index(report), gpu->name)->uuid =
@@ -56,21 +56,21 @@ static void add_unsurveyed(const Collector *collector, Report *report)
     }
 }
 
-static Kin kin_of(const Watch *watch)
+static OwnProcesses kin_of(const Watch *watch)
 {
     static const Indices none;
     const Collector *collector = watch->collector;
-    Kin kin = {.numbers_agree = process_numbers_are_global(),
-               .traced = collector ? &collector->pids : &none,
-               .first_contact =
-                   collector ? collector->first_contact - watch->readings.started : NAN};
+    OwnProcesses own = {.numbers_agree = process_numbers_are_global(),
+                        .traced = collector ? &collector->pids : &none,
+                        .first_contact =
+                            collector ? collector->first_contact - watch->readings.started : NAN};
     FOR_EACH(card, watch->readings.cards)
-        kin.numbers_agree |= sightings_recognize(&card->sightings, kin.traced);
-    return kin;
+        own.numbers_agree |= card_processes_recognize(&card->listed, own.traced);
+    return own;
 }
 
 /* The survey came after the program, or while it ran, so its view of these does not apply. */
-static void record_others(const Recording *recording, const CardReadings *card, Span steady,
+static void record_others(const Recording *recording, const CardReadings *card, TimeSpan steady,
                           double first_work, Facts *facts)
 {
     fact_remove(facts, FACT_UTILIZATION);
@@ -79,17 +79,17 @@ static void record_others(const Recording *recording, const CardReadings *card, 
     fact_remove(facts, FACT_PROCESSES);
     if (!card || !listed)
         return;
-    json_t *others = sightings_of_others(&card->sightings, &recording->kin, steady);
+    json_t *others = card_processes_of_others(&card->listed, &recording->own, steady);
     /* How busy the others are shows only while they have the card to themselves. */
-    double arrival = sightings_last_arrival(&card->sightings, others);
-    double busy = readings_least_utilization(card, (Span){fmax(0, arrival), first_work});
+    double arrival = card_processes_last_arrival(&card->listed, others);
+    double busy = readings_least_utilization(card, (TimeSpan){fmax(0, arrival), first_work});
     if (known(arrival) || busy == 0 || first_work >= STALE_SECONDS)
         fact_set_number(facts, FACT_UTILIZATION, round(busy));
     fact_set(facts, FACT_PROCESSES, others);
     fact_set_unknown(facts, FACT_PROCESSES, "they cannot be told from the program's own");
 }
 
-static void record_phases(Facts *use, Span steady, double seconds)
+static void record_phases(Facts *use, TimeSpan steady, double seconds)
 {
     member_set_number(use, USE_STARTUP_SECONDS, steady.from);
     member_set_number(use, USE_STEADY_SECONDS, steady.to - steady.from);
@@ -105,22 +105,22 @@ static Facts *record_use(Recording *recording, Device *device)
     /* With a whole trace, a context that did no work does not count: PyTorch leaves many. */
     bool traced_in_full =
         watch->collector && watch->collector->records > 0 && !troubled(&watch->gap);
-    if (!traced &&
-        (traced_in_full || !card || !sightings_include_program(&card->sightings, &recording->kin)))
+    if (!traced && (traced_in_full || !card ||
+                    !card_processes_include_program(&card->listed, &recording->own)))
         return NULL;
 
     Facts *use = json_object();
     member_set_number(use, USE_DEVICE, device->index);
-    Span steady;
+    TimeSpan steady;
     double first_work = 0, started = watch->readings.started;
     if (traced) {
-        Phases phases = ledger_record(traced->ledger, use);
-        steady = (Span){fmax(0, phases.steady_from - started), phases.steady_to - started};
+        RunPhases phases = timeline_record(traced->timeline, use);
+        steady = (TimeSpan){fmax(0, phases.steady_from - started), phases.steady_to - started};
         first_work = phases.first_work - started;
         recording->late_events += phases.late_events;
     } else {
         steady = readings_active(card);
-        first_work = recording->kin.first_contact;
+        first_work = recording->own.first_contact;
     }
     /* Work goes on until tracing has stopped, and a child can outlive the program. */
     watch->seconds = fmax(watch->seconds, steady.to);
@@ -199,12 +199,12 @@ static void record_reading_trouble(const Readings *readings, Report *report)
 
 void watch_record(Watch *watch, const Program *program, char *const *arguments, Report *report)
 {
-    Recording recording = {.watch = watch, .report = report, .kin = kin_of(watch)};
+    Recording recording = {.watch = watch, .report = report, .own = kin_of(watch)};
     Facts *section = report_section(report, SECTION_PROGRAM);
     record_command(section, program, arguments);
     if (watch->collector)
         add_unsurveyed(watch->collector, report);
-    /* The survey's view of these is not the run's. */
+    /* The survey did not read these while the program ran. */
     fact_remove(report->host, HOST_CPU_BUSY);
     fact_remove(report->host, HOST_CPU_THROTTLED);
 

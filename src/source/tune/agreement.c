@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* Comparing every pair would take the square of the sizes' number in launches. Outputs that agree
- * with none of the likeliest few stay apart. */
+ * with none of this many count as different. */
 #define MOST_REFERENCES 4
 
 /* Attempts whose outputs are equal byte for byte. */
@@ -12,8 +12,8 @@ typedef struct {
     size_t members;
     int number;
     bool settled;
-} Output;
-typedef LIST(Output) Outputs;
+} OutputGroup;
+typedef LIST(OutputGroup) OutputGroups;
 
 json_t *agreement_compare(Runner *runner, const Attempt *reference, const Attempt *attempt)
 {
@@ -21,7 +21,7 @@ json_t *agreement_compare(Runner *runner, const Attempt *reference, const Attemp
     return kept ? runner_ask(runner, "compare", attempt) : NULL;
 }
 
-static Output *output_of(const Outputs *outputs, const Attempt *attempt)
+static OutputGroup *output_of(const OutputGroups *outputs, const Attempt *attempt)
 {
     for (size_t i = 0; i < outputs->count; i++)
         if (text_equal(outputs->items[i].first->hash, attempt->hash))
@@ -30,27 +30,27 @@ static Output *output_of(const Outputs *outputs, const Attempt *attempt)
 }
 
 /* Most kernels are written for powers of two. */
-static size_t standing(const Output *output)
+static size_t standing(const OutputGroup *output)
 {
     unsigned threads = output->first->threads;
     return 2 * output->members + ((threads & (threads - 1)) == 0);
 }
 
-static Output *next_reference(const Outputs *outputs)
+static OutputGroup *next_reference(const OutputGroups *outputs)
 {
-    Output *best = NULL;
+    OutputGroup *best = NULL;
     for (size_t i = 0; i < outputs->count; i++)
         if (!outputs->items[i].settled && (!best || standing(&outputs->items[i]) > standing(best)))
             best = &outputs->items[i];
     return best;
 }
 
-static void gather_around(Runner *runner, Output *reference, const Outputs *outputs)
+static void gather_around(Runner *runner, OutputGroup *reference, const OutputGroups *outputs)
 {
     bool kept = false;
     reference->settled = true;
     for (size_t i = 0; i < outputs->count && attempt_was_timed(reference->first); i++) {
-        Output *output = &outputs->items[i];
+        OutputGroup *output = &outputs->items[i];
         if (output->settled)
             continue;
         json_auto_t *reply = kept ? runner_ask(runner, "compare", output->first)
@@ -65,14 +65,14 @@ static void gather_around(Runner *runner, Output *reference, const Outputs *outp
 
 void agreement_establish(Runner *runner, const Attempts *attempts)
 {
-    Outputs outputs = {0};
+    OutputGroups outputs = {0};
     for (size_t i = 0; i < attempts->count; i++) {
         const Attempt *attempt = &attempts->items[i];
-        Output *output = output_of(&outputs, attempt);
+        OutputGroup *output = output_of(&outputs, attempt);
         if (output)
             output->members++;
         else if (attempt->hash)
-            LIST_ADD(outputs, (Output){attempt, 1, (int)outputs.count, false});
+            LIST_ADD(outputs, (OutputGroup){attempt, 1, (int)outputs.count, false});
     }
 
     bool has_floats = false;
@@ -84,7 +84,7 @@ void agreement_establish(Runner *runner, const Attempts *attempts)
     /* A comparison that was cut short says nothing, so no numbers are given at all. */
     bool complete = !runner->stopped || !has_floats || outputs.count == 1;
     FOR_EACH(attempt, *attempts) {
-        const Output *output = output_of(&outputs, &attempt);
+        const OutputGroup *output = output_of(&outputs, &attempt);
         if (output && complete)
             member_set_number(attempt.record, "output", output->number);
     }

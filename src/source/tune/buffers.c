@@ -56,9 +56,9 @@ static size_t run_over(Gpu *gpu, const char *name, const Operand *operand, const
 /* The operand's first values, as the kernels take them. */
 typedef struct {
     uint32_t low, span, stream;
-} Pattern;
+} FillPattern;
 
-static Pattern pattern_of(const Buffers *buffers, const Operand *operand)
+static FillPattern pattern_of(const TuneBuffers *buffers, const Operand *operand)
 {
     const Spec *spec = &operand->spec;
     bool is_float = value_type_is_float(spec->type);
@@ -68,7 +68,7 @@ static Pattern pattern_of(const Buffers *buffers, const Operand *operand)
         low = spec->role == ROLE_OUT ? CONTRAST_VALUE : -CONTRAST_VALUE;
         high = CONTRAST_VALUE;
     }
-    Pattern pattern = {.stream = operand->position};
+    FillPattern pattern = {.stream = operand->position};
     if (is_float) {
         memcpy(&pattern.low, &(float){(float)low}, sizeof(float));
         memcpy(&pattern.span, &(float){(float)(high - low)}, sizeof(float));
@@ -79,9 +79,9 @@ static Pattern pattern_of(const Buffers *buffers, const Operand *operand)
     return pattern;
 }
 
-static void fill(const Buffers *buffers, const Operand *operand)
+static void fill(const TuneBuffers *buffers, const Operand *operand)
 {
-    Pattern pattern = pattern_of(buffers, operand);
+    FillPattern pattern = pattern_of(buffers, operand);
     const Argument extra[] = {ARGUMENT(pattern.low), ARGUMENT(pattern.span),
                               ARGUMENT(pattern.stream)};
     run_over(buffers->gpu, "k_fill", operand, extra, COUNT_OF(extra));
@@ -133,11 +133,11 @@ static bool check_room(const Gpu *gpu, const TunePlan *plan, double room, Error 
     return true;
 }
 
-bool buffers_create(Buffers *buffers, Gpu *gpu, const TunePlan *plan, double room, Error *error)
+bool buffers_create(TuneBuffers *buffers, Gpu *gpu, const TunePlan *plan, double room, Error *error)
 {
     if (!check_room(gpu, plan, room, error))
         return false;
-    *buffers = (Buffers){
+    *buffers = (TuneBuffers){
         .gpu = gpu,
         .eviction = gpu_allocate(gpu, eviction_bytes(gpu)),
         .results = gpu_allocate(gpu, MOST_THREADS * sizeof(ThreadSummary)),
@@ -158,14 +158,14 @@ bool buffers_create(Buffers *buffers, Gpu *gpu, const TunePlan *plan, double roo
     return true;
 }
 
-void buffers_reset(Buffers *buffers)
+void buffers_reset(TuneBuffers *buffers)
 {
     FOR_EACH(operand, buffers->operands)
         if (spec_is_output(&operand.spec))
             fill(buffers, &operand);
 }
 
-void buffers_evict(Buffers *buffers)
+void buffers_evict(TuneBuffers *buffers)
 {
     Launch launch = shaped_launch(buffers->gpu, "k_evict");
     launch.blocks = buffers->eviction.bytes / (4 * sizeof(uint32_t)) / launch.threads;
@@ -177,17 +177,17 @@ typedef struct {
     uint64_t hash;
     size_t changed;
     double magnitude;
-} Summary;
+} OperandSummary;
 
-static Summary summarize(const Buffers *buffers, const Operand *operand)
+static OperandSummary summarize(const TuneBuffers *buffers, const Operand *operand)
 {
-    Pattern pattern = pattern_of(buffers, operand);
+    FillPattern pattern = pattern_of(buffers, operand);
     const Argument extra[] = {ARGUMENT(pattern.low), ARGUMENT(pattern.span),
                               ARGUMENT(pattern.stream), ARGUMENT(buffers->results.handle)};
     size_t threads = run_over(buffers->gpu, "k_summarize", operand, extra, COUNT_OF(extra));
     AUTO_FREE ThreadSummary *parts = alloc_zeroed(threads, sizeof *parts);
     gpu_read(buffers->gpu, parts, buffers->results, 0, threads * sizeof *parts);
-    Summary summary = {0};
+    OperandSummary summary = {0};
     for (size_t i = 0; i < threads; i++) {
         summary.hash += parts[i].hash;
         summary.changed += parts[i].changed;
@@ -207,23 +207,23 @@ static size_t overrun_bytes(Gpu *gpu, const Operand *operand)
     return reach;
 }
 
-Aftermath buffers_examine(Buffers *buffers)
+LaunchEffects buffers_examine(TuneBuffers *buffers)
 {
-    Aftermath aftermath = {0};
+    LaunchEffects effects = {0};
     double out_bytes = 0, written_bytes = 0;
     FOR_EACH(operand, buffers->operands) {
         size_t overrun = overrun_bytes(buffers->gpu, &operand);
         if (overrun > 0) {
-            fail(&aftermath.stray, "It writes past the end of argument %u.", operand.position + 1);
-            aftermath.far_astray |= overrun > GUARD_BYTES / 2;
+            fail(&effects.stray, "It writes past the end of argument %u.", operand.position + 1);
+            effects.far_astray |= overrun > GUARD_BYTES / 2;
             set_guard(buffers->gpu, operand.data, &operand);
         }
-        Summary summary = summarize(buffers, &operand);
+        OperandSummary summary = summarize(buffers, &operand);
         if (spec_is_output(&operand.spec)) {
-            aftermath.hash = aftermath.hash * 31 + summary.hash;
-            aftermath.wrote |= summary.changed > 0;
+            effects.hash = effects.hash * 31 + summary.hash;
+            effects.wrote |= summary.changed > 0;
         } else if (summary.changed > 0) {
-            fail(&aftermath.stray, "It writes to argument %u, which is given as in, not inout.",
+            fail(&effects.stray, "It writes to argument %u, which is given as in, not inout.",
                  operand.position + 1);
             fill(buffers, &operand);
         }
@@ -232,11 +232,11 @@ Aftermath buffers_examine(Buffers *buffers)
             written_bytes += (double)summary.changed * operand.spec.type->size;
         }
     }
-    aftermath.written_share = out_bytes > 0 ? written_bytes / out_bytes : NAN;
-    return aftermath;
+    effects.written_share = out_bytes > 0 ? written_bytes / out_bytes : NAN;
+    return effects;
 }
 
-void buffers_keep(Buffers *buffers)
+void buffers_keep(TuneBuffers *buffers)
 {
     for (size_t i = 0; i < buffers->operands.count; i++) {
         Operand *operand = &buffers->operands.items[i];
@@ -251,7 +251,7 @@ void buffers_keep(Buffers *buffers)
     }
 }
 
-static Mismatch compare(const Buffers *buffers, const Operand *operand)
+static BufferMismatch compare(const TuneBuffers *buffers, const Operand *operand)
 {
     float tolerance =
         (float)(known(buffers->tolerance) ? buffers->tolerance : operand->spec.type->tolerance);
@@ -260,7 +260,7 @@ static Mismatch compare(const Buffers *buffers, const Operand *operand)
     size_t threads = run_over(buffers->gpu, "k_compare", operand, extra, COUNT_OF(extra));
     AUTO_FREE ThreadMismatch *parts = alloc_zeroed(threads, sizeof *parts);
     gpu_read(buffers->gpu, parts, buffers->results, 0, threads * sizeof *parts);
-    Mismatch mismatch = {.first = SIZE_MAX, .position = operand->position};
+    BufferMismatch mismatch = {.first = SIZE_MAX, .position = operand->position};
     for (size_t i = 0; i < threads; i++) {
         mismatch.count += parts[i].count;
         mismatch.first = parts[i].first < mismatch.first ? parts[i].first : mismatch.first;
@@ -269,9 +269,9 @@ static Mismatch compare(const Buffers *buffers, const Operand *operand)
     return mismatch;
 }
 
-Mismatch buffers_compare(Buffers *buffers)
+BufferMismatch buffers_compare(TuneBuffers *buffers)
 {
-    Mismatch mismatch = {0};
+    BufferMismatch mismatch = {0};
     FOR_EACH(operand, buffers->operands)
         if (spec_is_output(&operand.spec) && mismatch.count == 0)
             mismatch = compare(buffers, &operand);

@@ -19,7 +19,7 @@ typedef struct {
     Buffer eviction, results;
     double tolerance;
     bool contrast; /* outputs start from other values than the usual ones */
-} Buffers;
+} TuneBuffers;
 
 /* What a launch left behind. */
 typedef struct {
@@ -28,23 +28,24 @@ typedef struct {
     double written_share; /* of the bytes of the `out` buffers; NAN if there are none */
     Error stray;          /* a write to an input, or past the end of a buffer */
     bool far_astray;      /* it may have reached memory that is not the kernel's */
-} Aftermath;
+} LaunchEffects;
 
 typedef struct {
     size_t count; /* of elements beyond the tolerance, in the first output that has any */
     size_t first;
     unsigned position;
     double largest; /* relative difference; not finite for integers and NaNs */
-} Mismatch;
+} BufferMismatch;
 
 /* Refuses arguments that need more than `room` bytes. */
-bool buffers_create(Buffers *buffers, Gpu *gpu, const TunePlan *plan, double room, Error *error);
+bool buffers_create(TuneBuffers *buffers, Gpu *gpu, const TunePlan *plan, double room,
+                    Error *error);
 /* Gives the outputs their first values. */
-void buffers_reset(Buffers *buffers);
+void buffers_reset(TuneBuffers *buffers);
 /* Queues reads that push the operands out of the device's cache. */
-void buffers_evict(Buffers *buffers);
+void buffers_evict(TuneBuffers *buffers);
 /* Also repairs what a stray write has damaged. */
-Aftermath buffers_examine(Buffers *buffers);
+LaunchEffects buffers_examine(TuneBuffers *buffers);
 /* Sets the outputs aside, for buffers_compare to hold later ones against. */
-void buffers_keep(Buffers *buffers);
-Mismatch buffers_compare(Buffers *buffers);
+void buffers_keep(TuneBuffers *buffers);
+BufferMismatch buffers_compare(TuneBuffers *buffers);

@@ -12,12 +12,12 @@
 typedef struct {
     Gpu *gpu;
     const TunePlan *plan;
-    Source source;
+    KernelFile source;
     CudaCode code; /* its signatures serve every language */
     Text *log;
-} Build;
+} KernelBuild;
 
-static void *load(Build *build, const char *text, const char *options, Error *error)
+static void *load(KernelBuild *build, const char *text, const char *options, Error *error)
 {
     void *module = gpu_build(build->gpu, text, options, build->log);
     if (gpu_ok(build->gpu))
@@ -28,10 +28,10 @@ static void *load(Build *build, const char *text, const char *options, Error *er
     return NULL;
 }
 
-static void *build_opencl(Build *build, Error *error)
+static void *build_opencl(KernelBuild *build, Error *error)
 {
     AUTO_FREE char *options = strings_join(&build->plan->compiler_options, " ");
-    AUTO_FREE char *folder = source_folder(&build->source);
+    AUTO_FREE char *folder = kernel_file_folder(&build->source);
     AUTO_TEXT Text all_options = {0};
     text_add(&all_options, "-cl-kernel-arg-info %s", options);
     /* Not every driver understands quotes, so a folder with spaces goes by its descriptor, which
@@ -51,14 +51,14 @@ static void *build_opencl(Build *build, Error *error)
     return program && opencl_signatures(program, &build->code.signatures, error) ? program : NULL;
 }
 
-static void *build_ptx(Build *build, Error *error)
+static void *build_ptx(KernelBuild *build, Error *error)
 {
     ptx_blank_comments(build->source.text.data);
     build->code.signatures = ptx_signatures(build->source.text.data);
     return load(build, build->source.text.data, "", error);
 }
 
-static void *build_cuda(Build *build, Error *error)
+static void *build_cuda(KernelBuild *build, Error *error)
 {
     const Facts *facts = build->gpu->facts;
     int version = gpu_driver_version(build->gpu);
@@ -76,7 +76,7 @@ static void *build_cuda(Build *build, Error *error)
     return load(build, build->code.image, "", error);
 }
 
-static bool find_kernels(Build *build, void *module, UserKernels *kernels, Error *error)
+static bool find_kernels(KernelBuild *build, void *module, UserKernels *kernels, Error *error)
 {
     const TunePlan *plan = build->plan;
     const Strings *wanted = build->code.symbols.count ? &build->code.symbols : &plan->kernels;
@@ -102,10 +102,10 @@ static bool find_kernels(Build *build, void *module, UserKernels *kernels, Error
 
 bool build_kernels(Gpu *gpu, const TunePlan *plan, UserKernels *kernels, Text *log, Error *error)
 {
-    static void *(*const builders[])(Build *, Error *) = {
+    static void *(*const builders[])(KernelBuild *, Error *) = {
         [LANGUAGE_CUDA] = build_cuda, [LANGUAGE_PTX] = build_ptx, [LANGUAGE_OPENCL] = build_opencl};
-    Build build = {.gpu = gpu, .plan = plan, .log = log};
-    void *module = source_read(plan->path, &build.source, error)
+    KernelBuild build = {.gpu = gpu, .plan = plan, .log = log};
+    void *module = kernel_file_read(plan->path, &build.source, error)
                        ? builders[build.source.language](&build, error)
                        : NULL;
     /* Warnings from a build that worked would only bury a wrong name or argument. */
@@ -113,6 +113,6 @@ bool build_kernels(Gpu *gpu, const TunePlan *plan, UserKernels *kernels, Text *l
         text_clear(log);
     bool built = module && find_kernels(&build, module, kernels, error);
     cuda_code_clear(&build.code);
-    source_clear(&build.source);
+    kernel_file_clear(&build.source);
     return built;
 }

@@ -129,7 +129,7 @@ static Strings compiler_options(const CudaJob *job, int architecture)
                  text_format("--gpu-architecture=%s_%d",
                              architecture == job->architecture ? "sm" : "compute", architecture));
     strings_add(&options, "--device-as-default-execution-space");
-    AUTO_FREE char *own_folder = source_folder(job->source);
+    AUTO_FREE char *own_folder = kernel_file_folder(job->source);
     LIST_ADD(options, text_format("--include-path=%s", own_folder));
     /* As laid out by NVIDIA's installers, conda and pip. */
     AUTO_STRINGS Strings folders =

@@ -1,11 +1,11 @@
 /* CUDA C++ compiled by NVRTC, which is loaded at run time. For workers only. */
 #pragma once
 
+#include "source/tune/kernel_file.h"
 #include "source/tune/signature.h"
-#include "source/tune/source.h"
 
 typedef struct {
-    const Source *source;
+    const KernelFile *source;
     const Strings *kernels; /* as the user named them */
     const Strings *options;
     int architecture; /* 90 for compute capability 9.0 */

@@ -29,14 +29,14 @@ void ptx_blank_comments(char *ptx)
 typedef struct {
     const char *start;
     int length;
-} Token;
+} PtxToken;
 
 static bool in_word(char character)
 {
     return isalnum((unsigned char)character) || (character && strchr("_$%.:", character));
 }
 
-static Token take(const char **cursor)
+static PtxToken take(const char **cursor)
 {
     const char *start = *cursor + strspn(*cursor, " \t\r\n"), *end = start;
     while (in_word(*end))
@@ -44,20 +44,20 @@ static Token take(const char **cursor)
     if (*start == '"')
         end += 1 + strcspn(start + 1, "\"\n");
     *cursor = end + ((end == start && *end) || (*start == '"' && *end == '"'));
-    return (Token){start, (int)(*cursor - start)};
+    return (PtxToken){start, (int)(*cursor - start)};
 }
 
-static bool begins(Token token, const char *prefix)
+static bool begins(PtxToken token, const char *prefix)
 {
     return (size_t)token.length >= strlen(prefix) && text_starts_with(token.start, prefix);
 }
 
-static bool is(Token token, const char *word)
+static bool is(PtxToken token, const char *word)
 {
     return (size_t)token.length == strlen(word) && begins(token, word);
 }
 
-static char *copy_of(Token token)
+static char *copy_of(PtxToken token)
 {
     return text_format("%.*s", token.length, token.start);
 }
@@ -85,7 +85,7 @@ static void mark_pointer(Parameter *parameter)
 static void read_parameters(const char **cursor, Signature *signature, Strings *names)
 {
     Parameter *parameter = NULL;
-    for (Token token; (token = take(cursor)).length && !is(token, ")");) {
+    for (PtxToken token; (token = take(cursor)).length && !is(token, ")");) {
         AUTO_FREE char *word = copy_of(token);
         if (begins(token, ".param")) {
             LIST_ADD(signature->parameters,
@@ -112,7 +112,7 @@ static void read_parameters(const char **cursor, Signature *signature, Strings *
     }
 }
 
-static int position_of(const Strings *strings, Token token)
+static int position_of(const Strings *strings, PtxToken token)
 {
     for (size_t i = 0; i < strings->count; i++)
         if (is(token, strings->items[i]))
@@ -128,7 +128,7 @@ static void read_body(const char **cursor, Signature *signature, const Strings *
     while (registers.count < names->count)
         strings_add(&registers, "");
     int depth = 0;
-    for (Token token; (token = take(cursor)).length;) {
+    for (PtxToken token; (token = take(cursor)).length;) {
         depth += is(token, "{") - is(token, "}");
         if (depth == 0 && (is(token, "}") || is(token, ";")))
             return;
@@ -138,7 +138,7 @@ static void read_body(const char **cursor, Signature *signature, const Strings *
             continue;
         const char *ahead = *cursor;
         AUTO_FREE char *target = copy_of(take(&ahead));
-        Token origin = take(&ahead);
+        PtxToken origin = take(&ahead);
         while (is(origin, ",") || is(origin, "["))
             origin = take(&ahead);
         int position = position_of(loads ? names : &registers, origin);
@@ -168,7 +168,7 @@ Signatures ptx_signatures(const char *ptx)
     Signatures signatures = {0};
     AUTO_STRINGS Strings dynamic_arrays = {0};
     bool in_dynamic_array = false;
-    for (Token token, previous = {"", 0}; (token = take(&ptx)).length; previous = token) {
+    for (PtxToken token, previous = {"", 0}; (token = take(&ptx)).length; previous = token) {
         if (is(token, ".entry")) {
             Signature signature = read_entry(&ptx, &dynamic_arrays);
             /* An entry that ends in a semicolon only announces a later one. */

@@ -17,10 +17,10 @@
 static struct {
     TunePlan plan;
     UserKernels kernels;
-    Buffers buffers;
-} bench;
+    TuneBuffers buffers;
+} loaded;
 
-/* Text in a message is kept to one line. */
+/* A message cannot hold line ends in a text, so each line is an item. */
 static void set_lines(json_t *reply, const char *name, const char *text)
 {
     AUTO_STRINGS Strings lines = strings_split(text, "\r\n");
@@ -52,7 +52,7 @@ static json_t *describe_kernel(Gpu *gpu, const UserKernel *kernel)
     set_trait(json, "registers", traits.registers);
     set_trait(json, "shared_bytes", traits.shared_bytes);
     set_trait(json, "local_bytes", traits.local_bytes);
-    /* Elsewhere the launch decides. */
+    /* Without an exact limit, only a refused launch rules a size out. */
     set_trait(json, "max_threads", gpu_can(gpu, CAN_TELL_BLOCK_LIMIT) ? traits.max_threads : -1);
     return json;
 }
@@ -63,26 +63,26 @@ static json_t *load(WorkerState *worker, const json_t *arguments)
     Error error = {0};
     AUTO_TEXT Text log = {0};
     double room = gpu_free_bytes(gpu);
-    if (!plan_from_json(json_object_get(arguments, "plan"), &bench.plan, &error) ||
-        !build_kernels(gpu, &bench.plan, &bench.kernels, &log, &error) ||
-        !buffers_create(&bench.buffers, gpu, &bench.plan,
+    if (!plan_from_json(json_object_get(arguments, "plan"), &loaded.plan, &error) ||
+        !build_kernels(gpu, &loaded.plan, &loaded.kernels, &log, &error) ||
+        !buffers_create(&loaded.buffers, gpu, &loaded.plan,
                         known(room) ? room : (double)worker->device_budget, &error))
         return refusal(&error, &log);
 
     /* Every helper is built now, so that a launch's deadline covers no compiler. */
-    buffers_examine(&bench.buffers);
+    buffers_examine(&loaded.buffers);
     for (double end = clock_seconds() + WARM_UP_SECONDS; gpu_ok(gpu) && clock_seconds() < end;) {
-        buffers_evict(&bench.buffers);
+        buffers_evict(&loaded.buffers);
         gpu_wait(gpu);
     }
     double start = clock_seconds();
-    buffers_reset(&bench.buffers);
-    buffers_evict(&bench.buffers);
-    buffers_examine(&bench.buffers);
+    buffers_reset(&loaded.buffers);
+    buffers_evict(&loaded.buffers);
+    buffers_examine(&loaded.buffers);
 
     json_t *reply = json_object();
     member_set_number(reply, "upkeep_seconds", clock_seconds() - start);
-    FOR_EACH(kernel, bench.kernels)
+    FOR_EACH(kernel, loaded.kernels)
         member_append(reply, "kernels", describe_kernel(gpu, &kernel));
     return reply;
 }
@@ -90,15 +90,15 @@ static json_t *load(WorkerState *worker, const json_t *arguments)
 static Launch launch_for(Gpu *gpu, const json_t *arguments)
 {
     Launch launch = {
-        .kernel = bench.kernels.items[member_int(arguments, "kernel", 0)].kernel,
+        .kernel = loaded.kernels.items[member_int(arguments, "kernel", 0)].kernel,
         .threads = (unsigned)member_int(arguments, "threads", 1),
     };
-    launch.blocks = plan_blocks(&bench.plan, launch.threads);
-    launch.shared_bytes = plan_shared_bytes(&bench.plan, launch.threads);
+    launch.blocks = plan_blocks(&loaded.plan, launch.threads);
+    launch.shared_bytes = plan_shared_bytes(&loaded.plan, launch.threads);
     Argument *next = launch.arguments;
-    const Operand *operand = bench.buffers.operands.items;
-    for (size_t i = 0; i < bench.plan.specs.count; i++) {
-        const Spec *spec = &bench.plan.specs.items[i];
+    const Operand *operand = loaded.buffers.operands.items;
+    for (size_t i = 0; i < loaded.plan.specs.count; i++) {
+        const Spec *spec = &loaded.plan.specs.items[i];
         if (spec_is_buffer(spec))
             *next++ = (Argument){&(operand++)->data.handle, sizeof(uint64_t)};
         else if (spec->role == ROLE_SCALAR)
@@ -113,7 +113,7 @@ static Launch launch_for(Gpu *gpu, const json_t *arguments)
  * goes into `reply` and the Gpu stays ok. */
 static bool launch_once(Gpu *gpu, const Launch *launch, json_t *reply)
 {
-    buffers_reset(&bench.buffers);
+    buffers_reset(&loaded.buffers);
     gpu_wait(gpu);
     if (!gpu_ok(gpu))
         return false;
@@ -127,21 +127,21 @@ static bool launch_once(Gpu *gpu, const Launch *launch, json_t *reply)
     return gpu_ok(gpu) && !troubled(&refused);
 }
 
-static void add_aftermath(json_t *reply)
+static void add_effects(json_t *reply)
 {
-    Aftermath aftermath = buffers_examine(&bench.buffers);
-    AUTO_FREE char *hash = text_format("%016" PRIx64, aftermath.hash);
+    LaunchEffects effects = buffers_examine(&loaded.buffers);
+    AUTO_FREE char *hash = text_format("%016" PRIx64, effects.hash);
     member_set_text(reply, "hash", hash);
-    member_set_flag(reply, "wrote", aftermath.wrote);
-    member_set_number(reply, "written_share", aftermath.written_share);
-    member_set_text(reply, "stray", failed(&aftermath.stray) ? aftermath.stray.message : NULL);
-    member_set_flag(reply, "far_astray", aftermath.far_astray);
+    member_set_flag(reply, "wrote", effects.wrote);
+    member_set_number(reply, "written_share", effects.written_share);
+    member_set_text(reply, "stray", failed(&effects.stray) ? effects.stray.message : NULL);
+    member_set_flag(reply, "far_astray", effects.far_astray);
 }
 
 static double cold_launch(Gpu *gpu, void *launch)
 {
-    buffers_reset(&bench.buffers);
-    buffers_evict(&bench.buffers);
+    buffers_reset(&loaded.buffers);
+    buffers_evict(&loaded.buffers);
     gpu_timer_start(gpu, LANE_MAIN);
     gpu_launch(gpu, launch);
     gpu_timer_stop(gpu, LANE_MAIN);
@@ -152,16 +152,16 @@ static void step_try(WorkerState *worker, Launch *launch, json_t *reply)
 {
     if (!launch_once(worker->gpu, launch, reply))
         return;
-    add_aftermath(reply);
+    add_effects(reply);
     set_trait(reply, "resident_blocks", gpu_launch_resident_blocks(worker->gpu, launch));
 }
 
 /* Shows the writes of a kernel whose results equal the usual first values. */
 static void step_contrast(WorkerState *worker, Launch *launch, json_t *reply)
 {
-    bench.buffers.contrast = true;
+    loaded.buffers.contrast = true;
     step_try(worker, launch, reply);
-    bench.buffers.contrast = false;
+    loaded.buffers.contrast = false;
 }
 
 static void step_time(WorkerState *worker, Launch *launch, json_t *reply)
@@ -170,7 +170,7 @@ static void step_time(WorkerState *worker, Launch *launch, json_t *reply)
     Estimate time = probe_sample(&run, cold_launch, launch, SAMPLING_SECONDS);
     member_set_number(reply, "seconds", time.value);
     member_set_number(reply, "spread", time.spread);
-    add_aftermath(reply);
+    add_effects(reply);
 }
 
 static void step_time_once(WorkerState *worker, Launch *launch, json_t *reply)
@@ -182,14 +182,14 @@ static void step_time_once(WorkerState *worker, Launch *launch, json_t *reply)
 static void step_keep(WorkerState *worker, Launch *launch, json_t *reply)
 {
     if (launch_once(worker->gpu, launch, reply))
-        buffers_keep(&bench.buffers);
+        buffers_keep(&loaded.buffers);
 }
 
 static void step_compare(WorkerState *worker, Launch *launch, json_t *reply)
 {
     if (!launch_once(worker->gpu, launch, reply))
         return;
-    Mismatch mismatch = buffers_compare(&bench.buffers);
+    BufferMismatch mismatch = buffers_compare(&loaded.buffers);
     member_set_number(reply, "count", mismatch.count);
     if (mismatch.count == 0)
         return;
@@ -215,7 +215,7 @@ json_t *serve_tune(WorkerState *worker, const json_t *arguments, Trouble *troubl
     const char *step = member_text(arguments, "step");
     if (worker->gpu && text_equal(step, "load"))
         return load(worker, arguments);
-    for (size_t i = 0; bench.buffers.gpu && i < COUNT_OF(steps); i++)
+    for (size_t i = 0; loaded.buffers.gpu && i < COUNT_OF(steps); i++)
         if (text_equal(steps[i].name, step)) {
             json_t *reply = json_object();
             Launch launch = launch_for(worker->gpu, arguments);

@@ -149,7 +149,7 @@ const Signature *signatures_find(const Signatures *signatures, const char *wante
     return matches.count == 1 ? found : NULL;
 }
 
-/* Signedness is let pass: compilers do not all report it, and the bits are the same. */
+/* Signedness is ignored: compilers do not all report it, and the bits are the same. */
 static bool same_family(const ValueType *a, const ValueType *b)
 {
     return a == b || (a->size == b->size && !value_type_is_float(a) && !value_type_is_float(b));

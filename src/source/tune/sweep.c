@@ -8,12 +8,12 @@
 #define REMATCH_SECONDS 0.3
 #define MOST_REMATCH_ROUNDS 41
 
-void sweep_describe(Report *report, const TunePlan *plan, const Source *source)
+void sweep_describe(Report *report, const TunePlan *plan, const KernelFile *source)
 {
     json_t *section = report_section(report, TUNE_SECTION);
     double read = 0, written = 0;
     member_set_text(section, "file", plan->path);
-    member_set_text(section, "language", source_language_name(source));
+    member_set_text(section, "language", kernel_file_language_name(source));
     member_set_number(section, plan->blocks ? "blocks" : "total_threads",
                       plan->blocks ? plan->blocks : plan->total_threads);
     member_append(section, "arguments", NULL);
@@ -150,7 +150,7 @@ static void measure_coverage(Runner *runner, const Attempt *attempt, Facts *deta
     member_set_number(details, "written_share", share);
 }
 
-/* Gives each kernel's first output that is not the reference's something to look at. */
+/* Records where a kernel's output differs from the reference's, for the first size that does. */
 static void locate_mismatch(Runner *runner, const Attempts *attempts, const TuneResults *standings,
                             const TunedKernel *entrant)
 {

@@ -9,15 +9,15 @@ typedef struct {
     const char *path;
     Language language;
     Text text;
-} Source;
+} KernelFile;
 
 /* The language follows from the name's ending. Keeps `path`. */
-bool source_read(const char *path, Source *source, Error *error);
+bool kernel_file_read(const char *path, KernelFile *source, Error *error);
 /* "cuda", "ptx" or "opencl". */
-const char *source_language_name(const Source *source);
+const char *kernel_file_language_name(const KernelFile *source);
 /* The back end that runs it. */
-const char *source_backend_name(const Source *source);
+const char *kernel_file_backend_name(const KernelFile *source);
 /* Where its #include "..." lines are looked up. */
-char *source_folder(const Source *source);
-void source_clear(Source *source);
-#define AUTO_SOURCE __attribute__((cleanup(source_clear)))
+char *kernel_file_folder(const KernelFile *source);
+void kernel_file_clear(KernelFile *source);
+#define AUTO_KERNEL_FILE __attribute__((cleanup(kernel_file_clear)))

@@ -5,15 +5,15 @@
 #include "source/program/kernel_names.h"
 #include "trace/ring.h"
 
-typedef struct Tally Tally;
+typedef struct KernelStats KernelStats;
 
 typedef struct {
     bool new_name; /* no kernel of this name was launched before */
     bool communicates;
-} Counted;
+} CountedKernel;
 
 /* Release it with free(). */
-Tally *tally_new(const KernelNames *names);
-Counted tally_add(Tally *tally, const TraceEvent *kernel);
+KernelStats *kernel_stats_new(const KernelNames *names);
+CountedKernel kernel_stats_add(KernelStats *stats, const TraceEvent *kernel);
 /* Sets USE_KERNELS and USE_ALL_KERNEL_SECONDS. */
-void tally_record(const Tally *tally, Facts *use);
+void kernel_stats_record(const KernelStats *stats, Facts *use);

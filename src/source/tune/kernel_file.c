@@ -1,4 +1,4 @@
-#include "source/tune/source.h"
+#include "source/tune/kernel_file.h"
 
 #include "base/file.h"
 #include "device/backend.h"
@@ -16,7 +16,7 @@ static const struct {
     {".cl", LANGUAGE_OPENCL},
 };
 
-static bool find_language(Source *source)
+static bool find_language(KernelFile *source)
 {
     const char *ending = strrchr(source->path, '.');
     for (size_t i = 0; ending && i < COUNT_OF(endings); i++)
@@ -27,10 +27,10 @@ static bool find_language(Source *source)
     return false;
 }
 
-bool source_read(const char *path, Source *source, Error *error)
+bool kernel_file_read(const char *path, KernelFile *source, Error *error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    *source = (Source){.path = path};
+    *source = (KernelFile){.path = path};
     if (!find_language(source))
         return fail(error, "%s: the name must end in .cu, .cuh, .ptx or .cl.", path);
     AUTO_TEXT Text content = {0};
@@ -47,24 +47,24 @@ bool source_read(const char *path, Source *source, Error *error)
     return true;
 }
 
-const char *source_language_name(const Source *source)
+const char *kernel_file_language_name(const KernelFile *source)
 {
     static const char *const names[] = {"cuda", "ptx", "opencl"};
     return names[source->language];
 }
 
-const char *source_backend_name(const Source *source)
+const char *kernel_file_backend_name(const KernelFile *source)
 {
     return backend_with(source->language == LANGUAGE_OPENCL ? CAN_OPENCL_C : CAN_PTX)->name;
 }
 
-char *source_folder(const Source *source)
+char *kernel_file_folder(const KernelFile *source)
 {
     AUTO_FREE char *path = text_copy(source->path);
     return text_copy(dirname(path));
 }
 
-void source_clear(Source *source)
+void kernel_file_clear(KernelFile *source)
 {
     text_clear(&source->text);
 }

@@ -1,4 +1,4 @@
-#include "source/program/tally.h"
+#include "source/program/kernel_stats.h"
 
 #include "model/sections/program.h"
 
@@ -15,21 +15,21 @@ typedef struct {
     TraceEvent longest;
     double launches, seconds;
     bool communicates;
-} Entry;
+} KernelTotals;
 
-struct Tally {
+struct KernelStats {
     const KernelNames *names;
     double seconds;
     size_t count;
-    Entry entries[MOST_ENTRIES];
-    Entry *slots[SLOTS];
+    KernelTotals entries[MOST_ENTRIES];
+    KernelTotals *slots[SLOTS];
 };
 
-Tally *tally_new(const KernelNames *names)
+KernelStats *kernel_stats_new(const KernelNames *names)
 {
-    Tally *tally = alloc_zeroed(1, sizeof *tally);
-    tally->names = names;
-    return tally;
+    KernelStats *stats = alloc_zeroed(1, sizeof *stats);
+    stats->names = names;
+    return stats;
 }
 
 static uint64_t grid_class(const TraceEvent *kernel)
@@ -43,40 +43,40 @@ static bool same_entry(const TraceEvent *a, const TraceEvent *b)
            a->registers == b->registers && a->shared_bytes == b->shared_bytes;
 }
 
-static Entry **slot_for(Tally *tally, const TraceEvent *kernel)
+static KernelTotals **slot_for(KernelStats *stats, const TraceEvent *kernel)
 {
     uint64_t shape = (uint64_t)kernel->shared_bytes << 32 | (uint64_t)kernel->threads << 16;
     uint64_t key = kernel->name_id ^ shape ^ grid_class(kernel);
     size_t slot = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
-    while (tally->slots[slot] && !same_entry(&tally->slots[slot]->longest, kernel))
+    while (stats->slots[slot] && !same_entry(&stats->slots[slot]->longest, kernel))
         slot = (slot + 1) % SLOTS;
-    return &tally->slots[slot];
+    return &stats->slots[slot];
 }
 
-static bool has_name(const Tally *tally, uint64_t name_id)
+static bool has_name(const KernelStats *stats, uint64_t name_id)
 {
-    for (size_t i = 0; i < tally->count; i++)
-        if (tally->entries[i].longest.name_id == name_id)
+    for (size_t i = 0; i < stats->count; i++)
+        if (stats->entries[i].longest.name_id == name_id)
             return true;
     return false;
 }
 
-Counted tally_add(Tally *tally, const TraceEvent *kernel)
+CountedKernel kernel_stats_add(KernelStats *stats, const TraceEvent *kernel)
 {
     double seconds = (kernel->end - kernel->start) * 1e-9;
-    tally->seconds += seconds;
-    Counted counted = {0};
-    Entry **slot = slot_for(tally, kernel);
+    stats->seconds += seconds;
+    CountedKernel counted = {0};
+    KernelTotals **slot = slot_for(stats, kernel);
     if (!*slot) {
-        if (tally->count == MOST_ENTRIES)
+        if (stats->count == MOST_ENTRIES)
             return counted;
-        counted.new_name = !has_name(tally, kernel->name_id);
-        *slot = &tally->entries[tally->count++];
+        counted.new_name = !has_name(stats, kernel->name_id);
+        *slot = &stats->entries[stats->count++];
         (*slot)->longest = *kernel;
         (*slot)->communicates =
-            kernel_name_communicates(kernel_names_find(tally->names, kernel->name_id));
+            kernel_name_communicates(kernel_names_find(stats->names, kernel->name_id));
     }
-    Entry *entry = *slot;
+    KernelTotals *entry = *slot;
     entry->launches++;
     entry->seconds += seconds;
     if (kernel->end - kernel->start > entry->longest.end - entry->longest.start)
@@ -87,15 +87,15 @@ Counted tally_add(Tally *tally, const TraceEvent *kernel)
 
 static int longer_first(const void *a, const void *b)
 {
-    double first = ((const Entry *)a)->seconds, second = ((const Entry *)b)->seconds;
+    double first = ((const KernelTotals *)a)->seconds, second = ((const KernelTotals *)b)->seconds;
     return (first < second) - (first > second);
 }
 
-static json_t *describe(const Tally *tally, const Entry *entry)
+static json_t *describe(const KernelStats *stats, const KernelTotals *entry)
 {
     json_t *kernel = json_object();
     AUTO_FREE char *name =
-        kernel_name_readable(kernel_names_find(tally->names, entry->longest.name_id));
+        kernel_name_readable(kernel_names_find(stats->names, entry->longest.name_id));
     member_set_text(kernel, KERNEL_NAME, name);
     member_set_number(kernel, KERNEL_LAUNCHES, entry->launches);
     member_set_number(kernel, KERNEL_SECONDS, entry->seconds);
@@ -108,13 +108,13 @@ static json_t *describe(const Tally *tally, const Entry *entry)
     return kernel;
 }
 
-void tally_record(const Tally *tally, Facts *use)
+void kernel_stats_record(const KernelStats *stats, Facts *use)
 {
-    AUTO_FREE Entry *sorted = alloc_zeroed(tally->count + 1, sizeof *sorted);
-    memcpy(sorted, tally->entries, tally->count * sizeof *sorted);
-    qsort(sorted, tally->count, sizeof *sorted, longer_first);
-    member_set_number(use, USE_ALL_KERNEL_SECONDS, tally->seconds);
+    AUTO_FREE KernelTotals *sorted = alloc_zeroed(stats->count + 1, sizeof *sorted);
+    memcpy(sorted, stats->entries, stats->count * sizeof *sorted);
+    qsort(sorted, stats->count, sizeof *sorted, longer_first);
+    member_set_number(use, USE_ALL_KERNEL_SECONDS, stats->seconds);
     member_append(use, USE_KERNELS, NULL);
-    for (size_t i = 0; i < tally->count && i < MOST_LISTED; i++)
-        member_append(use, USE_KERNELS, describe(tally, &sorted[i]));
+    for (size_t i = 0; i < stats->count && i < MOST_LISTED; i++)
+        member_append(use, USE_KERNELS, describe(stats, &sorted[i]));
 }

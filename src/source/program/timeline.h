@@ -2,19 +2,19 @@
  * in any order, so that each moment counts once. Its memory is bounded. */
 #pragma once
 
-#include "source/program/tally.h"
+#include "source/program/kernel_stats.h"
 
-typedef struct Ledger Ledger;
+typedef struct GpuTimeline GpuTimeline;
 
 /* By clock_seconds(). */
 typedef struct {
     double first_work, steady_from, steady_to;
     double late_events; /* came after their time had been added up, and so count only in part */
-} Phases;
+} RunPhases;
 
-Ledger *ledger_new(const KernelNames *names);
-void ledger_free(Ledger *ledger);
+GpuTimeline *timeline_new(const KernelNames *names);
+void timeline_free(GpuTimeline *timeline);
 /* Takes a kernel or a copy. */
-void ledger_add(Ledger *ledger, const TraceEvent *event);
+void timeline_add(GpuTimeline *timeline, const TraceEvent *event);
 /* Sets the USE_* facts that come from the trace. Needs at least one event. */
-Phases ledger_record(Ledger *ledger, Facts *use);
+RunPhases timeline_record(GpuTimeline *timeline, Facts *use);

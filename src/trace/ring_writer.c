@@ -1,4 +1,4 @@
-#include "trace/outlet.h"
+#include "trace/ring_writer.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -39,16 +39,16 @@ static bool hand_over(int channel, int memory)
     return sendmsg(channel, &message, MSG_NOSIGNAL) == 1;
 }
 
-static Ring *share_ring(int channel)
+static TraceRing *share_ring(int channel)
 {
     /* Growing past `ulimit -f` would raise SIGXFSZ, even in memory. */
     struct rlimit file_size;
-    if (getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur < sizeof(Ring))
+    if (getrlimit(RLIMIT_FSIZE, &file_size) != 0 || file_size.rlim_cur < sizeof(TraceRing))
         return NULL;
     int memory = memfd_create("gpuwhy-trace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (memory < 0)
         return NULL;
-    Ring *ring = MAP_FAILED;
+    TraceRing *ring = MAP_FAILED;
     if (ftruncate(memory, sizeof *ring) == 0 && fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
         ring = mmap(NULL, sizeof *ring, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     if (ring != MAP_FAILED) {
@@ -62,18 +62,18 @@ static Ring *share_ring(int channel)
     return ring == MAP_FAILED ? NULL : ring;
 }
 
-Ring *outlet_open(void)
+TraceRing *ring_open(void)
 {
     const char *name = getenv(TRACE_SOCKET_VARIABLE);
     int channel = name ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0) : -1;
     if (channel < 0)
         return NULL;
-    Ring *ring = reach_watcher(channel, name) ? share_ring(channel) : NULL;
+    TraceRing *ring = reach_watcher(channel, name) ? share_ring(channel) : NULL;
     close(channel);
     return ring;
 }
 
-bool outlet_write(Ring *ring, TraceEvent event, const char *text)
+bool ring_write(TraceRing *ring, TraceEvent event, const char *text)
 {
     event.text_bytes = text ? (uint16_t)strnlen(text, TRACE_TEXT_LIMIT) : 0;
     uint64_t position = ring->written, end = position + sizeof event + event.text_bytes;

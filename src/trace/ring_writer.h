@@ -6,6 +6,6 @@
 #include <stdbool.h>
 
 /* Makes a ring and hands it to the watcher. NULL if nobody is watching. */
-Ring *outlet_open(void);
+TraceRing *ring_open(void);
 /* Never waits: false if there is no room. `text` may be NULL. One thread at a time. */
-bool outlet_write(Ring *ring, TraceEvent event, const char *text);
+bool ring_write(TraceRing *ring, TraceEvent event, const char *text);
