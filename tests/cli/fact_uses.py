@@ -14,7 +14,9 @@ DEFINITION = re.compile(r"^(?:#define (\w+)\(((?:.*\\\n)*.*)|\w[^\n(=]*?(\w+)\([
 def code_of(path):
     """Without comments and the insides of strings."""
     token = r'/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\''
-    return re.sub(token, lambda match: "" if match[0][0] == "/" else '""', path.read_text())
+    code = re.sub(token, lambda match: "" if match[0][0] == "/" else '""', path.read_text())
+    # Setting the member of a fact's name sets the fact.
+    return re.sub(r"\bmember_set(\w*\([^,()]*, )fact_catalog\[(\w+)\]\.name", r"fact_set\1\2", code)
 
 
 def sets_a_variable_fact(code):

@@ -85,12 +85,13 @@ void record(Facts *facts)
     fact_set_number(facts, FACT_DIRECT, fact_number(facts, FACT_READ));
     fact_set_unknown(facts, FACT_EXCUSED, "");
     fill(facts, FACT_BY_HELPER);
+    member_set(facts, fact_catalog[FACT_BY_NAME].name, NULL);
     fact_set_number(facts, set[0].fact, 1);
     fact_set_number(facts, relayed[0].fact, fact_number(other, relayed[0].fact));
 }
 """)
     writes, reads = uses([path])
-    assert set(writes) == {"FACT_IN_TABLE", "FACT_DIRECT", "FACT_BY_HELPER"}
+    assert set(writes) == {"FACT_IN_TABLE", "FACT_DIRECT", "FACT_BY_HELPER", "FACT_BY_NAME"}
     assert set(reads) == {"FACT_RELAYED", "FACT_READ", "FACT_EXCUSED"}
 
 
