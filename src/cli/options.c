@@ -128,8 +128,10 @@ static void take_shared(Parse *parse, int key, const char *value, Error *error)
         break;
     case OPTION_BACKEND:
         options->plan.backend = value;
-        if (!backend_named(value))
-            fail(error, "--backend takes cuda or opencl, not \"%s\".", value);
+        if (!backend_named(value)) {
+            AUTO_FREE char *names = backend_names(" or ");
+            fail(error, "--backend takes %s, not \"%s\".", names, value);
+        }
         break;
     case OPTION_FORCE:
         options->plan.force = true;

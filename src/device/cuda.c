@@ -38,17 +38,17 @@ static CudaLane *lane_of(const Gpu *gpu, Lane lane)
     return &((CudaState *)gpu->state)->lanes[lane];
 }
 
-CUstream cuda_stream(const Gpu *gpu, Lane lane)
+static CUstream stream_of(const Gpu *gpu, Lane lane)
 {
     return lane_of(gpu, lane)->stream;
 }
 
-CUcontext cuda_context(const Gpu *gpu)
+static CUcontext context_of(const Gpu *gpu)
 {
     return ((CudaState *)gpu->state)->context;
 }
 
-CUdevice cuda_device(const Gpu *gpu)
+static CUdevice device_of(const Gpu *gpu)
 {
     return ((CudaState *)gpu->state)->device;
 }
@@ -73,8 +73,8 @@ static void open_device(Gpu *gpu, int ordinal)
 
 static void close_device(Gpu *gpu)
 {
-    if (cuda_context(gpu))
-        check(gpu, cuda.context_release(cuda_device(gpu)), "close the GPU");
+    if (context_of(gpu))
+        check(gpu, cuda.context_release(device_of(gpu)), "close the GPU");
     free(gpu->state);
 }
 
@@ -114,13 +114,13 @@ static void unpin(Gpu *gpu, Pinned pinned)
 
 static void upload(Gpu *gpu, Lane lane, Buffer to, size_t offset, const void *from, size_t bytes)
 {
-    check(gpu, cuda.upload(to.handle + offset, from, bytes, cuda_stream(gpu, lane)),
+    check(gpu, cuda.upload(to.handle + offset, from, bytes, stream_of(gpu, lane)),
           "copy to the GPU");
 }
 
 static void download(Gpu *gpu, Lane lane, void *to, Buffer from, size_t offset, size_t bytes)
 {
-    check(gpu, cuda.download(to, from.handle + offset, bytes, cuda_stream(gpu, lane)),
+    check(gpu, cuda.download(to, from.handle + offset, bytes, stream_of(gpu, lane)),
           "copy from the GPU");
 }
 
@@ -188,7 +188,7 @@ static void launch_kernel(Gpu *gpu, const Launch *launch)
         values[i] = (void *)launch->arguments[i].value;
     check(gpu,
           cuda.launch(launch->kernel.handle, (unsigned)launch->blocks, 1, 1, launch->threads, 1, 1,
-                      launch->shared_bytes, cuda_stream(gpu, LANE_MAIN), values, NULL),
+                      launch->shared_bytes, stream_of(gpu, LANE_MAIN), values, NULL),
           "launch a kernel");
 }
 
@@ -216,7 +216,7 @@ static double timer_seconds(Gpu *gpu, Lane lane)
 static void wait_for_lanes(Gpu *gpu)
 {
     for (Lane lane = 0; lane < LANE_COUNT; lane++)
-        check(gpu, cuda.stream_wait(cuda_stream(gpu, lane)), "finish its work");
+        check(gpu, cuda.stream_wait(stream_of(gpu, lane)), "finish its work");
 }
 
 static unsigned driver_lacks(void)
@@ -252,12 +252,12 @@ static void allow_shared_memory(Gpu *gpu, const Launch *launch)
 
 static void *library_stream(const Gpu *gpu, Lane lane)
 {
-    return cuda_stream(gpu, lane);
+    return stream_of(gpu, lane);
 }
 
 static bool graph_begin(Gpu *gpu)
 {
-    return check(gpu, cuda.capture_begin(cuda_stream(gpu, LANE_MAIN), CAPTURE_THREAD_LOCAL),
+    return check(gpu, cuda.capture_begin(stream_of(gpu, LANE_MAIN), CAPTURE_THREAD_LOCAL),
                  "record a graph");
 }
 
@@ -265,7 +265,7 @@ static LaunchGraph graph_end(Gpu *gpu)
 {
     CUgraph graph = NULL;
     CUgraphExec runnable = NULL;
-    if (!check(gpu, cuda.capture_end(cuda_stream(gpu, LANE_MAIN), &graph), "record a graph"))
+    if (!check(gpu, cuda.capture_end(stream_of(gpu, LANE_MAIN), &graph), "record a graph"))
         return (LaunchGraph){0};
     check(gpu, cuda.graph_instantiate(&runnable, graph, 0), "prepare a graph");
     check(gpu, cuda.graph_destroy(graph), "release a graph");
@@ -274,7 +274,7 @@ static LaunchGraph graph_end(Gpu *gpu)
 
 static void graph_launch(Gpu *gpu, LaunchGraph graph)
 {
-    check(gpu, cuda.graph_launch(graph.handle, cuda_stream(gpu, LANE_MAIN)), "launch a graph");
+    check(gpu, cuda.graph_launch(graph.handle, stream_of(gpu, LANE_MAIN)), "launch a graph");
 }
 
 static void graph_release(Gpu *gpu, LaunchGraph graph)
@@ -288,10 +288,9 @@ static bool reaches_peer(Gpu *gpu, int ordinal)
     int can = 0;
     if (!check(gpu, cuda.device_get(&other, ordinal), "find another GPU"))
         return false;
-    return other == cuda_device(gpu) ||
-           (check(gpu, cuda.can_access_peer(&can, cuda_device(gpu), other),
-                  "ask about peer access") &&
-            can);
+    return other == device_of(gpu) || (check(gpu, cuda.can_access_peer(&can, device_of(gpu), other),
+                                             "ask about peer access") &&
+                                       can);
 }
 
 static void copy(Gpu *gpu, Buffer to, size_t to_offset, Buffer from, size_t from_offset,
@@ -299,7 +298,7 @@ static void copy(Gpu *gpu, Buffer to, size_t to_offset, Buffer from, size_t from
 {
     check(gpu,
           cuda.device_copy(to.handle + to_offset, from.handle + from_offset, bytes,
-                           cuda_stream(gpu, LANE_MAIN)),
+                           stream_of(gpu, LANE_MAIN)),
           "copy between GPUs");
 }
 

@@ -1,7 +1,6 @@
 /* Loads the CUDA driver, and puts its errors into words. */
 #include "device/cuda_api.h"
 
-#include "device/discovery.h"
 #include "device/library.h"
 
 enum { NOT_INITIALIZED = 3, NO_GPU = 100 };
@@ -34,7 +33,7 @@ static const struct {
     {35, INCIDENT_DRIVER, "the driver is older than its library", MATCH_VERSIONS},
     {46, INCIDENT_OCCUPIED, "the GPU is in exclusive or prohibited mode and admits no one else",
      "Wait for the process that holds it, or use --passive."},
-    {NO_GPU, INCIDENT_UNAVAILABLE, CUDA_SEES_NO_GPU,
+    {NO_GPU, INCIDENT_UNAVAILABLE, "it sees no GPU",
      "Check that nvidia-smi lists one, that the nvidia_uvm module is loaded and, under MIG, "
      "that an instance exists."},
     {101, INCIDENT_DRIVER, "a device number is not valid",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/cuda_functions.h"
-#include "device/gpu.h"
+#include "device/trouble.h"
 
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUjit_option,
     CUstreamCaptureMode;
@@ -38,8 +38,3 @@ bool cuda_start(Trouble *trouble);
 bool cuda_sees_no_gpu(void);
 /* True for success; otherwise says in words what went wrong while `doing` ("copy to the GPU"). */
 bool cuda_check(Trouble *trouble, CUresult result, const char *doing);
-
-/* For code that goes beyond gpu.h. The Gpu must be CUDA's. */
-CUstream cuda_stream(const Gpu *gpu, Lane lane);
-CUcontext cuda_context(const Gpu *gpu);
-CUdevice cuda_device(const Gpu *gpu);

@@ -56,10 +56,6 @@
     F(device_copy, cuMemcpyDtoDAsync_v2, NULL, false, \
       (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
     F(can_access_peer, cuDeviceCanAccessPeer, NULL, false, (int *, CUdevice, CUdevice)) \
-    F(peer_enable, cuCtxEnablePeerAccess, NULL, false, (CUcontext, unsigned)) \
-    F(peer_disable, cuCtxDisablePeerAccess, NULL, false, (CUcontext)) \
-    F(peer_copy, cuMemcpyPeerAsync, NULL, false, \
-      (CUdeviceptr, CUcontext, CUdeviceptr, CUcontext, size_t, CUstream)) \
     F(ipc_export, cuIpcGetMemHandle, NULL, false, (CUipcMemHandle *, CUdeviceptr)) \
     F(ipc_open, cuIpcOpenMemHandle_v2, "cuIpcOpenMemHandle", false, \
       (CUdeviceptr *, CUipcMemHandle, unsigned)) \

@@ -5,9 +5,6 @@
 
 enum { PCI_VENDOR_NVIDIA = 0x10de, PCI_VENDOR_AMD = 0x1002, PCI_VENDOR_INTEL = 0x8086 };
 
-/* Part of the message when the driver is there but shows this process nothing. */
-#define CUDA_SEES_NO_GPU "it sees no GPU"
-
 /* A card's fact during the survey only: {UUID of a MIG slice: the facts of its users}. */
 #define SURVEY_SLICES "slices"
 

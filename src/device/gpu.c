@@ -56,11 +56,6 @@ static bool ready(Gpu *gpu, Capability capability)
     return gpu_ok(gpu);
 }
 
-bool gpu_is_cuda(const Gpu *gpu)
-{
-    return gpu->backend == &cuda_backend;
-}
-
 bool gpu_has_timers(const Gpu *gpu)
 {
     return fact_known(gpu->facts, FACT_CC_MAJOR);

@@ -90,7 +90,6 @@ void gpu_close(Gpu *gpu);
 bool gpu_ok(const Gpu *gpu);
 /* Whether the back end, with the driver that is loaded, has all of a set of Capability. */
 bool gpu_can(const Gpu *gpu, unsigned capabilities);
-bool gpu_is_cuda(const Gpu *gpu);
 /* Whether kernels can use cycles(), nanoseconds() and sm_id(); see kernels/prelude.h. */
 bool gpu_has_timers(const Gpu *gpu);
 

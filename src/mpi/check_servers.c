@@ -1,6 +1,7 @@
 /* One rank on each server checks it; rank 0 saves and summarizes the reports as they come. */
 #include "base/file.h"
 #include "compare/fleet_writer.h"
+#include "device/backend.h"
 #include "diagnose/diagnose.h"
 #include "model/anonymize.h"
 #include "model/json.h"
@@ -71,7 +72,8 @@ static Indices fit_gpus(const Report *machine)
         if (finding->severity == SEVERITY_FAULT)
             return ordinals;
     FOR_EACH(device, machine->devices)
-        if (text_equal(device->backend, "cuda") && !fact_is_true(device->facts, FACT_GENTLE) &&
+        if (backend_can(device->backend, CAN_PASS_TO_MPI) &&
+            !fact_is_true(device->facts, FACT_GENTLE) &&
             report_find(machine, FIGURE_MEMORY_READ, device->index) &&
             fact_int(device->facts, FACT_ORDINAL, -1) >= 0)
             LIST_ADD(ordinals, fact_int(device->facts, FACT_ORDINAL, 0));

@@ -51,7 +51,7 @@ void serve_open_gpu(const json_t *order, json_t *reply, Error *error)
         return;
     }
     prepare_host_buffers();
-    device.gpu = gpu_open(&cuda_backend, member_int(order, "ordinal", 0), NULL);
+    device.gpu = gpu_open(backend_with(CAN_PASS_TO_MPI), member_int(order, "ordinal", 0), NULL);
     device.out = gpu_allocate(device.gpu, LARGE_BYTES);
     device.in = gpu_allocate(device.gpu, LARGE_BYTES);
     gpu_write(device.gpu, device.out, 0, in_host.out, LARGE_BYTES);
