@@ -69,11 +69,13 @@ static void run_rules(RuleContext *context)
         [ANY_REPORT] = true,
         [ONE_MACHINE] = one_machine,
         /* Only gpuwhy's own survey shows that there is no GPU. */
-        [GPU_HOST] = one_machine && (context->gpus.count > 0 || report->origin != ORIGIN_LIVE),
+        [GPU_HOST] =
+            one_machine && (context->gpus.count > 0 || report_origin(report).kind != ORIGIN_LIVE),
         [LINKED_GPUS] = may_have_links(context),
     };
     for (size_t first = 0, end; first < COUNT_OF(rules); first = end) {
         end = first + 1;
+        context_file_findings(context);
         if (rules[first].once) {
             if (within[rules[first].scope])
                 rules[first].once(context);

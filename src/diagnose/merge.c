@@ -1,80 +1,79 @@
 #include "diagnose/merge.h"
 
-#include "model/facts.h"
-
-#include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Stands for a figure in a sentence's shape. Sentences hold no control characters. */
-#define HOLE '\1'
+/* Stands for a quantity in a sentence's shape. Sentences hold no control characters. */
+#define HOLE "\1"
 
-/* A number counts as measured by the unit after it, so "x8", "Xid 79" and "GPU 3" never blend. */
-static const char *const units[] = {"%", " GB/s", " TFLOP/s", " MHz", " us", " ms", " C", " times"};
+/* One of a finding's sentences, with its quantities in the order in which it gives them. */
+typedef struct {
+    const char *text;
+    const Quantity *quantities;
+    size_t count;
+} Sentence;
 
-/* The length of the measured figure that starts at `at`, or 0. */
-static size_t figure_length(const char *text, const char *at)
+typedef LIST(Sentence) Sentences;
+
+static Sentence sentence_of(const Finding *finding, int which)
 {
-    if (!isdigit((unsigned char)*at) || (at > text && !strchr(" (", at[-1])))
-        return 0;
-    size_t length = strspn(at, "0123456789,.");
-    for (size_t i = 0; i < COUNT_OF(units) && length < sizeof(ShortText); i++)
-        if (text_starts_with(at + length, units[i]) &&
-            !isalnum((unsigned char)at[length + strlen(units[i])]))
-            return length;
-    return 0;
+    Sentence sentence = {.text = which == IN_SUMMARY ? finding->summary
+                                                     : finding->evidence.items[which]};
+    for (size_t i = 0; i < finding->quantities.count; i++)
+        if (finding->quantities.items[i].sentence == which && sentence.count++ == 0)
+            sentence.quantities = &finding->quantities.items[i];
+    return sentence;
 }
 
-static void add_shape(Text *shape, const char *text)
+/* Adds the words before the quantity at `place`, or those after the last. */
+static void add_words(Text *text, const Sentence *sentence, size_t place)
 {
-    for (const char *at = text; at && *at;) {
-        size_t length = figure_length(text, at);
-        text_add_bytes(shape, length ? &(char){HOLE} : at, 1);
-        at += length ? length : 1;
+    const Quantity *quantities = sentence->quantities;
+    size_t start = place ? quantities[place - 1].start + quantities[place - 1].length : 0;
+    size_t end = place < sentence->count ? quantities[place].start : strlen(sentence->text);
+    text_add_bytes(text, sentence->text + start, end - start);
+}
+
+static void add_shape(Text *shape, Sentence sentence)
+{
+    for (size_t place = 0; place <= sentence.count; place++) {
+        text_add(shape, "%s", place ? HOLE : "");
+        add_words(shape, &sentence, place);
     }
 }
 
-static double figure_value(const char *figure, size_t length)
+static char *as_written(const Sentence *sentence, size_t place)
 {
-    ShortText digits = {""};
-    for (size_t i = 0, kept = 0; i < length; i++)
-        if (figure[i] != ',')
-            digits.text[kept++] = figure[i];
-    return strtod(digits.text, NULL);
+    const Quantity *quantity = &sentence->quantities[place];
+    return text_format("%.*s", (int)quantity->length, sentence->text + quantity->start);
 }
 
-typedef LIST(const char *) Sentences;
+static void add_range(Text *text, const Sentences *sentences, size_t place)
+{
+    Sentence lowest = sentences->items[0], highest = lowest;
+    FOR_EACH(sentence, *sentences) {
+        if (sentence.quantities[place].value < lowest.quantities[place].value)
+            lowest = sentence;
+        if (sentence.quantities[place].value > highest.quantities[place].value)
+            highest = sentence;
+    }
+    AUTO_FREE char *low = as_written(&lowest, place), *high = as_written(&highest, place);
+    text_add(text, "%s", low);
+    if (!text_equal(low, high))
+        text_add(text, "-%s", high);
+}
 
 /* One sentence for several of the same shape. */
 static char *blend(const Sentences *sentences)
 {
-    AUTO_FREE size_t *offsets = alloc_zeroed(sentences->count, sizeof *offsets);
-    const char *first = sentences->items[0];
+    const Sentence *first = &sentences->items[0];
     Text text = {0};
-    while (first[offsets[0]]) {
-        if (!figure_length(first, first + offsets[0])) {
-            text_add_bytes(&text, first + offsets[0], 1);
-            for (size_t i = 0; i < sentences->count; i++)
-                offsets[i]++;
-            continue;
-        }
-        struct {
-            const char *start;
-            int length;
-            double value;
-        } low = {.start = ""}, high = low, figure;
-        for (size_t i = 0; i < sentences->count; i++) {
-            figure.start = sentences->items[i] + offsets[i];
-            figure.length = (int)figure_length(sentences->items[i], figure.start);
-            figure.value = figure_value(figure.start, figure.length);
-            low = i == 0 || figure.value < low.value ? figure : low;
-            high = i == 0 || figure.value > high.value ? figure : high;
-            offsets[i] += figure.length;
-        }
-        text_add(&text, "%.*s", low.length, low.start);
-        if (high.value > low.value)
-            text_add(&text, "-%.*s", high.length, high.start);
+    for (size_t place = 0; place < first->count; place++) {
+        add_words(&text, first, place);
+        add_range(&text, sentences, place);
     }
+    add_words(&text, first, first->count);
     return text_take(&text);
 }
 
@@ -93,65 +92,57 @@ typedef LIST(Finding *) Findings;
 typedef struct {
     Sentences sentences;
     Indices devices;
-} Remark;
+} SharedEvidence;
 
 static Strings blend_evidence(const Findings *like, size_t device_count)
 {
-    LIST(Remark) remarks = {0};
+    LIST(SharedEvidence) all = {0};
     json_t *positions = json_object();
     FOR_EACH(finding, *like)
-        FOR_EACH(sentence, finding->evidence) {
+        for (int i = 0; i < (int)finding->evidence.count; i++) {
+            Sentence sentence = sentence_of(finding, i);
             AUTO_TEXT Text shape = {0};
             add_shape(&shape, sentence);
-            size_t position = position_of(positions, text_view(&shape), remarks.count);
-            if (position >= remarks.count)
-                LIST_ADD(remarks, (Remark){0});
-            LIST_ADD(remarks.items[position].sentences, sentence);
-            indices_add_once(&remarks.items[position].devices, finding->devices.items[0]);
+            size_t position = position_of(positions, text_view(&shape), all.count);
+            if (position >= all.count)
+                LIST_ADD(all, (SharedEvidence){0});
+            LIST_ADD(all.items[position].sentences, sentence);
+            indices_add_once(&all.items[position].devices, finding->devices.items[0]);
         }
     json_decref(positions);
 
     Strings evidence = {0};
-    FOR_EACH(remark, remarks) {
-        AUTO_FREE char *sentence = blend(&remark.sentences);
-        AUTO_FREE char *whose = indices_describe(&remark.devices);
-        LIST_ADD(evidence, remark.devices.count == device_count
+    FOR_EACH(shared, all) {
+        AUTO_FREE char *sentence = blend(&shared.sentences);
+        AUTO_FREE char *whose = indices_describe(&shared.devices);
+        LIST_ADD(evidence, shared.devices.count == device_count
                                ? text_copy(sentence)
                                : text_format("%s: %s", whose, sentence));
-        free(remark.sentences.items);
-        indices_clear(&remark.devices);
+        free(shared.sentences.items);
+        indices_clear(&shared.devices);
     }
-    free(remarks.items);
+    free(all.items);
     return evidence;
-}
-
-static void replace(char **field, Sentences *sentences)
-{
-    if (sentences->count > 0) {
-        char *blended = blend(sentences);
-        free(*field);
-        *field = blended;
-    }
-    free(sentences->items);
 }
 
 /* Leaves the result in the first, and frees the others. */
 static void merge_like(const Findings *like)
 {
     Finding *first = like->items[0];
-    Sentences summaries = {0}, fixes = {0};
+    Sentences summaries = {0};
     Indices devices = {0};
     FOR_EACH(finding, *like) {
-        LIST_ADD(summaries, finding->summary);
-        if (finding->fix)
-            LIST_ADD(fixes, finding->fix);
+        LIST_ADD(summaries, sentence_of(finding, IN_SUMMARY));
         indices_add_once(&devices, finding->devices.items[0]);
         first->explains = fmin(first->explains, finding->explains);
         first->gain_seconds = fmax(first->gain_seconds, finding->gain_seconds);
     }
     Strings evidence = blend_evidence(like, devices.count);
-    replace(&first->summary, &summaries);
-    replace(&first->fix, &fixes);
+    char *summary = blend(&summaries);
+    free(summaries.items);
+    free(first->summary);
+    first->summary = summary;
+    first->quantities.count = 0;
     strings_clear(&first->evidence);
     first->evidence = evidence;
     indices_sort(&devices);
@@ -167,9 +158,8 @@ static char *likeness_of(const Finding *finding)
     text_add(&key, "%s\n%d%d\n", finding_cause_id(finding), finding->severity, finding->ignored);
     FOR_EACH(cause, finding->caused_by)
         text_add(&key, "%s\n", cause_catalog[cause].id);
-    add_shape(&key, finding->summary);
-    text_add(&key, "\n");
-    add_shape(&key, finding->fix);
+    add_shape(&key, sentence_of(finding, IN_SUMMARY));
+    text_add(&key, "\n%s", finding->fix ? finding->fix : "");
     return text_take(&key);
 }
 

@@ -44,7 +44,7 @@ static void gather_devices(RuleContext *context)
     }
 }
 
-static void file_new_findings(RuleContext *context)
+void context_file_findings(RuleContext *context)
 {
     while (context->findings_filed < context->diagnosis->findings.count) {
         Finding *finding = context->diagnosis->findings.items[context->findings_filed++];
@@ -69,8 +69,6 @@ void context_gather(RuleContext *context, const Report *report, Diagnosis *diagn
                               .report = report,
                               .diagnosis = context->diagnosis,
                               .facts = report->host,
-                              .pasted = report->goal == GOAL_EXPLAIN,
-                              .watched = json_object_get(report->sections, "program") != NULL,
                               .index = NO_DEVICE};
     gather_devices(context);
     FOR_EACH(measurement, report->measurements) {
@@ -86,7 +84,7 @@ void context_gather(RuleContext *context, const Report *report, Diagnosis *diagn
             subject = &context->host;
         LIST_ADD(subject->incidents, incident);
     }
-    file_new_findings(context);
+    context_file_findings(context);
 }
 
 static void subject_clear(const Subject *subject)
@@ -134,7 +132,7 @@ const Incident *subject_incident(const Subject *subject, IncidentKind kind)
 
 Finding *subject_own_finding(const Subject *subject, CauseId cause)
 {
-    file_new_findings(subject->context);
+    context_file_findings(subject->context);
     Finding *gravest = NULL;
     FOR_EACH(finding, subject->findings)
         if (finding->cause == cause && (!gravest || finding->severity > gravest->severity))
@@ -153,6 +151,21 @@ bool subject_has_alarm(const Subject *subject, CauseId cause)
 {
     const Finding *finding = subject_finding(subject, cause);
     return finding && finding->severity > SEVERITY_NOTE;
+}
+
+OriginKind subject_origin(const Subject *subject, FactId fact)
+{
+    return fact_origin(subject->report, subject->facts, fact).kind;
+}
+
+bool subject_pasted(const Subject *subject, FactId fact)
+{
+    return subject_origin(subject, fact) == ORIGIN_PASTE;
+}
+
+bool figure_pasted(const Report *report, const Measurement *measurement)
+{
+    return measurement_origin(report, measurement).kind == ORIGIN_PASTE;
 }
 
 bool lists_ruled_out(const Report *report)

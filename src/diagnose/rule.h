@@ -19,12 +19,11 @@ typedef struct {
     Diagnosis *diagnosis;
     const Device *device; /* NULL for the host */
     const Facts *facts;
-    int index; /* NO_DEVICE for the host */
-    bool pasted, watched;
+    int index;    /* NO_DEVICE for the host */
     bool doubled; /* the card is in the report twice */
     LIST(const Measurement *) measurements;
     LIST(const Incident *) incidents; /* the host holds those that name no GPU */
-    LIST(Finding *) findings;         /* read through subject_finding */
+    LIST(Finding *) findings;         /* those that name it; the host's name no GPU */
 } Subject;
 
 /* Gathered once for all the rules, which keeps them linear in the size of the machine. */
@@ -48,6 +47,8 @@ struct RuleContext {
 /* The context points into itself, so it must not be copied. */
 void context_gather(RuleContext *context, const Report *report, Diagnosis *diagnosis,
                     Conclusions *conclusions);
+/* Adds the findings that are new since the last call to their subjects' lists. */
+void context_file_findings(RuleContext *context);
 void context_clear(RuleContext *context);
 /* NULL if there is none. */
 Subject *context_subject(const RuleContext *context, int index);
@@ -63,6 +64,12 @@ Finding *subject_own_finding(const Subject *subject, CauseId cause);
 Finding *subject_finding(const Subject *subject, CauseId cause);
 /* Whether that finding is a warning or a fault. */
 bool subject_has_alarm(const Subject *subject, CauseId cause);
+
+/* Where one of the subject's own facts came from. An absent one has the report's origin. */
+OriginKind subject_origin(const Subject *subject, FactId fact);
+/* Another tool printed it, so the load behind it is not known, and may be the user's own. */
+bool subject_pasted(const Subject *subject, FactId fact);
+bool figure_pasted(const Report *report, const Measurement *measurement);
 
 /* What a report accounts for follows from its goal. */
 bool lists_ruled_out(const Report *report);

@@ -19,26 +19,28 @@ bool state_throttled(const Subject *gpu, const char *reason)
 
 bool state_under_own_load(const Subject *gpu)
 {
-    return !gpu->watched && fact_is_true(gpu->facts, FACT_UNDER_LOAD);
+    return subject_origin(gpu, FACT_UNDER_LOAD) != ORIGIN_PROGRAM &&
+           fact_is_true(gpu->facts, FACT_UNDER_LOAD);
 }
 
 bool state_busy(const Subject *gpu)
 {
     /* A watched GPU's utilization dates from before the program. */
-    if (gpu->watched)
+    if (subject_origin(gpu, FACT_UNDER_LOAD) == ORIGIN_PROGRAM)
         return fact_is_true(gpu->facts, FACT_UNDER_LOAD);
     return !state_under_own_load(gpu) &&
-           fact_number(gpu->facts, FACT_UTILIZATION) >= BUSY_PERCENT &&
+           fact_number(gpu->facts, FACT_UTILIZATION) >= SATURATED_PERCENT &&
            !state_throttled(gpu, THROTTLE_IDLE);
 }
 
 bool state_link_loaded(const Subject *gpu)
 {
     bool flagged = fact_is_true(gpu->facts, FACT_PCIE_UNDER_LOAD);
-    if (flagged && !gpu->pasted)
+    bool pasted = subject_pasted(gpu, FACT_PCIE_UNDER_LOAD);
+    if (flagged && !pasted)
         return true;
     /* A GeForce drops its link along with its performance state, even while it is busy. */
-    return (gpu->pasted ? flagged : state_busy(gpu)) &&
+    return (pasted ? flagged : state_busy(gpu)) &&
            !(fact_number(gpu->facts, FACT_PSTATE) > COMPUTE_PSTATE);
 }
 
@@ -156,14 +158,14 @@ static double mean_of(const Point *points, size_t count)
     return sum / count;
 }
 
-Trend state_trend(const Subject *gpu, FigureId id)
+LoadTrend state_trend(const Subject *gpu, FigureId id)
 {
     FOR_EACH(curve, gpu->measurements) {
         size_t count = curve->points.count, fifth = (count + 4) / 5;
         const Point *points = curve->points.items;
         if (count >= 2 && curve->figure == id)
-            return (Trend){mean_of(points, fifth), mean_of(points + count - fifth, fifth),
-                           points[count - 1].x};
+            return (LoadTrend){mean_of(points, fifth), mean_of(points + count - fifth, fifth),
+                               points[count - 1].x};
     }
-    return (Trend){NAN, NAN, NAN};
+    return (LoadTrend){NAN, NAN, NAN};
 }

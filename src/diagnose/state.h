@@ -36,5 +36,5 @@ char *state_describe_processes(const Subject *gpu);
 /* A curve's level over its first and its last fifth. */
 typedef struct {
     double start, end, seconds;
-} Trend;
-Trend state_trend(const Subject *gpu, FigureId id);
+} LoadTrend;
+LoadTrend state_trend(const Subject *gpu, FigureId id);

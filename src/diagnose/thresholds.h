@@ -73,8 +73,9 @@
 #define TIME_LOST_LIMIT_DESKTOP 0.25
 #define SMS_USABLE_FLOOR 0.9
 #define MEMORY_HELD_LIMIT 0.85
+/* Utilization: some work runs on the GPU; and work keeps it busy nearly all the time. */
 #define IN_USE_PERCENT 10
-#define BUSY_PERCENT 80
+#define SATURATED_PERCENT 80
 /* A context alone holds up to about 600 MiB; a process with more has work on the GPU. */
 #define WORKING_PROCESS_BYTES (1024.0 * 1024 * 1024)
 

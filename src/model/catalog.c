@@ -69,8 +69,8 @@ FigureId figure_named(const char *id, const char *unit)
 bool cause_explains(CauseId cause, CauseId symptom)
 {
     FOR_EACH_EXPLANATION(listed, symptom)
-    if (listed == cause)
-        return true;
+        if (listed == cause || cause_explains(cause, listed))
+            return true;
     return false;
 }
 

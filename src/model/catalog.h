@@ -56,7 +56,7 @@ typedef enum {
     FAMILY_COUNT
 } CauseFamily;
 
-#define MAX_EXPLANATIONS 23
+#define MAX_EXPLANATIONS 12
 
 typedef struct {
     const char *id;
@@ -174,6 +174,7 @@ FigureId figure_named(const char *id, const char *unit);
 #define FOR_EACH_EXPLANATION(id, symptom) \
     for (CauseId id##_place = 0, id; ((id) = cause_catalog[symptom].explained_by[id##_place]); \
          id##_place++)
+/* Directly, or through a cause between them. */
 bool cause_explains(CauseId cause, CauseId symptom);
 
 typedef LIST(CauseId) Causes;

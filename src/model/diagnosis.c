@@ -4,14 +4,15 @@
 #include <stdlib.h>
 
 /* Formats the caller's variable arguments, which follow `format`. */
-#define FORMATTED(format) \
+#define SENTENCE(quantities, sentence, format) \
     __extension__({ \
         va_list arguments_; \
         va_start(arguments_, format); \
-        AUTO_FREE char *raw_ = text_vformat(format, arguments_); \
+        char *text_ = sentence_vformat(quantities, sentence, format, arguments_); \
         va_end(arguments_); \
-        text_printable(raw_); \
+        text_; \
     })
+#define FORMATTED(format) SENTENCE(NULL, 0, format)
 
 const char *severity_name(Severity severity)
 {
@@ -37,16 +38,24 @@ Finding *diagnosis_find(Diagnosis *diagnosis, CauseId cause, Severity severity, 
     Finding *finding = alloc_zeroed(1, sizeof *finding);
     finding->cause = cause;
     finding->severity = severity;
-    finding->summary = FORMATTED(summary);
+    finding->summary = SENTENCE(&finding->quantities, IN_SUMMARY, summary);
     finding->explains = finding->gain_seconds = NAN;
     add_device(&finding->devices, device);
     LIST_ADD(diagnosis->findings, finding);
     return finding;
 }
 
+Finding *finding_cover(Finding *finding, const Indices *devices)
+{
+    FOR_EACH(device, *devices)
+        add_device(&finding->devices, device);
+    indices_sort(&finding->devices);
+    return finding;
+}
+
 void finding_evidence(Finding *finding, const char *sentence, ...)
 {
-    char *text = FORMATTED(sentence);
+    char *text = SENTENCE(&finding->quantities, (int)finding->evidence.count, sentence);
     LIST_ADD(finding->evidence, text);
 }
 
@@ -129,6 +138,7 @@ void finding_free(Finding *finding)
     strings_clear(&finding->unlisted_caused_by);
     free(finding->summary);
     free(finding->fix);
+    free(finding->quantities.items);
     indices_clear(&finding->devices);
     strings_clear(&finding->hosts);
     free(finding->caused_by.items);

@@ -3,10 +3,12 @@
 
 #include "base/indices.h"
 #include "model/catalog.h"
+#include "model/sentence.h"
 
 #include <jansson.h>
 
 #define NO_DEVICE (-1)
+#define IN_SUMMARY (-1)
 
 typedef enum { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_FAULT } Severity;
 typedef enum { VERDICT_UNKNOWN, VERDICT_HEALTHY, VERDICT_PROBLEMS } Verdict;
@@ -21,9 +23,13 @@ typedef struct {
     char *summary; /* a clause in lower case, with no subject GPU and no full stop */
     Strings evidence;
     char *fix;
-    double explains;     /* its share of the symptom's shortfall, 0 to 1, or NAN */
-    double gain_seconds; /* what a fix could save a traced program, or NAN */
-    bool ignored;        /* made a note by --ignore */
+    /* The measured numbers in the summary (IN_SUMMARY) and the evidence (by its position), until
+     * like findings are merged. A sentence that has some may be added to, but not rewritten. */
+    Quantities quantities;
+    bool blocks_launches; /* it is a setting that makes each CUDA launch wait for its kernel */
+    double explains;      /* its share of the symptom's shortfall, 0 to 1, or NAN */
+    double gain_seconds;  /* what a fix could save a traced program, or NAN */
+    bool ignored;         /* made a note by --ignore */
     /* In a fleet: */
     Strings unlisted_caused_by; /* the ids that only a later version knows */
     bool repeats_another; /* another finding gives its cause, or says the same of more servers */
@@ -75,9 +81,11 @@ typedef struct {
 const char *severity_name(Severity severity);
 const char *verdict_name(Verdict verdict);
 
-/* In all of these `device` may be NO_DEVICE, and callers may add further devices. */
+/* In all of these `device` may be NO_DEVICE, and sentences are as in model/sentence.h. */
 Finding *diagnosis_find(Diagnosis *diagnosis, CauseId cause, Severity severity, int device,
                         const char *summary, ...) PRINTF_LIKE(5);
+/* Adds these GPUs to the finding, and returns it. */
+Finding *finding_cover(Finding *finding, const Indices *devices);
 void finding_evidence(Finding *finding, const char *sentence, ...) PRINTF_LIKE(2);
 void finding_fix(Finding *finding, const char *sentence, ...) PRINTF_LIKE(2);
 const char *finding_cause_id(const Finding *finding);

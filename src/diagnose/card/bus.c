@@ -26,61 +26,66 @@ static const char *address_of(const Facts *card)
     return bus_id ? bus_id : "an unknown address";
 }
 
-/* Cards with the same trouble share one finding. */
-static Finding *report_card(Subject *host, CauseId cause, Severity severity, const char *summary,
-                            const char *fix)
+/* Cards with the same trouble share one finding. Each is NULL until a card has it. */
+typedef struct {
+    Finding *amd_unserved, *intel_unserved, *dead;
+} BusFindings;
+
+static Finding *find_once(Subject *host, Finding **shared, CauseId cause, Severity severity,
+                          const char *summary, const char *fix)
 {
-    FOR_EACH(finding, host->diagnosis->findings)
-        if (text_equal(finding->summary, summary))
-            return finding;
-    Finding *finding = subject_find(host, cause, severity, "%s", summary);
-    finding_fix(finding, "%s", fix);
-    return finding;
+    if (!*shared) {
+        *shared = subject_find(host, cause, severity, "%s", summary);
+        finding_fix(*shared, "%s", fix);
+    }
+    return *shared;
 }
 
-static void report_no_runtime(Subject *host, const Facts *card)
+static void report_no_runtime(Subject *host, BusFindings *found, const Facts *card)
 {
     const char *driver = member_text(card, "driver");
-    Finding *finding;
+    Finding *finding = subject_finding(host, CAUSE_DRIVER_PROBLEM);
     if (is_made_by(card, "amd"))
-        finding =
-            report_card(host, CAUSE_GPU_MISSING, SEVERITY_NOTE, "an AMD GPU has no OpenCL driver",
-                        "Install rocm-opencl-icd (AMD's packages call it "
-                        "rocm-opencl-runtime) or mesa-opencl-icd, and join the render group.");
+        finding = find_once(host, &found->amd_unserved, CAUSE_GPU_MISSING, SEVERITY_NOTE,
+                            "an AMD GPU has no OpenCL driver",
+                            "Install rocm-opencl-icd (AMD's packages call it "
+                            "rocm-opencl-runtime) or mesa-opencl-icd, and join the render group.");
     else if (is_made_by(card, "intel"))
         finding =
-            report_card(host, CAUSE_GPU_MISSING, SEVERITY_NOTE, "an Intel GPU has no OpenCL driver",
-                        "Install intel-opencl-icd (intel-compute-runtime on Fedora and Arch), and "
-                        "join the render group.");
-    else if (subject_finding(host, CAUSE_DRIVER_PROBLEM))
-        finding = subject_finding(host, CAUSE_DRIVER_PROBLEM);
+            find_once(host, &found->intel_unserved, CAUSE_GPU_MISSING, SEVERITY_NOTE,
+                      "an Intel GPU has no OpenCL driver",
+                      "Install intel-opencl-icd (intel-compute-runtime on Fedora and Arch), and "
+                      "join the render group.");
     else
-        finding = report_card(host, CAUSE_DRIVER_PROBLEM, SEVERITY_FAULT,
-                              "an NVIDIA card has no CUDA driver",
-                              "Install NVIDIA's driver with its libcuda.so.1 (nouveau has none). "
-                              "Start a container with --gpus all.");
+        finding = find_once(host, &finding, CAUSE_DRIVER_PROBLEM, SEVERITY_FAULT,
+                            "an NVIDIA card has no CUDA driver",
+                            "Install NVIDIA's driver with its libcuda.so.1 (nouveau has none). "
+                            "Start a container with --gpus all.");
     finding_evidence(finding, "The %s GPU at %s is bound to %s, but no library serves it.",
                      maker_of(card), address_of(card), driver ? driver : "a kernel driver");
 }
 
-static void report_dead(Subject *host, const Facts *card, bool has_driver)
+static void report_dead(Subject *host, BusFindings *found, const Facts *card, bool has_driver)
 {
     bool unbound = is_in_state(card, CARD_NO_DRIVER);
-    if (unbound && !has_driver && !subject_finding(host, CAUSE_DRIVER_PROBLEM)) {
-        Finding *driver = report_card(
-            host, CAUSE_DRIVER_PROBLEM, SEVERITY_FAULT, "no driver is loaded for a GPU on the bus",
+    Finding *driver = subject_finding(host, CAUSE_DRIVER_PROBLEM);
+    if (unbound && !has_driver && !driver) {
+        find_once(
+            host, &driver, CAUSE_DRIVER_PROBLEM, SEVERITY_FAULT,
+            "no driver is loaded for a GPU on the bus",
             "Install the maker's driver and reboot. If it is installed, `sudo dmesg` says why it "
             "did not load; Secure Boot refuses a module that is not signed.");
         finding_evidence(driver, "No %s card has a kernel driver.", maker_of(card));
     }
-    Finding *finding = report_card(
-        host, CAUSE_GPU_MISSING, SEVERITY_FAULT, "a card is on the bus but cannot be used",
-        "Look in `sudo dmesg` for BAR or RmInitAdapter errors. " FIRMWARE_ADVICE);
+    Finding *finding =
+        find_once(host, &found->dead, CAUSE_GPU_MISSING, SEVERITY_FAULT,
+                  "a card is on the bus but cannot be used",
+                  "Look in `sudo dmesg` for BAR or RmInitAdapter errors. " FIRMWARE_ADVICE);
     finding_evidence(finding,
                      unbound ? "No kernel driver is bound to the %s card at %s."
                              : "The driver does not open the %s card at %s.",
                      maker_of(card), address_of(card));
-    if (!has_driver && subject_finding(host, CAUSE_DRIVER_PROBLEM))
+    if (!has_driver && driver)
         causes_add_once(&finding->caused_by, CAUSE_DRIVER_PROBLEM);
 }
 
@@ -96,16 +101,17 @@ static bool maker_has_driver(const json_t *cards, const Facts *card)
     return false;
 }
 
-static void judge_card(RuleContext *context, const json_t *cards, const Facts *card)
+static void judge_card(RuleContext *context, BusFindings *found, const json_t *cards,
+                       const Facts *card)
 {
     /* Any other maker's is a management controller's display. */
     if (!is_made_by(card, "nvidia") && !is_made_by(card, "amd") && !is_made_by(card, "intel"))
         return;
     bool integrated = member_is_true(card, "integrated");
     if (is_in_state(card, CARD_NO_RUNTIME) && !(integrated && context->gpus.count > 0))
-        report_no_runtime(&context->host, card);
+        report_no_runtime(&context->host, found, card);
     if (!integrated && (is_in_state(card, CARD_NO_DRIVER) || is_in_state(card, CARD_UNUSABLE)))
-        report_dead(&context->host, card, maker_has_driver(cards, card));
+        report_dead(&context->host, found, card, maker_has_driver(cards, card));
 }
 
 static void judge_count(RuleContext *context, const json_t *cards)
@@ -132,8 +138,9 @@ void judge_bus(RuleContext *context)
 {
     Subject *host = &context->host;
     const json_t *cards = fact_get(host->facts, HOST_PCI_CARDS);
+    BusFindings found = {0};
     for (size_t i = 0; i < json_array_size(cards) && i < REPORT_MAX_DEVICES; i++)
-        judge_card(context, cards, json_array_get(cards, i));
+        judge_card(context, &found, cards, json_array_get(cards, i));
     judge_count(context, cards);
 
     bool lost = false;

@@ -9,11 +9,10 @@ static void add_clock(const Subject *gpu, Finding *finding)
 {
     double mhz = state_sm_mhz(gpu), rated = limit_sm_mhz(gpu->device);
     if (known(mhz) && known(rated))
-        finding_evidence(finding, "Under load its clock is %s MHz of the rated %s.",
-                         text_figure(mhz).text, text_figure(rated).text);
+        finding_evidence(finding, "Under load its clock is %#g MHz of the rated %s.", mhz,
+                         text_figure(rated).text);
     else if (fact_number(gpu->facts, FACT_SM_MHZ) > 0)
-        finding_evidence(finding, "Its clock is %s MHz.",
-                         text_figure(fact_number(gpu->facts, FACT_SM_MHZ)).text);
+        finding_evidence(finding, "Its clock is %#g MHz.", fact_number(gpu->facts, FACT_SM_MHZ));
 }
 
 /* The firmware of these moves power between the CPU and the GPU as it sees fit. */
@@ -88,7 +87,7 @@ static void judge_power_limit(Subject *gpu)
         report_lowered_limit(gpu, limit, usual, stated);
     } else if (state_throttled(gpu, THROTTLE_POWER_CAP) && clock_is_stuck(gpu) &&
                !fact_is_true(gpu->report->host, HOST_ON_BATTERY) &&
-               (gpu->pasted || !power_is_makers_choice(gpu))) {
+               (subject_pasted(gpu, FACT_THROTTLE) || !power_is_makers_choice(gpu))) {
         Finding *finding = subject_find(gpu, CAUSE_POWER_LIMIT, SEVERITY_WARNING,
                                         "the power cap holds its clock far below the base clock");
         add_clock(gpu, finding);
@@ -248,15 +247,15 @@ static Finding *find_clock_limit(Subject *gpu)
         finding = subject_find(gpu, CAUSE_CLOCK_LIMIT, SEVERITY_WARNING,
                                "its memory clock is held at %.0f%% of the rated one",
                                100 * state_memory_clock_share(gpu));
-        finding_evidence(finding, "Under load its memory runs at %s MHz of the rated %s.",
-                         text_figure(fact_number(gpu->facts, FACT_MEMORY_MHZ)).text,
+        finding_evidence(finding, "Under load its memory runs at %#g MHz of the rated %s.",
+                         fact_number(gpu->facts, FACT_MEMORY_MHZ),
                          text_figure(fact_number(gpu->facts, FACT_RATED_MEMORY_MHZ)).text);
     } else {
         finding = find_held_state(gpu);
     }
     if (finding && lowered)
-        finding_evidence(finding, "The application clock is %s MHz, and its default %s.",
-                         text_figure(set).text, text_figure(usual).text);
+        finding_evidence(finding, "The application clock is %#g MHz, and its default %s.", set,
+                         text_figure(usual).text);
     return finding;
 }
 

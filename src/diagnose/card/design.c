@@ -42,8 +42,8 @@ static void report_slice(Subject *gpu)
         finding_evidence(finding, "Arithmetic takes %.1f times as long as on the whole card.",
                          card->sm_count / sms);
     if (card && rate < card->memory_rate * 0.9)
-        finding_evidence(finding, "Its memory allows %s of the card's %s GB/s.",
-                         text_figure(rate).text, text_figure(card->memory_rate).text);
+        finding_evidence(finding, "Its memory allows %s of the card's %#g GB/s.",
+                         text_figure(rate).text, card->memory_rate);
     finding_fix(finding,
                 "Ask for a whole GPU or a larger slice; `nvidia-smi -mig 0` turns MIG off.");
 }
@@ -63,7 +63,7 @@ static void judge_mig(Subject *gpu)
         report_slice(gpu);
     else if (fact_is_false(gpu->facts, FACT_MIG_ENABLED))
         subject_rule_out(gpu, CAUSE_MIG_SLICE, "MIG is off.");
-    else if (!gpu->pasted && cannot_be_sliced(device))
+    else if (!subject_pasted(gpu, FACT_MIG_ENABLED) && cannot_be_sliced(device))
         subject_rule_out(gpu, CAUSE_MIG_SLICE, "This card has no MIG.");
     else if (text_equal(device->backend, "cuda"))
         subject_rule_out(gpu, CAUSE_MIG_SLICE, "CUDA names a whole card.");
@@ -90,8 +90,8 @@ static void report_confidential(Subject *gpu)
                                     "confidential computing encrypts every copy and launch");
     double rate = subject_value(gpu, FIGURE_HOST_TO_DEVICE), limit = limit_host_link(gpu->device);
     if (known(rate) && known(limit))
-        finding_evidence(finding, "Copies to it reach %s GB/s over a link of %s.",
-                         text_figure(rate).text, text_figure(limit).text);
+        finding_evidence(finding, "Copies to it reach %#g GB/s over a link of %s.", rate,
+                         text_figure(limit).text);
     else
         finding_evidence(finding, "The CPU's encryption, not the link, sets the speed of copies.");
     finding_fix(finding, "Keep data on the GPU, and copy it in few, large pieces.");
@@ -103,7 +103,7 @@ static void report_integrated(Subject *gpu)
                                     "it is integrated, and shares memory and power with the CPU");
     double rate = subject_value(gpu, FIGURE_MEMORY_READ);
     if (known(rate))
-        finding_evidence(finding, "It reads the host's memory at %s GB/s.", text_figure(rate).text);
+        finding_evidence(finding, "It reads the host's memory at %#g GB/s.", rate);
     else
         finding_evidence(finding, "It has no memory of its own.");
     finding_fix(finding, "Use a discrete GPU for work that is bound by memory.");

@@ -25,13 +25,12 @@ static void add_readings(const Subject *gpu, Finding *finding)
         finding_evidence(
             finding, "The GPU is at %.0f C%s.", temperature,
             temperature < WARM_C - 5 ? ", so its memory or a hot spot may be the hot part" : "");
-    Trend speed = state_trend(gpu, FIGURE_SUSTAINED_THROUGHPUT);
+    LoadTrend speed = state_trend(gpu, FIGURE_SUSTAINED_THROUGHPUT);
     if (speed.end < LEAVES_NEGLIGIBLE * speed.start)
         finding_evidence(finding, "In %.0f s of load its speed fell by %.0f%%.", speed.seconds,
                          100 * (1 - speed.end / speed.start));
     if (state_clock_share(gpu) < LEAVES_NEGLIGIBLE)
-        finding_evidence(finding, "Its clock is %s MHz of the rated %s.",
-                         text_figure(state_sm_mhz(gpu)).text,
+        finding_evidence(finding, "Its clock is %#g MHz of the rated %s.", state_sm_mhz(gpu),
                          text_figure(limit_sm_mhz(gpu->device)).text);
     finding_fix(finding, FIX);
 }
@@ -41,7 +40,8 @@ static bool idles_cool(const Subject *gpu)
 {
     bool idle = state_throttled(gpu, THROTTLE_IDLE) ||
                 fact_number(gpu->facts, FACT_PSTATE) >= RESTING_PSTATE ||
-                (!gpu->watched && fact_number(gpu->facts, FACT_UTILIZATION) < IN_USE_PERCENT);
+                (subject_origin(gpu, FACT_UTILIZATION) != ORIGIN_PROGRAM &&
+                 fact_number(gpu->facts, FACT_UTILIZATION) < IN_USE_PERCENT);
     return idle && !state_under_own_load(gpu) && !(temperature_of(gpu) >= COOL_C);
 }
 
@@ -95,10 +95,10 @@ static bool judge_history(Subject *gpu)
     return true;
 }
 
-static void describe_sustained_load(const Subject *gpu, Trend speed)
+static void describe_sustained_load(const Subject *gpu, LoadTrend speed)
 {
-    Trend clock = state_trend(gpu, FIGURE_SUSTAINED_CLOCK),
-          power = state_trend(gpu, FIGURE_SUSTAINED_POWER);
+    LoadTrend clock = state_trend(gpu, FIGURE_SUSTAINED_CLOCK),
+              power = state_trend(gpu, FIGURE_SUSTAINED_POWER);
     Insight *insight = diagnosis_insight(gpu->diagnosis, "sustained", gpu->index);
     insight_say(insight, "In %.0f s of heavy load, throughput went from %s to %s TFLOP/s.",
                 speed.seconds, text_figure(speed.start).text, text_figure(speed.end).text);
@@ -114,7 +114,7 @@ static void describe_sustained_load(const Subject *gpu, Trend speed)
 
 void judge_heat(Subject *gpu)
 {
-    Trend speed = state_trend(gpu, FIGURE_SUSTAINED_THROUGHPUT);
+    LoadTrend speed = state_trend(gpu, FIGURE_SUSTAINED_THROUGHPUT);
     bool found = judge_reasons(gpu) || judge_temperature(gpu) || judge_history(gpu);
     if (known(speed.end))
         describe_sustained_load(gpu, speed);

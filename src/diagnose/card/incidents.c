@@ -69,12 +69,13 @@ static void report_cost(const Subject *subject, const Incident *incident)
     Insight *insight = diagnosis_insight(subject->diagnosis, "accuracy", subject->index);
     insight_say(insight, "%s", incident->message);
     double leaves = 1;
-    FOR_EACH(figure, subject->measurements)
-        if (text_starts_with(figure->id,
-                             text_equal(incident->step, "copies") ? "host." : "memory."))
+    FOR_EACH(figure, subject->measurements) {
+        ProbeId probe = figure_catalog[figure->figure].probe;
+        if ((probe == PROBE_COPIES || probe == PROBE_BANDWIDTH) &&
+            text_equal(incident->step, probe_names[probe]))
             leaves = fmin(leaves, size_leaves(figure));
-    bool sized = text_equal(incident->step, "copies") || text_equal(incident->step, "bandwidth");
-    if (sized && leaves < 0.99)
+    }
+    if (leaves < 0.99)
         insight_say(insight, "That makes it read up to %.0f%% low, which is allowed for.",
                     100 * (1 - leaves));
     if (incident->advice)

@@ -53,8 +53,12 @@ static bool judge_lost_time(Subject *gpu, Users users)
     Finding *finding = subject_find(gpu, CAUSE, SEVERITY_WARNING,
                                     "another process takes %.0f%% of its time", 100 * lost->value);
     double seconds = member_number(lost->details, "seconds");
-    finding_evidence(finding, "A kernel that only reads the clock lost %.0f%% of %s.",
-                     100 * lost->value, known(seconds) ? text_seconds(seconds).text : "its time");
+    if (known(seconds))
+        finding_evidence(finding, "A kernel that only reads the clock lost %.0f%% of %#e.",
+                         100 * lost->value, seconds);
+    else
+        finding_evidence(finding, "A kernel that only reads the clock lost %.0f%% of its time.",
+                         100 * lost->value);
     name_users(gpu, finding);
     return true;
 }
@@ -113,7 +117,7 @@ static bool judge_listed_users(Subject *gpu, Users users)
     } else if (users.computing > 0) {
         finding = subject_find(gpu, CAUSE, SEVERITY_NOTE, "another process has it open%s",
                                timed ? ", but takes no time from kernels" : "");
-    } else if (!timed && utilization >= BUSY_PERCENT) {
+    } else if (!timed && utilization >= SATURATED_PERCENT) {
         finding = subject_find(gpu, CAUSE, SEVERITY_NOTE, "it was busy just before gpuwhy started");
         finding_evidence(finding, "Its utilization read %.0f%%.", utilization);
     } else {
@@ -128,7 +132,7 @@ static void judge_snapshot(Subject *gpu, Users users)
 {
     double utilization = fact_number(gpu->facts, FACT_UTILIZATION);
     if (users.computing > 1 && !card_is_sliced(gpu->device)) {
-        bool contended = users.working > 1 && utilization >= BUSY_PERCENT;
+        bool contended = users.working > 1 && utilization >= SATURATED_PERCENT;
         Finding *finding = subject_find(gpu, CAUSE, contended ? SEVERITY_WARNING : SEVERITY_NOTE,
                                         "%zu processes share it", users.computing);
         name_users(gpu, finding);
@@ -142,10 +146,17 @@ static void judge_snapshot(Subject *gpu, Users users)
     }
 }
 
+/* gpuwhy's own figure for lost time says more than any pasted list of processes. */
+static bool users_are_pasted(const Subject *gpu)
+{
+    return !subject_measurement(gpu, FIGURE_TIME_LOST) &&
+           (subject_pasted(gpu, FACT_PROCESSES) || subject_pasted(gpu, FACT_UTILIZATION));
+}
+
 void judge_sharing(Subject *gpu)
 {
     Users users = count_users(gpu);
-    if (gpu->pasted || fact_is_true(gpu->report->host, HOST_PASSIVE)) {
+    if (users_are_pasted(gpu) || fact_is_true(gpu->report->host, HOST_PASSIVE)) {
         judge_snapshot(gpu, users);
         return;
     }

@@ -83,9 +83,11 @@ static const Xid *xid_numbered(int number)
     return &other_xid;
 }
 
-/* {bus id: {number: how often}}; a log may repeat one line thousands of times. */
-static json_t *count_by_card(const json_t *log)
+/* {bus id: {number: how often}}; a log may repeat one line thousands of times. The cards that a
+ * pasted line names become members of `pasted`. */
+static json_t *count_by_card(const Report *report, const json_t *log, json_t *pasted)
 {
+    Origin of_log = fact_origin(report, report->host, HOST_XIDS);
     json_t *cards = json_object();
     for (size_t i = 0; i < json_array_size(log); i++) {
         const Facts *line = json_array_get(log, i);
@@ -93,6 +95,8 @@ static json_t *count_by_card(const json_t *log)
         const char *bus_id = member_text(line, "bus_id") ? member_text(line, "bus_id") : "";
         if (number <= 0)
             continue;
+        if (origin_from_json(json_object_get(line, "origin"), of_log).kind == ORIGIN_PASTE)
+            member_set_flag(pasted, bus_id, true);
         if (!json_object_get(cards, bus_id))
             json_object_set_new(cards, bus_id, json_object());
         json_t *counts = json_object_get(cards, bus_id);
@@ -117,19 +121,22 @@ static void report_card(Subject *subject, const char *bus_id, json_t *counts, Se
             gravest = number;
     }
     const Xid *xid = xid_numbered(gravest);
-    Finding *finding = diagnosis_find(
-        subject->diagnosis, CAUSE_XID_ERROR, xid->severity < at_most ? xid->severity : at_most,
-        subject->index, "the driver logged %s (Xid %d)", xid->meaning, gravest);
+    Finding *finding =
+        subject_find(subject, CAUSE_XID_ERROR, xid->severity < at_most ? xid->severity : at_most,
+                     "the driver logged %s (Xid %d)", xid->meaning, gravest);
     finding_fix(finding, "%s", xid->fix);
     json_object_foreach(counts, key, count) {
         if (finding->evidence.count == XIDS_LISTED)
             break;
         double times = value_to_number(count);
-        AUTO_FREE char *how_often =
-            times == 1 ? text_copy("once") : text_format("%.0f times", times);
-        finding_evidence(finding, "Xid %s was logged %s%s%s: %s.", key, how_often,
-                         *bus_id ? " for " : "", bus_id,
-                         xid_numbered((int)strtol(key, NULL, 10))->meaning);
+        const char *meaning = xid_numbered((int)strtol(key, NULL, 10))->meaning;
+        const char *whose = *bus_id ? " for " : "";
+        if (times == 1)
+            finding_evidence(finding, "Xid %s was logged once%s%s: %s.", key, whose, bus_id,
+                             meaning);
+        else
+            finding_evidence(finding, "Xid %s was logged %.0f times%s%s: %s.", key, times, whose,
+                             bus_id, meaning);
     }
 }
 
@@ -142,7 +149,9 @@ void judge_xids(RuleContext *context)
             subject_lacks_fact(host, CAUSE_XID_ERROR, HOST_XIDS);
         return;
     }
-    json_t *cards = count_by_card(log), *unclaimed = json_copy(cards), *counts;
+    json_auto_t *pasted = json_object();
+    json_t *cards = count_by_card(context->report, log, pasted), *unclaimed = json_copy(cards),
+           *counts;
     for (size_t i = 0; i < context->gpus.count; i++) {
         Subject *gpu = &context->gpus.items[i];
         const char *bus_id = gpu->device->bus_id;
@@ -154,13 +163,14 @@ void judge_xids(RuleContext *context)
             subject_rule_out(gpu, CAUSE_XID_ERROR, "The kernel log has no Xid line for it.");
         }
     }
-    /* On a live machine these are cards that were not selected; a dead one shows on the bus. */
-    Severity at_most = host->pasted || context->gpus.count == 0 ? SEVERITY_FAULT : SEVERITY_NOTE;
     const char *bus_id;
     size_t reported = 0;
-    json_object_foreach(unclaimed, bus_id, counts)
+    json_object_foreach(unclaimed, bus_id, counts) {
+        /* In gpuwhy's own reading such a card was not selected; a dead one shows on the bus. */
+        bool unselected = context->gpus.count > 0 && !member_is_true(pasted, bus_id);
         if (reported++ < REPORT_MAX_DEVICES)
-            report_card(host, bus_id, counts, at_most);
+            report_card(host, bus_id, counts, unselected ? SEVERITY_NOTE : SEVERITY_FAULT);
+    }
     json_decref(unclaimed);
     json_decref(cards);
 }

@@ -49,7 +49,7 @@ void judge_cpu_quota(RuleContext *context)
     bool scarce = quota > 0 && quota < gpus;
     bool spent = quota > 0 && throttled >= CPU_THROTTLED_LIMIT;
     if (scarce || spent) {
-        bool grave = host->watched ? spent : scarce;
+        bool grave = subject_origin(host, HOST_CPU_THROTTLED) == ORIGIN_PROGRAM ? spent : scarce;
         Finding *finding =
             subject_find(host, CAUSE_CPU_QUOTA, grave ? SEVERITY_WARNING : SEVERITY_NOTE,
                          "the process has a quota of %g CPU%s for %zu GPU%s", quota,

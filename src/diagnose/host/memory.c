@@ -1,6 +1,7 @@
 /* The host memory that copies start from: near or far, pinned or pageable. */
 #include "diagnose/rule.h"
 #include "diagnose/thresholds.h"
+#include "model/sections/program.h"
 
 static const struct {
     FigureId pinned, pageable;
@@ -35,8 +36,8 @@ static Contrast contrast_in(const Subject *gpu, FigureId id, const char *words)
             contrast.near = copy;
     /* A process that may not use the near node measures far memory both times. */
     int node = fact_int(gpu->facts, FACT_NUMA_NODE, -1);
-    if (!contrast.near || (!gpu->pasted && node >= 0 && node_of(contrast.near) >= 0 &&
-                           node_of(contrast.near) != node))
+    if (!contrast.near || (!figure_pasted(gpu->report, contrast.near) && node >= 0 &&
+                           node_of(contrast.near) >= 0 && node_of(contrast.near) != node))
         return contrast;
     FOR_EACH(copy, gpu->measurements) {
         if (copy->figure != id || !(copy->value > 0))
@@ -68,7 +69,8 @@ static bool runs_only_far(const Subject *gpu, int node)
     if (node < 0)
         return false;
     if (copy && node_of(copy) >= 0 && node_of(copy) != node)
-        return gpu->pasted || fact_number(gpu->report->host, HOST_NUMA_NODES) > 1;
+        return figure_pasted(gpu->report, copy) ||
+               fact_number(gpu->report->host, HOST_NUMA_NODES) > 1;
     for (size_t i = 0; i < json_array_size(allowed); i++)
         if (value_to_number(json_array_get(allowed, i)) == node)
             return false;
@@ -90,17 +92,17 @@ static void advise_binding(Finding *finding, int node)
 static void report_contrast(Subject *gpu, Contrast contrast, int node)
 {
     /* A pasted run from the far node is one that the user really made. */
-    bool stuck = gpu->pasted || runs_only_far(gpu, node);
+    bool stuck = figure_pasted(gpu->report, contrast.far) || runs_only_far(gpu, node);
     Finding *finding =
         subject_find(gpu, CAUSE_REMOTE_NUMA, stuck ? SEVERITY_WARNING : SEVERITY_NOTE,
                      stuck ? "the process runs on a far NUMA node, where copies lose %.0f%%"
                            : "copies lose %.0f%% if their memory is on a far NUMA node",
                      100 * (1 - share_of(contrast)));
     finding_evidence(finding,
-                     "Copies %s it reach %s GB/s with near memory and %s GB/s with far: "
+                     "Copies %s it reach %#g GB/s with near memory and %#g GB/s with far: "
                      "binding gains %.1f times.",
-                     contrast.words, text_figure(contrast.near->value).text,
-                     text_figure(contrast.far->value).text, 1 / share_of(contrast));
+                     contrast.words, contrast.near->value, contrast.far->value,
+                     1 / share_of(contrast));
     advise_binding(finding, node >= 0 ? node : node_of(contrast.near));
 }
 
@@ -128,7 +130,8 @@ static void judge_numa(Subject *gpu)
         subject_rule_out(gpu, CAUSE_REMOTE_NUMA, "The host shows one NUMA node.");
     } else if (node < 0) {
         subject_skip(gpu, CAUSE_REMOTE_NUMA, "the GPU's node is not known");
-    } else if (!gpu->pasted && fact_known(gpu->report->host, HOST_ALLOWED_NODES)) {
+    } else if (!subject_pasted(&gpu->context->host, HOST_ALLOWED_NODES) &&
+               fact_known(gpu->report->host, HOST_ALLOWED_NODES)) {
         subject_rule_out(gpu, CAUSE_REMOTE_NUMA, "The process may run on the GPU's own node.");
     } else {
         subject_lacks_figure(gpu, CAUSE_REMOTE_NUMA, FIGURE_HOST_TO_DEVICE);
@@ -138,9 +141,11 @@ static void judge_numa(Subject *gpu)
 static void judge_pageable(Subject *gpu)
 {
     double pageable = NAN, pinned = NAN;
+    const Measurement *copy = NULL;
     const char *words = NULL;
     for (size_t i = 0; i < COUNT_OF(directions) && !known(pageable); i++) {
-        pageable = subject_value(gpu, directions[i].pageable);
+        copy = subject_measurement(gpu, directions[i].pageable);
+        pageable = copy ? copy->value : NAN;
         pinned = subject_value(gpu, directions[i].pinned);
         words = directions[i].words;
     }
@@ -149,13 +154,13 @@ static void judge_pageable(Subject *gpu)
         finding =
             subject_find(gpu, CAUSE_PAGEABLE_MEMORY, SEVERITY_NOTE,
                          "pinned memory copies %.1f times as fast as pageable", pinned / pageable);
-        finding_evidence(finding, "Copies %s it reach %s GB/s pinned and %s GB/s pageable.", words,
-                         text_figure(pinned).text, text_figure(pageable).text);
-    } else if (gpu->pasted && known(pageable)) {
+        finding_evidence(finding, "Copies %s it reach %#g GB/s pinned and %#g GB/s pageable.",
+                         words, pinned, pageable);
+    } else if (copy && figure_pasted(gpu->report, copy)) {
         finding = subject_find(gpu, CAUSE_PAGEABLE_MEMORY, SEVERITY_NOTE,
                                "the copies used pageable memory, which does not test the link");
-        finding_evidence(finding, "Pageable copies %s it reach %s GB/s, a rate that the CPU sets.",
-                         words, text_figure(pageable).text);
+        finding_evidence(finding, "Pageable copies %s it reach %#g GB/s, a rate that the CPU sets.",
+                         words, pageable);
     } else if (known(pageable) && known(pinned)) {
         subject_rule_out(gpu, CAUSE_PAGEABLE_MEMORY, "Pageable copies reach %.0f%% of pinned ones.",
                          100 * pageable / pinned);
@@ -170,6 +175,6 @@ void judge_host_memory(Subject *gpu)
 {
     judge_numa(gpu);
     /* What a watched program's own copies use is for the program's rules to say. */
-    if (!gpu->watched)
+    if (!json_object_get(gpu->report->sections, SECTION_PROGRAM))
         judge_pageable(gpu);
 }

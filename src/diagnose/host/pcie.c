@@ -33,9 +33,8 @@ static void add_cost(Finding *finding, PcieLink is, PcieLink could_be)
     double rate = limit_pcie_payload(is.gen, is.width);
     double best = limit_pcie_payload(could_be.gen, could_be.width);
     if (known(rate) && known(best))
-        finding_evidence(finding, "Gen%d x%d allows %s GB/s, and Gen%d x%d %s.", is.gen, is.width,
-                         text_figure(rate).text, could_be.gen, could_be.width,
-                         text_figure(best).text);
+        finding_evidence(finding, "Gen%d x%d allows %#g GB/s, and Gen%d x%d %s.", is.gen, is.width,
+                         rate, could_be.gen, could_be.width, text_figure(best).text);
     else
         finding_evidence(finding, "Copies between host and GPU slow down in proportion.");
 }
@@ -90,7 +89,7 @@ static void judge_width(Subject *gpu, const PcieReading *link)
 static void report_slow(Subject *gpu, const PcieReading *link, int gen, bool by_slot)
 {
     /* Under someone else's load, the link of a host that is not known may be all that it has. */
-    bool may_be_host = by_slot || (!link->slot.gen && gpu->pasted);
+    bool may_be_host = by_slot || (!link->slot.gen && subject_pasted(gpu, FACT_PCIE_GEN));
     bool older_host = may_be_host && (gen == link->card.gen - 1 || card_is_laptop(gpu->device));
     int full = by_slot ? link->card.gen : link->rated.gen;
     Finding *finding =
@@ -139,7 +138,8 @@ static void judge_errors(Subject *gpu)
     bool grave = in_copy >= PCIE_ERRORS_IN_COPY ||
                  (!known(in_copy) && (past >= PCIE_ERRORS_WARNING || uncorrected > 0));
     /* lspci shows which kinds of error have happened, not how often. */
-    bool noted = past >= PCIE_ERRORS_NOTE || uncorrected > 0 || (gpu->pasted && corrected > 0);
+    bool noted = past >= PCIE_ERRORS_NOTE || uncorrected > 0 ||
+                 (subject_pasted(gpu, FACT_PCIE_AER_CORRECTED) && corrected > 0);
     if (!grave && !noted) {
         if (known(fmax(fmax(past, in_copy), uncorrected)))
             subject_rule_out(gpu, CAUSE_PCIE_ERRORS,
@@ -167,8 +167,10 @@ static void judge_errors(Subject *gpu)
 static bool copy_outruns(const Subject *gpu, const PcieReading *link)
 {
     int gen = link->loaded ? link->current.gen : link->slot.gen ? link->slot.gen : link->card.gen;
-    return !gpu->pasted &&
-           subject_value(gpu, FIGURE_HOST_TO_DEVICE) > limit_pcie(gen, link->current.width);
+    const Measurement *copy = subject_measurement(gpu, FIGURE_HOST_TO_DEVICE);
+    /* A paste may be from another moment than the reading of the link. */
+    return copy && !figure_pasted(gpu->report, copy) && !subject_pasted(gpu, FACT_PCIE_WIDTH) &&
+           copy->value > limit_pcie(gen, link->current.width);
 }
 
 void judge_pcie(Subject *gpu)

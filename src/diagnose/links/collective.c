@@ -13,23 +13,23 @@ typedef struct {
     double sound;  /* from this on the links are shown to be sound; NAN if nothing can show it */
     const char *words;
     bool over_nvlink;
-} Bar;
+} CollectiveBar;
 
-static const Bar floor_bar = {COLLECTIVE_FLOOR, COLLECTIVE_FLOOR, NAN,
-                              "any one machine with x16 slots gives more than", false};
+static const CollectiveBar floor_bar = {COLLECTIVE_FLOOR, COLLECTIVE_FLOOR, NAN,
+                                        "any one machine with x16 slots gives more than", false};
 
 static bool is_own_ring(const Measurement *measurement)
 {
     return member_known(measurement->params, "order");
 }
 
-static Bar bar_for_own_ring(const RuleContext *context, const Measurement *measurement)
+static CollectiveBar bar_for_own_ring(const RuleContext *context, const Measurement *measurement)
 {
     AUTO_RING Ring ring = ring_predict(context->graph, &measurement->devices);
     bool rough = ring.assumed || member_number(measurement->details, "staged_hops") > 0;
     double lowest = ring.bandwidth * (rough ? COLLECTIVE_OWN_STAGED_SHARE : COLLECTIVE_OWN_SHARE);
-    return (Bar){ring.bandwidth, lowest, lowest, "this ring's links allow about",
-                 ring.cpu_hops == 0};
+    return (CollectiveBar){ring.bandwidth, lowest, lowest, "this ring's links allow about",
+                           ring.cpu_hops == 0};
 }
 
 /* The least that the GPUs' NVLinks carry for a collective among them; NAN unless they join all. */
@@ -71,8 +71,8 @@ static bool is_ring_collective(const char *name)
     return !name;
 }
 
-static Bar bar_for_paste(const RuleContext *context, const Measurement *measurement,
-                         const Indices *gpus)
+static CollectiveBar bar_for_paste(const RuleContext *context, const Measurement *measurement,
+                                   const Indices *gpus)
 {
     int ranks = member_int(measurement->details, "ranks", (int)gpus->count);
     /* With more ranks than GPUs, the others are on machines that the paste does not show. */
@@ -87,7 +87,7 @@ static Bar bar_for_paste(const RuleContext *context, const Measurement *measurem
     double nvlink = nvlink_rate_among(context, gpus, ranks);
     if (known(nvlink)) {
         double lowest = nvlink * COLLECTIVE_NVLINK_SHARE * slack;
-        return (Bar){nvlink, lowest, lowest, "the NVLinks of these GPUs carry", true};
+        return (CollectiveBar){nvlink, lowest, lowest, "the NVLinks of these GPUs carry", true};
     }
     double pcie = INFINITY;
     FOR_EACH(gpu, *gpus) {
@@ -98,9 +98,9 @@ static Bar bar_for_paste(const RuleContext *context, const Measurement *measurem
     }
     double lowest =
         pcie * slack * (ranks == 2 ? COLLECTIVE_PCIE_PAIR_SHARE : COLLECTIVE_PCIE_SHARE);
-    return (Bar){pcie,
-                 fmax(lowest, fmin(COLLECTIVE_FLOOR * slack, pcie * COLLECTIVE_PCIE_PAIR_SHARE)),
-                 pcie * COLLECTIVE_PCIE_SOUND_SHARE, "their PCIe links are rated for", false};
+    return (CollectiveBar){
+        pcie, fmax(lowest, fmin(COLLECTIVE_FLOOR * slack, pcie * COLLECTIVE_PCIE_PAIR_SHARE)),
+        pcie * COLLECTIVE_PCIE_SOUND_SHARE, "their PCIe links are rated for", false};
 }
 
 static bool sets_nccl_variable(const Report *report, const Measurement *measurement)
@@ -115,29 +115,26 @@ static bool sets_nccl_variable(const Report *report, const Measurement *measurem
 }
 
 static void attribute(const RuleContext *context, const Measurement *measurement, Finding *finding,
-                      const Bar *bar)
+                      const CollectiveBar *bar)
 {
-    static const CauseId anywhere[] = {CAUSE_SLOW_PEER_PATH, CAUSE_NVLINK_DOWN, CAUSE_NVLINK_ERRORS,
-                                       CAUSE_NO_PEER_ACCESS, CAUSE_SHARED_GPU};
-    static const CauseId on_pcie[] = {CAUSE_PCIE_WIDTH, CAUSE_PCIE_SPEED, CAUSE_ACS_REDIRECT,
-                                      CAUSE_SHARED_UPLINK};
-    for (size_t i = 0; i < COUNT_OF(anywhere); i++)
-        links_attribute(context, finding, anywhere[i], SEVERITY_WARNING);
-    for (size_t i = 0; i < COUNT_OF(on_pcie) && !bar->over_nvlink; i++)
-        links_attribute(context, finding, on_pcie[i], SEVERITY_WARNING);
-    if (!is_own_ring(measurement) && sets_nccl_variable(context->report, measurement))
-        links_attribute(context, finding, CAUSE_DEBUG_SETTING, SEVERITY_WARNING);
+    bool has_variable =
+        !is_own_ring(measurement) && sets_nccl_variable(context->report, measurement);
+    FOR_EACH_EXPLANATION(cause, CAUSE) {
+        bool bypassed = cause_catalog[cause].slows == SLOWS_PCIE && bar->over_nvlink;
+        if (!bypassed && (cause != CAUSE_DEBUG_SETTING || has_variable))
+            links_attribute(context, finding, cause, SEVERITY_WARNING);
+    }
 }
 
-static void report_slow(const RuleContext *context, const Measurement *measurement, const Bar *bar)
+static void report_slow(const RuleContext *context, const Measurement *measurement,
+                        const CollectiveBar *bar)
 {
     const char *name = member_text(measurement->params, "collective");
-    AUTO_FREE char *summary =
-        text_format("%s reaches only %s GB/s of bus bandwidth", name ? name : "the collective",
-                    text_figure(measurement->value).text);
-    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, &measurement->devices, summary);
-    finding_evidence(finding, "That is at the largest sizes; %s %s GB/s.", bar->words,
-                     text_figure(bar->reference).text);
+    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, &measurement->devices,
+                                  "%s reaches only %#g GB/s of bus bandwidth",
+                                  name ? name : "the collective", measurement->value);
+    finding_evidence(finding, "That is at the largest sizes; %s %#g GB/s.", bar->words,
+                     bar->reference);
     attribute(context, measurement, finding, bar);
     if (!is_own_ring(measurement) && !member_known(measurement->details, "hosts"))
         finding_evidence(finding, "No host names are shown. If the ranks were on several "
@@ -161,9 +158,9 @@ static void judge_across_hosts(const RuleContext *context, const Measurement *me
                               "the network between the machines is not known");
         return;
     }
-    AUTO_FREE char *summary = text_format("bus bandwidth between machines is only %s GB/s",
-                                          text_figure(measurement->value).text);
-    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, gpus, summary);
+    Finding *finding =
+        links_find(context, CAUSE, SEVERITY_WARNING, gpus,
+                   "bus bandwidth between machines is only %#g GB/s", measurement->value);
     finding_evidence(finding,
                      "That is %s Gb/s, the rate of plain Ethernet or of TCP in place of RDMA; 100 "
                      "Gb/s would give about 12 GB/s.",
@@ -182,10 +179,10 @@ static bool report_collapse(const RuleContext *context, const Measurement *measu
         peak = point.y > peak.y ? point : peak;
     if (is_own_ring(measurement) || !(measurement->value < COLLECTIVE_PEAK_SHARE * peak.y))
         return false;
-    AUTO_FREE char *summary = text_format("bus bandwidth falls to %s GB/s at the largest sizes",
-                                          text_figure(measurement->value).text);
-    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, &measurement->devices, summary);
-    finding_evidence(finding, "The same run reached %s GB/s at %s.", text_figure(peak.y).text,
+    Finding *finding =
+        links_find(context, CAUSE, SEVERITY_WARNING, &measurement->devices,
+                   "bus bandwidth falls to %#g GB/s at the largest sizes", measurement->value);
+    finding_evidence(finding, "The same run reached %#g GB/s at %s.", peak.y,
                      text_bytes(peak.x).text);
     finding_fix(finding, "Try NCCL_ALGO=Ring and NCCL_ALGO=Tree, as NCCL changes between them by "
                          "size. Between machines, look for dropped packets.");
@@ -213,9 +210,10 @@ static void judge_collective(const RuleContext *context, const Measurement *meas
         judge_across_hosts(context, measurement, &gpus);
         return;
     }
-    Bar bar = is_own_ring(measurement)
-                  ? bar_for_own_ring(context, measurement)
-                  : bar_for_paste(context, measurement, gpus.count ? &gpus : &context->graph->gpus);
+    CollectiveBar bar =
+        is_own_ring(measurement)
+            ? bar_for_own_ring(context, measurement)
+            : bar_for_paste(context, measurement, gpus.count ? &gpus : &context->graph->gpus);
     if (measurement->value < bar.lowest) {
         report_slow(context, measurement, &bar);
     } else if (measurement->value >= bar.sound) {

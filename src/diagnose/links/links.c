@@ -1,16 +1,11 @@
 #include "diagnose/links/links.h"
 
-bool links_are_live(const RuleContext *context)
-{
-    GraphSource source = context->graph->source;
-    return context->report->origin != ORIGIN_PASTE && source != GRAPH_EXPORT &&
-           source != GRAPH_MATRIX;
-}
-
 bool may_have_links(const RuleContext *context)
 {
     AUTO_INDICES Indices chosen = topology_chosen(context->graph, context->report);
-    return chosen.count > 1 || !links_are_live(context);
+    GraphSource source = context->graph->source;
+    return chosen.count > 1 || report_origin(context->report).kind == ORIGIN_PASTE ||
+           source == GRAPH_EXPORT || source == GRAPH_MATRIX;
 }
 
 const Card *fully_linked_card(const Device *device)
@@ -36,16 +31,6 @@ void links_rule_out(const RuleContext *context, CauseId cause, const Indices *gp
 {
     FOR_EACH(gpu, *gpus)
         diagnosis_rule_out(context->diagnosis, cause, gpu, "%s", sentence);
-}
-
-Finding *links_find(const RuleContext *context, CauseId cause, Severity severity,
-                    const Indices *gpus, const char *summary)
-{
-    Finding *finding =
-        diagnosis_find(context->diagnosis, cause, severity, NO_DEVICE, "%s", summary);
-    finding->devices = indices_copy(gpus);
-    indices_sort(&finding->devices);
-    return finding;
 }
 
 bool links_attribute(const RuleContext *context, Finding *symptom, CauseId cause, Severity least)

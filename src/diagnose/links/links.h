@@ -8,8 +8,6 @@
 #include "model/peer_names.h"
 #include "model/sections/topology.h"
 
-/* gpuwhy read this machine's links itself. */
-bool links_are_live(const RuleContext *context);
 /* A paste may show one GPU, or none, of a machine that has several. */
 bool may_have_links(const RuleContext *context);
 /* The card, if it is a module whose board joins every GPU to every other by NVLink; else NULL. */
@@ -19,9 +17,10 @@ bool are_two_cards(const RuleContext *context, int a, int b);
 bool is_gpu_link(const Path *path);
 void links_rule_out(const RuleContext *context, CauseId cause, const Indices *gpus,
                     const char *sentence);
-/* A finding about these GPUs. */
-Finding *links_find(const RuleContext *context, CauseId cause, Severity severity,
-                    const Indices *gpus, const char *summary);
+/* diagnosis_find for these GPUs. */
+#define links_find(context, cause, severity, gpus, ...) \
+    finding_cover(diagnosis_find((context)->diagnosis, cause, severity, NO_DEVICE, __VA_ARGS__), \
+                  gpus)
 /* Names the cause if a finding of it, at least this grave, covers one of the symptom's GPUs. */
 bool links_attribute(const RuleContext *context, Finding *symptom, CauseId cause, Severity least);
 

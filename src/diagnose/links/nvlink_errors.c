@@ -54,7 +54,8 @@ static void judge_gpu(const RuleContext *context, const Device *device)
     else if (counted)
         diagnosis_rule_out(context->diagnosis, CAUSE, device->index,
                            "Its NVLinks count no errors.");
-    else if (links_are_live(context) && json_is_array(list) && !any_active)
+    else if (fact_origin(context->report, device->facts, FACT_NVLINKS).kind != ORIGIN_PASTE &&
+             json_is_array(list) && !any_active)
         diagnosis_rule_out(context->diagnosis, CAUSE, device->index, "It uses no NVLink.");
 }
 

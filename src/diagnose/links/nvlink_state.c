@@ -16,19 +16,19 @@ typedef struct {
     int active, inactive;
     int peers; /* from a matrix, which shows only the links to GPUs in view; else -1 */
     bool switched;
-} Count;
+} NvlinkCount;
 
-typedef LIST(Count) Counts;
+typedef LIST(NvlinkCount) NvlinkCounts;
 
 /* Among the GPUs of one model. */
 typedef struct {
     int best, at_best, linked, total;
     bool best_is_whole, switched, in_pairs;
-} Siblings;
+} SiblingLinks;
 
-static Count count_listed(const Device *device)
+static NvlinkCount count_listed(const Device *device)
 {
-    Count count = {device, card_named(device->name), .peers = -1};
+    NvlinkCount count = {device, card_named(device->name), .peers = -1};
     size_t position;
     const json_t *link;
     json_array_foreach(fact_get(device->facts, FACT_NVLINKS), position, link) {
@@ -40,10 +40,10 @@ static Count count_listed(const Device *device)
 }
 
 /* False for a row with a gap, as in a paste that was cut short. */
-static bool count_row(const PathMatrix *matrix, size_t row, Count *count)
+static bool count_row(const PathMatrix *matrix, size_t row, NvlinkCount *count)
 {
     const Device *device = matrix->gpus.items[row];
-    *count = (Count){.device = device, .card = card_named(device->name)};
+    *count = (NvlinkCount){.device = device, .card = card_named(device->name)};
     int most = 0;
     for (size_t column = 0; column < matrix->gpus.count; column++) {
         MatrixCell cell = matrix_cell(matrix, row, column);
@@ -58,9 +58,9 @@ static bool count_row(const PathMatrix *matrix, size_t row, Count *count)
     return true;
 }
 
-static Counts count_links(const RuleContext *context)
+static NvlinkCounts count_links(const RuleContext *context)
 {
-    Counts counts = {0};
+    NvlinkCounts counts = {0};
     FOR_EACH(gpu, context->graph->gpus) {
         const Device *device = report_device(context->report, gpu);
         if (json_is_array(fact_get(device->facts, FACT_NVLINKS)))
@@ -69,14 +69,14 @@ static Counts count_links(const RuleContext *context)
     if (counts.count > 0 || context->graph->source != GRAPH_MATRIX)
         return counts;
     AUTO_MATRIX PathMatrix matrix = matrix_read(context->report);
-    Count count;
+    NvlinkCount count;
     for (size_t row = 0; row < matrix.gpus.count && matrix.gpus.count > 1; row++)
         if (count_row(&matrix, row, &count))
             LIST_ADD(counts, count);
     return counts;
 }
 
-static bool is_whole(const Count *count)
+static bool is_whole(const NvlinkCount *count)
 {
     if (count->card && count->card->nvlinks > 0)
         return count->active >= count->card->nvlinks;
@@ -86,9 +86,9 @@ static bool is_whole(const Count *count)
     return count->active == 4 || count->active == 6 || count->active == 12 || count->active == 18;
 }
 
-static Siblings siblings_of(const Counts *counts, const Count *own)
+static SiblingLinks siblings_of(const NvlinkCounts *counts, const NvlinkCount *own)
 {
-    Siblings siblings = {.in_pairs = true};
+    SiblingLinks siblings = {.in_pairs = true};
     FOR_EACH(other, *counts) {
         if (other.device->name != own->device->name &&
             !text_equal(other.device->name, own->device->name))
@@ -108,7 +108,7 @@ static Siblings siblings_of(const Counts *counts, const Count *own)
 }
 
 /* How many links a matrix says the GPU is due; 0 if it cannot say. */
-static int due_by_matrix(const Count *count, const Siblings *siblings)
+static int due_by_matrix(const NvlinkCount *count, const SiblingLinks *siblings)
 {
     /* Beside a whole board, a GPU with no links is some other card. */
     if (siblings->switched)
@@ -121,7 +121,7 @@ static int due_by_matrix(const Count *count, const Siblings *siblings)
                                                                                  : 0;
 }
 
-static int due_by_list(const Count *count, const Siblings *siblings)
+static int due_by_list(const NvlinkCount *count, const SiblingLinks *siblings)
 {
     const Card *card = count->card;
     bool on_board = card && card->form == FORM_SXM;
@@ -140,7 +140,7 @@ static int due_by_list(const Count *count, const Siblings *siblings)
     return all_wired ? card->nvlinks : 0;
 }
 
-static void add_inactive_links(Finding *finding, const Count *count)
+static void add_inactive_links(Finding *finding, const NvlinkCount *count)
 {
     AUTO_TEXT Text numbers = {0};
     size_t position;
@@ -153,18 +153,25 @@ static void add_inactive_links(Finding *finding, const Count *count)
                          text_view(&numbers));
 }
 
+typedef struct {
+    int active, due;
+    Finding *finding;
+} NvlinkShortage;
+
+typedef LIST(NvlinkShortage) Shortages;
+
 /* Both ends of a dead link fall short alike, and make one finding. */
-static void report_short(const RuleContext *context, const Count *count, int due,
-                         const Siblings *siblings)
+static void report_short(const RuleContext *context, Shortages *shortages, const NvlinkCount *count,
+                         int due, const SiblingLinks *siblings)
 {
-    AUTO_FREE char *summary = text_format("%d of %d NVLinks are up", count->active, due);
     Finding *finding = NULL;
-    FOR_EACH(earlier, context->diagnosis->findings)
-        if (earlier->cause == CAUSE && text_equal(earlier->summary, summary))
-            finding = earlier;
+    FOR_EACH(earlier, *shortages)
+        if (earlier.active == count->active && earlier.due == due)
+            finding = earlier.finding;
     if (!finding) {
-        finding =
-            diagnosis_find(context->diagnosis, CAUSE, SEVERITY_WARNING, NO_DEVICE, "%s", summary);
+        finding = diagnosis_find(context->diagnosis, CAUSE, SEVERITY_WARNING, NO_DEVICE,
+                                 "%d of %d NVLinks are up", count->active, due);
+        LIST_ADD(*shortages, (NvlinkShortage){count->active, due, finding});
         finding_evidence(finding, "%s %d, so %.0f%% of the NVLink bandwidth is missing.",
                          siblings->best >= due ? "Its siblings have" : "This model has", due,
                          100.0 * (due - count->active) / due);
@@ -189,7 +196,7 @@ static void report_none_linked(const RuleContext *context, const Indices *gpus)
                          "machine, ask whether NVLink is passed through.");
 }
 
-static void report_perhaps_unwired(const RuleContext *context, const Count *count)
+static void report_perhaps_unwired(const RuleContext *context, const NvlinkCount *count)
 {
     Finding *finding = diagnosis_find(context->diagnosis, CAUSE, SEVERITY_NOTE,
                                       count->device->index, "only %d of its %d NVLinks are in use",
@@ -201,13 +208,13 @@ static void report_perhaps_unwired(const RuleContext *context, const Count *coun
 }
 
 /* Bridges join pairs, so the others sit on a board; a job may also see only part of a mesh. */
-static bool is_left_out(const Count *count, const Siblings *siblings)
+static bool is_left_out(const NvlinkCount *count, const SiblingLinks *siblings)
 {
     return count->peers == 0 && !siblings->in_pairs && siblings->linked + 1 == siblings->total &&
            (siblings->total == 4 || siblings->total == WHOLE_BOARD_GPUS);
 }
 
-static void report_left_out(const RuleContext *context, const Count *count)
+static void report_left_out(const RuleContext *context, const NvlinkCount *count)
 {
     Finding *finding =
         diagnosis_find(context->diagnosis, CAUSE, SEVERITY_NOTE, count->device->index,
@@ -219,17 +226,18 @@ static void report_left_out(const RuleContext *context, const Count *count)
 
 void judge_nvlink_state(RuleContext *context)
 {
-    Counts counts = count_links(context);
+    NvlinkCounts counts = count_links(context);
+    Shortages shortages = {0};
     AUTO_INDICES Indices none_linked = {0};
     FOR_EACH(count, counts) {
         int gpu = count.device->index;
         if (card_is_sliced(count.device) || card_is_vgpu(count.device))
             continue;
-        Siblings siblings = siblings_of(&counts, &count);
+        SiblingLinks siblings = siblings_of(&counts, &count);
         int due =
             count.peers < 0 ? due_by_list(&count, &siblings) : due_by_matrix(&count, &siblings);
         if (count.active < due)
-            report_short(context, &count, due, &siblings);
+            report_short(context, &shortages, &count, due, &siblings);
         else if (is_left_out(&count, &siblings))
             report_left_out(context, &count);
         else if (siblings.linked == 0 && siblings.total > 1 && fully_linked_card(count.device))
@@ -248,5 +256,6 @@ void judge_nvlink_state(RuleContext *context)
     }
     if (none_linked.count > 0)
         report_none_linked(context, &none_linked);
+    free(shortages.items);
     free(counts.items);
 }

@@ -30,15 +30,14 @@ void judge_peer_latency(RuleContext *context)
     FOR_EACH(latency, context->report->measurements)
         /* gpuwhy's own figure may include the time slice of another process. */
         if (latency->matrix && latency->figure == FIGURE_PEER_LATENCY &&
-            member_known(latency->params, "source") &&
+            figure_pasted(context->report, latency) &&
             measurement_has_param(latency, "route", "direct"))
             longest = fmax(longest, find_stalls(latency, &gpus));
     if (gpus.count == 0)
         return;
     indices_sort(&gpus);
-    AUTO_FREE char *summary =
-        text_format("a small copy between GPUs takes up to %s", text_seconds(longest / 1e6).text);
-    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, &gpus, summary);
+    Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, &gpus,
+                                  "a small copy between GPUs takes up to %#e", longest / 1e6);
     finding_evidence(finding, "Working peer access takes 1 to 3 us, and a copy through host memory "
                               "10 to 50. Waits this long suggest that requests get lost.");
     links_attribute(context, finding, CAUSE_ACS_REDIRECT, SEVERITY_NOTE);

@@ -18,9 +18,9 @@ typedef struct {
     PairResult worst;
     double fastest_slow;
     bool judged;
-} Tally;
+} PairTally;
 
-static void tally_pair(const Pairs *pairs, size_t a, size_t b, Tally *tally)
+static void tally_pair(const Pairs *pairs, size_t a, size_t b, PairTally *tally)
 {
     const PairResult *out = &pairs->results[a * pairs->count + b];
     const PairResult *in = &pairs->results[b * pairs->count + a];
@@ -41,18 +41,18 @@ static void tally_pair(const Pairs *pairs, size_t a, size_t b, Tally *tally)
 }
 
 /* Its pairs with the GPUs that are not blamed. */
-static Tally tally_gpu(const Pairs *pairs, size_t slot)
+static PairTally tally_gpu(const Pairs *pairs, size_t slot)
 {
-    Tally tally = {0};
+    PairTally tally = {0};
     for (size_t peer = 0; peer < pairs->count; peer++)
         if (!pairs->blamed[peer])
             tally_pair(pairs, slot, peer, &tally);
     return tally;
 }
 
-static Tally tally_unblamed(const Pairs *pairs)
+static PairTally tally_unblamed(const Pairs *pairs)
 {
-    Tally tally = {0};
+    PairTally tally = {0};
     for (size_t a = 0; a < pairs->count; a++)
         for (size_t b = a + 1; b < pairs->count && !pairs->blamed[a]; b++)
             if (!pairs->blamed[b])
@@ -65,16 +65,17 @@ static void assign_blame(Pairs *pairs)
 {
     AUTO_FREE bool *suspect = alloc_zeroed(pairs->count, sizeof *suspect);
     for (size_t slot = 0; slot < pairs->count; slot++) {
-        Tally tally = tally_gpu(pairs, slot);
+        PairTally tally = tally_gpu(pairs, slot);
         suspect[slot] =
             tally.slow >= 2 && (double)tally.slow > (double)tally.measured * PEER_BLAME_SHARE;
     }
-    Tally others = tally_unblamed(&(Pairs){pairs->context, pairs->count, pairs->results, suspect});
+    PairTally others =
+        tally_unblamed(&(Pairs){pairs->context, pairs->count, pairs->results, suspect});
     for (size_t slot = 0; slot < pairs->count; slot++)
         pairs->blamed[slot] = suspect[slot] && others.measured > 2 * others.slow;
 }
 
-static void add_comparison(Finding *finding, const Pairs *pairs, const Tally *tally)
+static void add_comparison(Finding *finding, const Pairs *pairs, const PairTally *tally)
 {
     static const char *const references[] = {
         [BASIS_FLOOR] = "any x16 or Gen3 x8 link gives more than",
@@ -86,15 +87,14 @@ static void add_comparison(Finding *finding, const Pairs *pairs, const Tally *ta
     };
     const int *gpus = pairs->context->graph->gpus.items;
     const PairResult *worst = &tally->worst;
-    finding_evidence(finding, "GPU %d to GPU %d: %s GB/s%s%s; %s %s.", gpus[tally->a],
-                     gpus[tally->b], text_figure(worst->measured).text,
-                     worst->both_ways ? " each way" : "",
+    finding_evidence(finding, "GPU %d to GPU %d: %#g GB/s%s%s; %s %s.", gpus[tally->a],
+                     gpus[tally->b], worst->measured, worst->both_ways ? " each way" : "",
                      worst->staged ? " through host memory" : "", references[worst->basis],
                      text_figure(worst->reference).text);
 }
 
 /* Whether the link that a GPU was seen at is about what the pair reached. */
-static void add_arithmetic(Finding *finding, const RuleContext *context, const Tally *tally)
+static void add_arithmetic(Finding *finding, const RuleContext *context, const PairTally *tally)
 {
     const size_t ends[] = {tally->a, tally->b};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
@@ -108,14 +108,14 @@ static void add_arithmetic(Finding *finding, const RuleContext *context, const T
         bool all = tally->worst.measured >= allowed * PEER_SWITCH_SHARE;
         double due = limit_pcie_payload(rated.gen, rated.width);
         finding->explains = all ? 1 : (due - allowed) / (due - tally->worst.measured);
-        finding_evidence(
-            finding, "GPU %d's Gen%d x%d link allows %s GB/s, which explains %s of it.",
-            device->index, link.gen, link.width, text_figure(allowed).text, all ? "all" : "part");
+        finding_evidence(finding,
+                         "GPU %d's Gen%d x%d link allows %#g GB/s, which explains %s of it.",
+                         device->index, link.gen, link.width, allowed, all ? "all" : "part");
         return;
     }
 }
 
-static void attribute(const RuleContext *context, Finding *finding, const Tally *tally)
+static void attribute(const RuleContext *context, Finding *finding, const PairTally *tally)
 {
     const int *gpus = context->graph->gpus.items;
     Path path = graph_path(context->graph, gpus[tally->a], gpus[tally->b]);
@@ -140,7 +140,7 @@ static void attribute(const RuleContext *context, Finding *finding, const Tally 
         links_attribute(context, finding, CAUSE_CROSS_SOCKET, SEVERITY_NOTE);
 }
 
-static const char *advice_for(const Tally *tally, bool one_gpu)
+static const char *advice_for(const PairTally *tally, bool one_gpu)
 {
     if (tally->worst.basis == BASIS_NVLINK)
         return "Check `nvidia-smi nvlink -s` and that nvidia-fabricmanager runs.";
@@ -154,12 +154,13 @@ static const char *advice_for(const Tally *tally, bool one_gpu)
            "(`sudo lspci -vv`) and the IOMMU.";
 }
 
-static void report_slow(const Pairs *pairs, const Indices *gpus, const Tally *tally, bool one_gpu)
+static void report_slow(const Pairs *pairs, const Indices *gpus, const PairTally *tally,
+                        bool one_gpu)
 {
-    AUTO_FREE char *summary = text_format(
-        "%s reach only %s GB/s%s", one_gpu ? "copies to and from its peers" : "copies between GPUs",
-        text_figure(tally->worst.measured).text, tally->worst.both_ways ? " each way" : "");
-    Finding *finding = links_find(pairs->context, CAUSE, SEVERITY_WARNING, gpus, summary);
+    Finding *finding =
+        links_find(pairs->context, CAUSE, SEVERITY_WARNING, gpus, "%s reach only %#g GB/s%s",
+                   one_gpu ? "copies to and from its peers" : "copies between GPUs",
+                   tally->worst.measured, tally->worst.both_ways ? " each way" : "");
     add_comparison(finding, pairs, tally);
     if (one_gpu)
         finding_evidence(finding,
@@ -167,9 +168,8 @@ static void report_slow(const Pairs *pairs, const Indices *gpus, const Tally *ta
                          "other, so the fault is in this GPU or its link.",
                          tally->slow, tally->measured);
     else if (tally->measured > 1)
-        finding_evidence(finding, "%zu of %zu pairs %s slow, at %s GB/s or less.", tally->slow,
-                         tally->measured, tally->slow == 1 ? "is" : "are",
-                         text_figure(tally->fastest_slow).text);
+        finding_evidence(finding, "%zu of %zu pairs %s slow, at %#g GB/s or less.", tally->slow,
+                         tally->measured, tally->slow == 1 ? "is" : "are", tally->fastest_slow);
     attribute(pairs->context, finding, tally);
     if (finding->caused_by.count == 0)
         finding_evidence(finding, "Nothing that is known of this machine explains it.");
@@ -189,7 +189,7 @@ void judge_peer_paths(RuleContext *context)
     AUTO_INDICES Indices in_slow_pairs = {0};
     for (size_t slot = 0; slot < gpus->count; slot++) {
         int gpu = gpus->items[slot];
-        Tally tally = tally_gpu(&pairs, slot);
+        PairTally tally = tally_gpu(&pairs, slot);
         if (tally.judged)
             indices_add_once(&context->diagnosis->judged, gpu);
         if (blamed[slot] && tally.slow > 0)
@@ -202,7 +202,7 @@ void judge_peer_paths(RuleContext *context)
         else if (tally.measured > 0)
             diagnosis_not_checked(context->diagnosis, CAUSE, gpu, "the links are not known");
     }
-    Tally rest = tally_unblamed(&pairs);
+    PairTally rest = tally_unblamed(&pairs);
     if (rest.slow > 0)
         report_slow(&pairs, &in_slow_pairs, &rest, false);
 }

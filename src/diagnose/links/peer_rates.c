@@ -25,7 +25,7 @@ bool nvlinks_are_accounted_for(const RuleContext *context, const Device *device)
     return json_is_array(list);
 }
 
-static Member member_of(const RuleContext *context, size_t slot)
+static PeerGpu member_of(const RuleContext *context, size_t slot)
 {
     int gpu = context->graph->gpus.items[slot];
     const Device *device = report_device(context->report, gpu);
@@ -36,37 +36,37 @@ static Member member_of(const RuleContext *context, size_t slot)
     FOR_EACH(other, context->report->devices)
         alike += text_equal(other->name, device->name) && !fact_known(other->facts, FACT_SAME_AS);
     double share = alike > BOARD_PEERS + 1 ? SWITCHED_BOARD_SHARE : 1.0 / BOARD_PEERS;
-    return (Member){device,
-                    graph_node_of(context->graph, gpu),
-                    slot,
-                    limit_pcie(link.gen, link.width),
-                    by_model ? board->nvlinks * board->nvlink_rate * share : NAN,
-                    card && card->nvlinks > 0 && !board};
+    return (PeerGpu){device,
+                     graph_node_of(context->graph, gpu),
+                     slot,
+                     limit_pcie(link.gen, link.width),
+                     by_model ? board->nvlinks * board->nvlink_rate * share : NAN,
+                     card && card->nvlinks > 0 && !board};
 }
 
-static size_t machine_cell(const Table *table, size_t cell)
+static size_t machine_cell(const RateTable *table, size_t cell)
 {
     return table->members[cell / table->count].slot * table->graph->gpus.count +
            table->members[cell % table->count].slot;
 }
 
-Path peer_path_at(const Table *table, size_t cell)
+Path peer_path_at(const RateTable *table, size_t cell)
 {
     return graph_route(table->graph, table->members[cell / table->count].node,
                        table->members[cell % table->count].node);
 }
 
-PairResult *peer_result_at(const Table *table, size_t cell)
+PairResult *peer_result_at(const RateTable *table, size_t cell)
 {
     return &table->results[machine_cell(table, cell)];
 }
 
-bool peer_is_staged(const Table *table, size_t cell)
+bool peer_is_staged(const RateTable *table, size_t cell)
 {
     return table->staged || table->access[machine_cell(table, cell)] == 0;
 }
 
-void peer_hold(const Table *table, size_t cell, Basis basis, double reference, double share)
+void peer_hold(const RateTable *table, size_t cell, Basis basis, double reference, double share)
 {
     PairResult *result = peer_result_at(table, cell);
     if (!(reference > 0 && reference < FLT_MAX))
@@ -86,11 +86,11 @@ void peer_hold(const Table *table, size_t cell, Basis basis, double reference, d
     result->judged = judged;
 }
 
-static void hold_against_link(const Table *table, size_t cell)
+static void hold_against_link(const RateTable *table, size_t cell)
 {
     const Graph *graph = table->graph;
-    const Member *one = &table->members[cell / table->count],
-                 *other = &table->members[cell % table->count];
+    const PeerGpu *one = &table->members[cell / table->count],
+                  *other = &table->members[cell % table->count];
     Path path = peer_path_at(table, cell);
     bool staged = peer_is_staged(table, cell);
     double slack = table->both_ways ? PEER_BOTH_WAYS_SHARE : 1;
@@ -127,7 +127,7 @@ static bool is_rate_matrix(const Measurement *measurement)
 
 /* The measurement's figures by the table's cells. Those between two uses of one card crossed no
  * link, and stay unknown. */
-static double *cells_of(const Table *table, const Measurement *measurement, double scale)
+static double *cells_of(const RateTable *table, const Measurement *measurement, double scale)
 {
     size_t count = table->count, size = measurement ? measurement->devices.count : 0;
     double *cells = alloc_zeroed(count * count + 1, sizeof *cells);
@@ -182,9 +182,10 @@ static const Measurement *companion(const Report *report, const json_t *runs, co
 }
 
 /* The machine's table cut down to the measurement's cards, for which `members` has room. */
-static Table table_for(const Table *machine, const Measurement *measurement, Member *members)
+static RateTable table_for(const RateTable *machine, const Measurement *measurement,
+                           PeerGpu *members)
 {
-    Table table = *machine;
+    RateTable table = *machine;
     table.count = 0;
     table.members = members;
     FOR_EACH(gpu, measurement->devices) {
@@ -197,11 +198,11 @@ static Table table_for(const Table *machine, const Measurement *measurement, Mem
     return table;
 }
 
-static void judge_matrix(const Report *report, const json_t *runs, const Table *machine,
+static void judge_matrix(const Report *report, const json_t *runs, const RateTable *machine,
                          const Measurement *measurement)
 {
-    AUTO_FREE Member *members = alloc_zeroed(measurement->devices.count + 1, sizeof *members);
-    Table table = table_for(machine, measurement, members);
+    AUTO_FREE PeerGpu *members = alloc_zeroed(measurement->devices.count + 1, sizeof *members);
+    RateTable table = table_for(machine, measurement, members);
     /* Two-way figures vary more between healthy machines, so they serve only when alone. */
     if (table.both_ways && companion(report, runs, measurement, table.staged, false))
         return;
@@ -241,10 +242,10 @@ PairResult *peer_results(const RuleContext *context)
         if (!asked && measurement->matrix && measurement->figure == FIGURE_PEER_ACCESS)
             asked = measurement;
 
-    AUTO_FREE Member *members = alloc_zeroed(count, sizeof *members);
+    AUTO_FREE PeerGpu *members = alloc_zeroed(count, sizeof *members);
     for (size_t slot = 0; slot < count; slot++)
         members[slot] = member_of(context, slot);
-    Table machine = {.graph = context->graph, .count = count, .members = members};
+    RateTable machine = {.graph = context->graph, .count = count, .members = members};
     AUTO_FREE double *access = cells_of(&machine, asked, 1);
     machine.access = access;
     machine.results = alloc_zeroed(count * count, sizeof *machine.results);

@@ -2,13 +2,13 @@
 #include "diagnose/links/peer_table.h"
 #include "hardware/limits.h"
 
-static bool same_model(const Member *a, const Member *b)
+static bool same_model(const PeerGpu *a, const PeerGpu *b)
 {
     return a->device->name == b->device->name || text_equal(a->device->name, b->device->name);
 }
 
 /* Pairs are alike if they are of the first GPU's model and have the same kind of path. */
-static int likeness(const Table *table, size_t cell)
+static int likeness(const RateTable *table, size_t cell)
 {
     if (!known(table->rates[cell]) || peer_is_staged(table, cell) ||
         !same_model(table->members, &table->members[cell / table->count]) ||
@@ -22,7 +22,7 @@ static int likeness(const Table *table, size_t cell)
                                      : (int)path.class + path.crosses_sockets;
 }
 
-void peer_hold_against_like_paths(const Table *table)
+void peer_hold_against_like_paths(const RateTable *table)
 {
     enum { LEAST_CELLS = 6 };
     size_t cells = table->count * table->count;
@@ -50,7 +50,7 @@ void peer_hold_against_like_paths(const Table *table)
 }
 
 /* The median of the GPU's row and column, over paths that are not known. */
-static double level_of(const Table *table, size_t slot, double *scratch)
+static double level_of(const RateTable *table, size_t slot, double *scratch)
 {
     size_t found = 0, count = table->count;
     for (size_t peer = 0; peer < count; peer++) {
@@ -67,14 +67,14 @@ static double level_of(const Table *table, size_t slot, double *scratch)
 }
 
 /* With no topology, a GPU that trails its siblings may only lack the NVLink that joins them. */
-static bool may_only_lack_nvlink(const Member *member, double best_rate, size_t siblings)
+static bool may_only_lack_nvlink(const PeerGpu *member, double best_rate, size_t siblings)
 {
     if (!member->device->name)
         return siblings == 2 && best_rate > limit_pcie(3, 16);
     return member->may_lack_nvlink && !(best_rate <= member->pcie);
 }
 
-static void hold_row_and_column(const Table *table, size_t slot, double level, double usual,
+static void hold_row_and_column(const RateTable *table, size_t slot, double level, double usual,
                                 size_t siblings)
 {
     bool trails = level < usual * PEER_SIBLING_SHARE;
@@ -91,7 +91,7 @@ static void hold_row_and_column(const Table *table, size_t slot, double level, d
 }
 
 /* A GPU is held against the median of its model, which one slow GPU among three does not move. */
-void peer_hold_against_siblings(const Table *table)
+void peer_hold_against_siblings(const RateTable *table)
 {
     size_t count = table->count;
     AUTO_FREE double *levels = alloc_zeroed(count + 1, sizeof *levels);

@@ -98,8 +98,8 @@ static void report_sockets(const RuleContext *context, const Indices *gpus, size
 {
     const char *sides =
         context->graph->source == GRAPH_MATRIX ? "sockets or NUMA nodes" : "sockets";
-    AUTO_FREE char *summary = text_format("traffic between some GPUs crosses between %s", sides);
-    Finding *finding = links_find(context, CAUSE_CROSS_SOCKET, SEVERITY_NOTE, gpus, summary);
+    Finding *finding = links_find(context, CAUSE_CROSS_SOCKET, SEVERITY_NOTE, gpus,
+                                  "traffic between some GPUs crosses between %s", sides);
     finding_evidence(finding,
                      "That is the only path for %zu of %zu pairs, and usually the slowest.",
                      crossing, pairs);

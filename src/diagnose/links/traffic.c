@@ -38,32 +38,21 @@ Insight *insight_about(const RuleContext *context, const char *topic, const Indi
 Finding *find_contention(const RuleContext *context, Severity severity, const Indices *devices,
                          const char *summary)
 {
-    static const CauseId suspects[] = {CAUSE_ACS_REDIRECT, CAUSE_NVLINK_ERRORS, CAUSE_PCIE_ERRORS,
-                                       CAUSE_SHARED_GPU};
-    Finding *finding = diagnosis_find(context->diagnosis, CAUSE_LINK_CONTENTION, severity,
-                                      NO_DEVICE, "%s", summary);
-    FOR_EACH(device, *devices) {
-        indices_add_once(&finding->devices, device);
-        for (size_t i = 0; severity != SEVERITY_NOTE && i < COUNT_OF(suspects); i++) {
-            const Finding *cause = diagnosis_lookup(context->diagnosis, suspects[i], device);
-            if (cause && cause->severity != SEVERITY_NOTE)
-                causes_add_once(&finding->caused_by, suspects[i]);
-        }
-    }
-    indices_sort(&finding->devices);
-    if (severity != SEVERITY_NOTE)
-        finding_fix(finding, "Check these GPUs' links for errors (`nvidia-smi nvlink -e`) and the "
-                             "PCIe bridges for ACS, then run `gpuwhy bench peer contention`.");
+    Finding *finding = links_find(context, CAUSE_LINK_CONTENTION, severity, devices, "%s", summary);
+    if (severity == SEVERITY_NOTE)
+        return finding;
+    FOR_EACH_EXPLANATION(cause, CAUSE_LINK_CONTENTION)
+        links_attribute(context, finding, cause, SEVERITY_WARNING);
+    finding_fix(finding, "Check these GPUs' links for errors (`nvidia-smi nvlink -e`) and the "
+                         "PCIe bridges for ACS, then run `gpuwhy bench peer contention`.");
     return finding;
 }
 
 bool is_of_several_gpus(const Measurement *measurement)
 {
-    return text_starts_with(measurement->id, "peer.") ||
-           measurement->figure == FIGURE_CONTENTION_TIME ||
-           figure_catalog[measurement->figure].resource == RESOURCE_RING ||
-           measurement->figure == FIGURE_HOST_TO_DEVICE_TOGETHER ||
-           measurement->figure == FIGURE_HOST_TO_DEVICE_RELAY;
+    const Figure *figure = &figure_catalog[measurement->figure];
+    return measurement->matrix || figure->probe == PROBE_PEER || figure->probe == PROBE_RING ||
+           figure->probe == PROBE_CONTENTION || figure->probe == PROBE_TOGETHER;
 }
 
 static void say_if_one_card(const RuleContext *context)

@@ -7,7 +7,7 @@
 
 static bool is_direct(const Measurement *matrix, const char *direction)
 {
-    return matrix->matrix && text_starts_with(matrix->id, "peer.") &&
+    return matrix->matrix && matrix->figure &&
            measurement_has_param(matrix, "direction", direction) &&
            measurement_has_param(matrix, "route", "direct");
 }
@@ -26,10 +26,10 @@ typedef struct {
     Strings evidence;
     size_t faulty_pairs;
     double worst; /* of the other pairs; NAN for none */
-} Tally;
+} TwoWayTally;
 
 static void tally_pair(const RuleContext *context, const Measurement *one, const Measurement *both,
-                       size_t row, size_t column, Tally *tally)
+                       size_t row, size_t column, TwoWayTally *tally)
 {
     int pair[] = {both->devices.items[row], both->devices.items[column]};
     double apart = *measurement_cell(one, row, column) + *measurement_cell(one, column, row);
@@ -58,7 +58,7 @@ static void tally_pair(const RuleContext *context, const Measurement *one, const
 static double judge_matrix(const RuleContext *context, const Measurement *one,
                            const Measurement *both)
 {
-    Tally tally = {.worst = NAN};
+    TwoWayTally tally = {.worst = NAN};
     for (size_t row = 0; row < both->devices.count; row++)
         for (size_t column = row + 1; column < both->devices.count; column++)
             tally_pair(context, one, both, row, column, &tally);

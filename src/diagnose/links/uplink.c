@@ -41,9 +41,8 @@ static void add_measured(Finding *finding, const Together *together)
 {
     if (together->measured.count > 0)
         finding_evidence(finding,
-                         "GPU %d copies from the host at %s GB/s alone, and at %s when all do.",
-                         together->worst, text_figure(together->alone).text,
-                         text_figure(together->together).text);
+                         "GPU %d copies from the host at %#g GB/s alone, and at %s when all do.",
+                         together->worst, together->alone, text_figure(together->together).text);
 }
 
 /* An export's rates are a snapshot, and it may omit the NVLinks that carry the copies. */
@@ -59,9 +58,9 @@ static void report_narrow(const RuleContext *context, const Uplink *uplink)
     AUTO_TOGETHER Together together = copy_together(context, &uplink->gpus);
     Finding *finding = links_find(context, CAUSE, SEVERITY_WARNING, &uplink->gpus,
                                   "the PCIe switch's uplink is narrower than one GPU's link");
-    finding_evidence(finding, "%zu GPUs with links of %s GB/s share an uplink of %s GB/s.",
-                     uplink->gpus.count, text_figure(uplink->widest).text,
-                     text_figure(context->graph->links.items[uplink->link].rate).text);
+    finding_evidence(finding, "%zu GPUs with links of %#g GB/s share an uplink of %#g GB/s.",
+                     uplink->gpus.count, uplink->widest,
+                     context->graph->links.items[uplink->link].rate);
     add_measured(finding, &together);
     finding_fix(finding, "Check the switch's slot, cable or riser, and the BIOS's lane settings.");
 }
@@ -76,8 +75,8 @@ static void report_by_design(const RuleContext *context, const Indices *gpus, co
     if (link->assumed)
         finding_evidence(finding, "%s divide one uplink when they copy at once.", who);
     else
-        finding_evidence(finding, "%s divide an uplink of %s GB/s when they copy at once.", who,
-                         text_figure(link->rate).text);
+        finding_evidence(finding, "%s divide an uplink of %#g GB/s when they copy at once.", who,
+                         link->rate);
     add_measured(finding, &together);
     finding_fix(finding, "If host copies limit a job, use GPUs on different switches.");
 }

@@ -60,9 +60,8 @@ static void judge_long_gaps(const Use *use, double own_share)
     } else if (seconds * own_share < PROGRAM_WAIT_SHARE * use->steady) {
         diagnosis_not_checked(use->diagnosis, CAUSE_HOST_BOUND, use->index, "the GPU was shared");
     } else if (seconds - longest < PROGRAM_WAIT_SHARE * (use->steady - longest)) {
-        Finding *pause =
-            diagnosis_find(use->diagnosis, CAUSE_HOST_BOUND, SEVERITY_NOTE, use->index,
-                           "the program paused once, for %s", text_seconds(longest).text);
+        Finding *pause = diagnosis_find(use->diagnosis, CAUSE_HOST_BOUND, SEVERITY_NOTE, use->index,
+                                        "the program paused once, for %#e", longest);
         finding_evidence(pause, "Apart from that it waited for the host %.0f%% of the time.",
                          100 * (seconds - longest) / fmax(use->steady - longest, 1e-9));
         finding_fix(pause, "None, if that was loading, compiling or saving.");
@@ -71,8 +70,8 @@ static void judge_long_gaps(const Use *use, double own_share)
             use->diagnosis, CAUSE_HOST_BOUND, SEVERITY_WARNING, use->index,
             "the GPU waits for the host %.0f%% of the time", use_percent(use, seconds * own_share));
         finding->gain_seconds = seconds * own_share;
-        finding_evidence(finding, "It had nothing to do %.0f times, for %s on average.", count,
-                         text_seconds(seconds / count).text);
+        finding_evidence(finding, "It had nothing to do %.0f times, for %#e on average.", count,
+                         seconds / count);
         blame_host(use, finding);
     }
 }
@@ -99,11 +98,10 @@ static void judge_short_gaps(const Use *use, double own_share)
                        use_percent(use, seconds * own_share));
     finding->gain_seconds = seconds * own_share;
     finding_evidence(finding,
-                     "%s kernels ran for %s on average, with gaps of %s. Tracing widens the gaps "
+                     "%s kernels ran for %#e on average, with gaps of %#e. Tracing widens the gaps "
                      "somewhat.",
-                     text_figure(launches).text,
-                     text_seconds(use->gpu->launch_seconds / launches).text,
-                     text_seconds(seconds / use->gpu->short_gaps).text);
+                     text_figure(launches).text, use->gpu->launch_seconds / launches,
+                     seconds / use->gpu->short_gaps);
     finding_fix(finding, "Launch fewer, larger kernels: a bigger batch, fused operations "
                          "(torch.compile) or a CUDA graph.");
 }

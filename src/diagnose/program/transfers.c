@@ -59,15 +59,14 @@ static double judge_pageable(const Use *use)
     }
     Finding *finding =
         diagnosis_find(use->diagnosis, CAUSE_PAGEABLE_MEMORY, SEVERITY_WARNING, use->index,
-                       "%.0f%% of the time goes to pageable copies at %s GB/s",
-                       use_percent(use, exposed), text_figure(rate_of(pinning.pageable)).text);
+                       "%.0f%% of the time goes to pageable copies at %#g GB/s",
+                       use_percent(use, exposed), rate_of(pinning.pageable));
     finding->gain_seconds = gain;
-    finding_evidence(finding, "They moved %s in %s.", text_bytes(pinning.pageable.bytes).text,
-                     text_seconds(pinning.pageable.seconds).text);
+    finding_evidence(finding, "They moved %s in %#e.", text_bytes(pinning.pageable.bytes).text,
+                     pinning.pageable.seconds);
     if (known(gain))
-        finding_evidence(finding, "Pinned, %s %s GB/s, which would save about %s.", pinning.basis,
-                         text_figure(pinning.pageable.bytes / pinning.pinned_seconds / 1e9).text,
-                         text_seconds(gain).text);
+        finding_evidence(finding, "Pinned, %s %#g GB/s, which would save about %#e.", pinning.basis,
+                         pinning.pageable.bytes / pinning.pinned_seconds / 1e9, gain);
     finding_fix(finding, "Pin the host buffers: cudaMallocHost or cudaHostRegister; in PyTorch, "
                          "pin_memory=True.");
     return known(gain) ? gain : exposed;
@@ -76,8 +75,8 @@ static double judge_pageable(const Use *use)
 static void describe_route(Finding *finding, const char *route, CopyTotals copies)
 {
     if (copies.seconds > 0)
-        finding_evidence(finding, "%s: %s at %s GB/s.", route, text_bytes(copies.bytes).text,
-                         text_figure(rate_of(copies)).text);
+        finding_evidence(finding, "%s: %s at %#g GB/s.", route, text_bytes(copies.bytes).text,
+                         rate_of(copies));
 }
 
 static void judge_copies(const Use *use, double saved_by_pinning)
@@ -104,9 +103,8 @@ static void judge_copies(const Use *use, double saved_by_pinning)
     describe_route(finding, "Between GPUs", or_none(use->gpu->copies.peer));
     CopyTotals small = or_none(use->gpu->copies.small);
     if (small.seconds > PROGRAM_PINNING_SHARE * seconds)
-        finding_evidence(finding, "Small copies, %s on average, took %s.",
-                         text_bytes(round(small.bytes / small.count)).text,
-                         text_seconds(small.seconds).text);
+        finding_evidence(finding, "Small copies, %s on average, took %#e.",
+                         text_bytes(round(small.bytes / small.count)).text, small.seconds);
     finding_fix(finding, "Keep data on the GPU, move less of it in fewer copies, or copy on a "
                          "second stream while kernels run.");
 }
@@ -127,8 +125,8 @@ static void judge_communication(const Use *use)
                        "%.0f%% of the time goes to NCCL", use_percent(use, seconds));
     finding->gain_seconds = seconds;
     finding_evidence(finding,
-                     "For %s only NCCL's kernels ran. That includes waiting for the slowest rank.",
-                     text_seconds(seconds).text);
+                     "For %#e only NCCL's kernels ran. That includes waiting for the slowest rank.",
+                     seconds);
     finding_fix(finding, "The rank with the least NCCL time is the one that the others wait for. "
                          "If all are alike, overlap or batch the collectives, and measure the "
                          "links with `gpuwhy check`.");

@@ -17,8 +17,7 @@ static double floor_for(int gen)
 
 static bool is_by_kernel(const Measurement *copy)
 {
-    return member_known(copy->params, "source") && copy->value > 0 &&
-           measurement_has_param(copy, "engine", "kernel");
+    return copy->value > 0 && measurement_has_param(copy, "engine", "kernel");
 }
 
 static double reach_of(const Measurement *copy)
@@ -44,15 +43,9 @@ static double best_run(const Subject *gpu, const Measurement *copy)
 {
     double best = copy->value;
     FOR_EACH(other, gpu->measurements)
-        if (text_equal(other->id, copy->id) && measurement_is_plain(other))
+        if (other->figure == copy->figure && measurement_is_plain(other))
             best = fmax(best, other->value);
     return best;
-}
-
-static bool is_note(const Subject *gpu, CauseId cause)
-{
-    const Finding *finding = subject_finding(gpu, cause);
-    return finding && finding->severity == SEVERITY_NOTE;
 }
 
 static void suspect_link(const Subject *gpu, Shortfall *shortfall)
@@ -66,22 +59,20 @@ static void suspect_link(const Subject *gpu, Shortfall *shortfall)
     double speed = limit_pcie(gen, 1) / limit_pcie(rated.gen, 1);
     if (gen < 5 && rated.gen >= 5)
         speed *= COPY_USUAL / COPY_USUAL_GEN5;
-    shortfall_suspect(shortfall,
-                      (Suspect){.cause = CAUSE_PCIE_WIDTH,
-                                .leaves = rated.width ? (double)width / rated.width : NAN});
-    shortfall_suspect(shortfall, (Suspect){.cause = CAUSE_PCIE_SPEED, .leaves = speed});
-    shortfall_suspect(shortfall, (Suspect){.cause = CAUSE_PCIE_ERRORS,
-                                           .leaves = NAN,
-                                           .cleared = is_note(gpu, CAUSE_PCIE_ERRORS)});
+    shortfall->suspects[CAUSE_PCIE_WIDTH].leaves = rated.width ? (double)width / rated.width : NAN;
+    shortfall->suspects[CAUSE_PCIE_SPEED].leaves = speed;
+    shortfall->suspects[CAUSE_PCIE_ERRORS].cleared = !subject_has_alarm(gpu, CAUSE_PCIE_ERRORS);
 }
 
 /* Whether the suspects so far account for the figure. */
 static bool is_accounted_for(const Subject *gpu, const Shortfall *shortfall)
 {
     double leaves = 1;
-    for (const Suspect *suspect = shortfall->suspects; suspect->cause; suspect++)
-        if (suspect->leaves < 1 && !suspect->cleared && subject_finding(gpu, suspect->cause))
-            leaves *= suspect->leaves;
+    FOR_EACH_EXPLANATION(cause, SYMPTOM) {
+        Suspect suspect = shortfall->suspects[cause];
+        if (suspect.leaves < 1 && !suspect.cleared && subject_finding(gpu, cause))
+            leaves *= suspect.leaves;
+    }
     return shortfall->value >= shortfall->floor * leaves;
 }
 
@@ -91,22 +82,12 @@ static void suspect_host(const Subject *gpu, const Measurement *copy, Shortfall 
     int used = member_int(copy->details, "numa_node", -1);
     double best = best_run(gpu, copy);
     bool from_far = used >= 0 && (node >= 0 ? used != node : best > copy->value);
-    shortfall_suspect(shortfall,
-                      (Suspect){.cause = CAUSE_REMOTE_NUMA,
-                                .cleared = !from_far || is_accounted_for(gpu, shortfall),
-                                .leaves = best > copy->value ? copy->value / best : NAN});
-    shortfall_suspect(shortfall,
-                      (Suspect){.cause = CAUSE_SHARED_GPU,
-                                .leaves = OTHER_COPIER_LEAVES,
-                                .assumed = true,
-                                .cleared = gpu->pasted || is_accounted_for(gpu, shortfall)});
-    shortfall_suspect(shortfall,
-                      (Suspect){.cause = CAUSE_VIRTUAL_GPU, .leaves = NAN, .excuses = true});
-    shortfall_suspect(shortfall,
-                      (Suspect){.cause = CAUSE_BATTERY_POWER, .leaves = NAN, .excuses = true});
-    shortfall_suspect(
-        shortfall,
-        (Suspect){.cause = CAUSE_CONFIDENTIAL_COMPUTING, .leaves = NAN, .excuses = true});
+    bool far_is_cleared = !from_far || is_accounted_for(gpu, shortfall);
+    shortfall->suspects[CAUSE_REMOTE_NUMA] = (Suspect){
+        .leaves = best > copy->value ? copy->value / best : NAN, .cleared = far_is_cleared};
+    bool others_are_cleared = figure_pasted(gpu->report, copy) || is_accounted_for(gpu, shortfall);
+    shortfall->suspects[CAUSE_SHARED_GPU] =
+        (Suspect){.leaves = OTHER_COPIER_LEAVES, .assumed = true, .cleared = others_are_cleared};
 }
 
 static const char *advice_for(const Subject *gpu)
@@ -118,8 +99,7 @@ static const char *advice_for(const Subject *gpu)
         return "The IOMMU translates every transfer: boot with iommu=pt and measure again.";
     if (fact_is_true(gpu->report->host, HOST_VIRTUAL_MACHINE))
         return "A virtual machine hides its host's NUMA layout, IOMMU and other guests: try "
-               "another "
-               "instance, and show the provider these figures.";
+               "another instance, and show the provider these figures.";
     return "Check that every memory channel of the host is filled and that nothing else copies "
            "through the same switch. Then try another slot, and another driver.";
 }
@@ -165,8 +145,8 @@ static void report_slow(Subject *gpu, const Measurement *copy, Shortfall *shortf
     Finding *finding = subject_find(
         gpu, SYMPTOM, SEVERITY_WARNING, "copies %s it reach %.0f%% of the link's rate",
         copy->figure == FIGURE_HOST_TO_DEVICE ? "to" : "from", 100 * copy->value / copy->limit);
-    finding_evidence(finding, "Pinned copies measured %s GB/s, where a good host gives about %s.",
-                     text_figure(copy->value).text, text_figure(shortfall->usual).text);
+    finding_evidence(finding, "Pinned copies measured %#g GB/s, where a good host gives about %s.",
+                     copy->value, text_figure(shortfall->usual).text);
     suspect_link(gpu, shortfall);
     if (fits_older_host(gpu, copy) && !is_accounted_for(gpu, shortfall)) {
         finding->severity = SEVERITY_NOTE;
@@ -202,7 +182,7 @@ static double opposite_rate(const Subject *gpu, const Measurement *copy)
 static void judge_without_limit(Subject *gpu, const Measurement *copy)
 {
     double opposite = opposite_rate(gpu, copy);
-    bool comparable = gpu->pasted && pcie_carries_copies(gpu->device) &&
+    bool comparable = figure_pasted(gpu->report, copy) && pcie_carries_copies(gpu->device) &&
                       !card_is_laptop(gpu->device) && !card_is_vgpu(gpu->device) &&
                       !(member_number(copy->details, "buffer_bytes") < COPY_LEAST_BYTES);
     bool crawls = copy->value < COPY_FLOOR_ANY_CARD;
@@ -211,16 +191,16 @@ static void judge_without_limit(Subject *gpu, const Measurement *copy)
         subject_skip(gpu, SYMPTOM, "the link's rate is not known");
         return;
     }
-    Finding *finding = subject_find(
-        gpu, SYMPTOM, SEVERITY_WARNING, "pinned copies %s it reach only %s GB/s",
-        copy->figure == FIGURE_HOST_TO_DEVICE ? "to" : "from", text_figure(copy->value).text);
+    Finding *finding =
+        subject_find(gpu, SYMPTOM, SEVERITY_WARNING, "pinned copies %s it reach only %#g GB/s",
+                     copy->figure == FIGURE_HOST_TO_DEVICE ? "to" : "from", copy->value);
     if (lopsided)
         finding_evidence(
-            finding, "The other direction reaches %s GB/s, and a PCIe link is as fast both ways.",
-            text_figure(opposite).text);
+            finding, "The other direction reaches %#g GB/s, and a PCIe link is as fast both ways.",
+            opposite);
     else
-        finding_evidence(finding, "Its link is not known, but even Gen3 x4 allows %s GB/s.",
-                         text_figure(limit_pcie_payload(3, 4)).text);
+        finding_evidence(finding, "Its link is not known, but even Gen3 x4 allows %#g GB/s.",
+                         limit_pcie_payload(3, 4));
     finding_fix(finding, "%s", advice_for(gpu));
 }
 
@@ -241,11 +221,11 @@ void judge_host_copy(Subject *gpu)
     bool plain = pcie_carries_copies(gpu->device) && card_is_nvidia(gpu->device);
     double usual = !plain ? COPY_USUAL_OTHER : gen >= 5 ? COPY_USUAL_GEN5 : COPY_USUAL;
     double floor = plain ? floor_for(gen) : COPY_FLOOR_OTHER;
-    Shortfall shortfall = {copy->value, usual * reach_of(copy), floor * reach_of(copy),
-                           "GB/s",      advice_for(gpu),        {{0}}};
+    Shortfall shortfall = shortfall_of(SYMPTOM, copy->value, (HealthyRange){usual, floor},
+                                       reach_of(copy), copy->unit, advice_for(gpu));
     if (copy->value >= shortfall.floor) {
         /* A sound link says nothing of a live card for which no other limit is known. */
-        if (gpu->pasted)
+        if (figure_pasted(gpu->report, copy))
             subject_judged(gpu);
         subject_rule_out(gpu, SYMPTOM, "Pinned copies reach %.0f%% of the link's rate.",
                          100 * copy->value / copy->limit);

@@ -1,18 +1,25 @@
 /* Links a symptom to its causes by arithmetic. */
 #include "diagnose/symptom/shortfall.h"
-#include "diagnose/rule.h"
+#include "diagnose/state.h"
 #include "diagnose/thresholds.h"
 
-void shortfall_suspect(Shortfall *shortfall, Suspect suspect)
+#include <ctype.h>
+
+Shortfall shortfall_of(CauseId symptom, double value, HealthyRange healthy, double reach,
+                       const char *unit, const char *advice)
 {
-    for (size_t i = 0; i + 1 < MAX_SUSPECTS; i++)
-        if (!shortfall->suspects[i].cause) {
-            shortfall->suspects[i] = suspect;
-            return;
-        }
+    Shortfall shortfall = {.symptom = symptom,
+                           .value = value,
+                           .usual = healthy.usual * reach,
+                           .floor = healthy.floor * reach,
+                           .unit = unit,
+                           .advice = advice};
+    FOR_EACH_CAUSE(cause)
+        shortfall.suspects[cause].leaves = NAN;
+    return shortfall;
 }
 
-/* How much of the shortfall is left behind by a cause that leaves this much of the speed. */
+/* How much of the shortfall is explained by a cause that leaves this much of the speed. */
 static double share_explained(const Shortfall *shortfall, double leaves)
 {
     if (shortfall->value >= shortfall->floor * leaves)
@@ -20,18 +27,23 @@ static double share_explained(const Shortfall *shortfall, double leaves)
     return fmin(1, (1 - leaves) / (1 - shortfall->value / shortfall->usual));
 }
 
-static void add_arithmetic(Finding *symptom, const Shortfall *shortfall, const Suspect *suspect,
+static void add_arithmetic(Finding *symptom, const Shortfall *shortfall, CauseId cause,
                            double share)
 {
-    AUTO_FREE char *part =
-        share >= EXPLAINS_ALL ? text_copy("all") : text_format("%.0f%%", 100 * share);
-    double rate = shortfall->usual * suspect->leaves;
-    finding_evidence(
-        symptom,
-        suspect->assumed ? "If %s is the cause, expect about %s %s: it could explain %s of the %s."
-                         : "With %s, expect %s %s: it explains %s of the %s.",
-        cause_catalog[suspect->cause].id, text_figure(shortfall->unit ? rate : 1 / rate).text,
-        shortfall->unit ? shortfall->unit : "us", part, shortfall->unit ? "shortfall" : "excess");
+    const Suspect *suspect = &shortfall->suspects[cause];
+    double rate = shortfall->usual * suspect->leaves, expected = shortfall->unit ? rate : 1 / rate;
+    const char *unit = shortfall->unit ? shortfall->unit : "us";
+    const char *gap = shortfall->unit ? "shortfall" : "excess";
+    const char *verb = suspect->assumed ? "could explain" : "explains";
+    AUTO_FREE char *lead =
+        text_format(suspect->assumed ? "If %s is the cause, expect about" : "With %s, expect",
+                    cause_catalog[cause].id);
+    if (share >= EXPLAINS_ALL)
+        finding_evidence(symptom, "%s %#g %s: it %s all of the %s.", lead, expected, unit, verb,
+                         gap);
+    else
+        finding_evidence(symptom, "%s %#g %s: it %s %.0f%% of the %s.", lead, expected, unit, verb,
+                         100 * share, gap);
 }
 
 static bool was_ruled_out(const Subject *gpu, CauseId cause)
@@ -45,9 +57,9 @@ static bool was_ruled_out(const Subject *gpu, CauseId cause)
 static void admit_unexplained(const Subject *gpu, Finding *symptom, const Shortfall *shortfall)
 {
     AUTO_STRINGS Strings titles = {0};
-    for (const Suspect *suspect = shortfall->suspects; suspect->cause; suspect++)
-        if (was_ruled_out(gpu, suspect->cause))
-            strings_add_once(&titles, cause_catalog[suspect->cause].title);
+    FOR_EACH_EXPLANATION(id, shortfall->symptom)
+        if (was_ruled_out(gpu, id))
+            strings_add_once(&titles, cause_catalog[id].title);
     AUTO_FREE char *list = strings_join(&titles, ", ");
     finding_evidence(symptom, "%s is unexplained%s%s.",
                      symptom->caused_by.count ? "The rest" : "This",
@@ -59,21 +71,22 @@ void shortfall_explain(const Subject *gpu, Finding *symptom, const Shortfall *sh
 {
     double leaves = 1;
     bool open_ended = false;
-    for (const Suspect *suspect = shortfall->suspects; suspect->cause; suspect++) {
-        Finding *cause = subject_finding(gpu, suspect->cause);
-        if (!cause || suspect->cleared ||
-            (suspect->leaves > LEAVES_NEGLIGIBLE && !suspect->excuses))
+    FOR_EACH_EXPLANATION(id, shortfall->symptom) {
+        const Suspect *suspect = &shortfall->suspects[id];
+        bool intended = cause_catalog[id].by_design > 0;
+        Finding *cause = subject_finding(gpu, id);
+        if (!cause || suspect->cleared || (suspect->leaves > LEAVES_NEGLIGIBLE && !intended))
             continue;
-        causes_add_once(&symptom->caused_by, suspect->cause);
+        causes_add_once(&symptom->caused_by, id);
         if (!symptom->fix)
             text_assign(&symptom->fix, cause->fix);
-        if (suspect->excuses)
+        if (intended)
             symptom->severity = SEVERITY_NOTE;
         if (suspect->leaves <= LEAVES_NEGLIGIBLE) {
             double share = share_explained(shortfall, suspect->leaves);
             cause->explains = fmax(cause->explains, share);
             leaves *= suspect->leaves;
-            add_arithmetic(symptom, shortfall, suspect, share);
+            add_arithmetic(symptom, shortfall, id, share);
         } else {
             open_ended = true;
         }
@@ -85,4 +98,50 @@ void shortfall_explain(const Subject *gpu, Finding *symptom, const Shortfall *sh
         symptom->explains = NAN;
     else
         admit_unexplained(gpu, symptom, shortfall);
+}
+
+Finding *shortfall_find(Subject *gpu, const Shortfall *shortfall, const char *what,
+                        const Measurement *figure)
+{
+    Finding *finding =
+        subject_find(gpu, shortfall->symptom, SEVERITY_WARNING, "%s reaches %.0f%% of its limit",
+                     what, 100 * figure->value / figure->limit);
+    finding_evidence(finding, "It measured %#g %s, where a healthy card gives %s%s.", figure->value,
+                     figure->unit, text_figure(shortfall->usual).text,
+                     size_leaves(figure) < LEAVES_NEGLIGIBLE ? " or more with so small a buffer"
+                                                             : " or so");
+    return finding;
+}
+
+void hold_against_limit(Subject *gpu, const LimitTest *test)
+{
+    CauseId symptom = figure_catalog[test->figure].symptom;
+    const Measurement *figure =
+        test->measured ? test->measured : subject_measurement(gpu, test->figure);
+    if (!figure) {
+        subject_lacks_figure(gpu, symptom, test->figure);
+        return;
+    }
+    if (!known(figure->limit) || size_leaves(figure) < SIZE_LEAVES_FLOOR) {
+        subject_skip(gpu, symptom,
+                     known(figure->limit) ? "too little memory was free"
+                                          : "no limit is known for this card");
+        return;
+    }
+    const char *label = figure_catalog[figure->figure].label;
+    double reach =
+        figure->limit * size_leaves(figure) * (test->allowance > 0 ? test->allowance : 1);
+    Shortfall shortfall =
+        shortfall_of(symptom, figure->value, test->bar, reach, figure->unit, test->advice);
+    subject_judged(gpu);
+    if (figure->value >= shortfall.floor) {
+        const char *name = test->name ? test->name : label;
+        subject_rule_out(gpu, symptom, "%c%s reaches %.0f%% of its limit.",
+                         toupper((unsigned char)name[0]), name + 1,
+                         100 * figure->value / figure->limit);
+        return;
+    }
+    if (test->weigh)
+        test->weigh(gpu, &shortfall);
+    shortfall_explain(gpu, shortfall_find(gpu, &shortfall, label, figure), &shortfall);
 }

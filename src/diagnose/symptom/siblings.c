@@ -22,22 +22,15 @@ static bool is_over_link(const Figure *figure)
     return figure->resource == RESOURCE_HOST_LINK || figure->resource == RESOURCE_CPU;
 }
 
-/* Causes that can slow one card of several by too little for a symptom of its own. */
-static const CauseId card_causes[] = {CAUSE_SHARED_GPU,  CAUSE_POWER_BRAKE, CAUSE_THERMAL_SLOWDOWN,
-                                      CAUSE_HW_SLOWDOWN, CAUSE_CLOCK_LIMIT, CAUSE_POWER_LIMIT,
-                                      CAUSE_NONE};
-static const CauseId link_causes[] = {CAUSE_PCIE_WIDTH, CAUSE_PCIE_SPEED, CAUSE_PCIE_ERRORS,
-                                      CAUSE_REMOTE_NUMA, CAUSE_NONE};
-
 typedef struct {
     Subject *gpu;
     const char *name;
     int sms;
     bool compared;
     Finding *finding;
-} Member;
+} LikeGpu;
 
-static int compare_kinds(const Member *a, const Member *b)
+static int compare_kinds(const LikeGpu *a, const LikeGpu *b)
 {
     int by_name = strcmp(a->name, b->name);
     return by_name ? by_name : (a->sms > b->sms) - (a->sms < b->sms);
@@ -45,7 +38,7 @@ static int compare_kinds(const Member *a, const Member *b)
 
 static int compare_members(const void *a, const void *b)
 {
-    const Member *left = a, *right = b;
+    const LikeGpu *left = a, *right = b;
     int by_kind = compare_kinds(left, right);
     return by_kind ? by_kind : (left->gpu > right->gpu) - (left->gpu < right->gpu);
 }
@@ -81,28 +74,28 @@ static void tie_to_causes(const Subject *gpu, const Figure *figure, Finding *fin
             causes_add_once(&finding->caused_by, symptom->cause);
         return;
     }
-    for (const CauseId *id = is_over_link(figure) ? link_causes : card_causes; *id; id++) {
-        const Finding *cause = subject_finding(gpu, *id);
-        if (cause && cause->severity > SEVERITY_NOTE)
-            causes_add_once(&finding->caused_by, *id);
+    /* A cause can slow one card of several by too little for a symptom of its own. */
+    FOR_EACH_EXPLANATION(cause, figure->symptom ? figure->symptom : CAUSE_SLOW_HOST_COPY) {
+        bool spares_copies = is_over_link(figure) && cause_catalog[cause].slows == SLOWS_TURNS;
+        if (cause_catalog[cause].slows && !spares_copies && subject_has_alarm(gpu, cause))
+            causes_add_once(&finding->caused_by, cause);
     }
 }
 
-static void report_odd(Member *member, const Figure *figure, const Measurement *own, double share)
+static void report_odd(LikeGpu *member, const Figure *figure, const Measurement *own, double share)
 {
     Subject *gpu = member->gpu;
     if (!member->finding)
         member->finding = subject_find(
             gpu, SYMPTOM, *member->name ? SEVERITY_WARNING : SEVERITY_NOTE,
             "%s run at %.0f%% of its siblings' speed", figure->among_siblings, 100 * share);
-    finding_evidence(member->finding, "%c%s: %s %s, against %s %s on its like.",
+    finding_evidence(member->finding, "%c%s: %#g %s, against %#g %s on its like.",
                      toupper((unsigned char)figure->among_siblings[0]), figure->among_siblings + 1,
-                     text_figure(own->value).text, own->unit, text_figure(own->value / share).text,
-                     own->unit);
+                     own->value, own->unit, own->value / share, own->unit);
     tie_to_causes(gpu, figure, member->finding);
 }
 
-static void judge_figure(Member *members, size_t count, FigureId id)
+static void judge_figure(LikeGpu *members, size_t count, FigureId id)
 {
     const Figure *figure = &figure_catalog[id];
     double floor_share = floors[figure->resource];
@@ -132,10 +125,11 @@ static void judge_figure(Member *members, size_t count, FigureId id)
             continue;
         Subject *gpu = members[i].gpu;
         double score = score_of(gpu, figure, own[i], by_limit);
+        bool pasted = figure_pasted(gpu->report, own[i]);
         members[i].compared = true;
-        if (*members[i].name && (gpu->pasted || !is_over_link(figure)))
+        if (*members[i].name && (pasted || !is_over_link(figure)))
             subject_judged(gpu);
-        if (score < typical * (gpu->pasted ? fmin(floor_share, SIBLING_PASTED_FLOOR) : floor_share))
+        if (score < typical * (pasted ? fmin(floor_share, SIBLING_PASTED_FLOOR) : floor_share))
             report_odd(&members[i], figure, own[i], score / scores[scored / 2]);
     }
 }
@@ -155,11 +149,11 @@ static void advise(const Subject *gpu, Finding *finding)
     FOR_EACH(relay, gpu->measurements)
         if (relay->figure == FIGURE_HOST_TO_DEVICE_RELAY && relay->devices.count == 2 &&
             relay->value * SIBLING_COPY_FLOOR > subject_value(gpu, FIGURE_HOST_TO_DEVICE))
-            finding_evidence(finding, "Copies relayed through GPU %d reach %s GB/s.",
-                             relay->devices.items[1], text_figure(relay->value).text);
+            finding_evidence(finding, "Copies relayed through GPU %d reach %#g GB/s.",
+                             relay->devices.items[1], relay->value);
 }
 
-static void conclude(const Member *member, size_t like_count)
+static void conclude(const LikeGpu *member, size_t like_count)
 {
     if (member->finding)
         advise(member->gpu, member->finding);
@@ -173,7 +167,7 @@ static void conclude(const Member *member, size_t like_count)
 
 void judge_siblings(RuleContext *context)
 {
-    LIST(Member) members = {0};
+    LIST(LikeGpu) members = {0};
     for (size_t i = 0; i < context->gpus.count; i++) {
         Subject *gpu = &context->gpus.items[i];
         const char *name = gpu->device->name;
@@ -182,9 +176,9 @@ void judge_siblings(RuleContext *context)
         else if (gpu->doubled)
             subject_skip(gpu, SYMPTOM, "the card was selected twice");
         else
-            LIST_ADD(members, (Member){.gpu = gpu,
-                                       .name = name ? name : "",
-                                       .sms = fact_int(gpu->facts, FACT_SM_COUNT, 0)});
+            LIST_ADD(members, (LikeGpu){.gpu = gpu,
+                                        .name = name ? name : "",
+                                        .sms = fact_int(gpu->facts, FACT_SM_COUNT, 0)});
     }
     if (members.count > 1)
         qsort(members.items, members.count, sizeof *members.items, compare_members);

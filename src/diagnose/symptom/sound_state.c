@@ -8,7 +8,7 @@ static bool state_was_read(const Subject *gpu)
     /* The reasons of a resting GPU say nothing of what would hold it back at work. */
     bool resting = state_throttled(gpu, THROTTLE_IDLE) ||
                    fact_number(gpu->facts, FACT_PSTATE) >= RESTING_PSTATE;
-    if (gpu->pasted)
+    if (subject_pasted(gpu, FACT_THROTTLE))
         return member_known(reasons, THROTTLE_POWER_CAP) &&
                member_known(reasons, THROTTLE_HW_SLOWDOWN) &&
                (!resting || fact_known(gpu->facts, FACT_POWER_LIMIT_W));

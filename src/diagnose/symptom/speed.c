@@ -5,16 +5,9 @@
 #include "hardware/cards.h"
 #include "hardware/limits.h"
 
-#include <string.h>
-
 #define ADVICE \
     "Run `gpuwhy --deep` on the idle GPU. If it stays slow after a reboot, compare it with a " \
-    "like " \
-    "card and report it to its vendor."
-
-typedef struct {
-    double usual, floor;
-} Bar;
+    "like card and report it to its vendor."
 
 static void suspect_sharing(const Subject *gpu, Shortfall *shortfall)
 {
@@ -24,27 +17,23 @@ static void suspect_sharing(const Subject *gpu, Shortfall *shortfall)
     /* Under MPS others slow a kernel without stopping it. */
     if (leaves > LEAVES_NEGLIGIBLE && fact_is_true(gpu->facts, FACT_MPS))
         leaves = NAN;
-    shortfall_suspect(shortfall, (Suspect){.cause = CAUSE_SHARED_GPU, .leaves = leaves});
-    shortfall_suspect(shortfall,
-                      (Suspect){.cause = CAUSE_VIRTUAL_GPU, .leaves = time, .excuses = true});
-    shortfall_suspect(shortfall,
-                      (Suspect){.cause = CAUSE_BATTERY_POWER, .leaves = NAN, .excuses = true});
+    shortfall->suspects[CAUSE_SHARED_GPU].leaves = leaves;
+    shortfall->suspects[CAUSE_VIRTUAL_GPU].leaves = time;
 }
 
 /* All of these act through the one clock, so the first that is there gets its cost. */
 static void suspect_clock(const Subject *gpu, Shortfall *shortfall, double clock_share)
 {
-    static const CauseId causes[] = {CAUSE_POWER_BRAKE, CAUSE_THERMAL_SLOWDOWN, CAUSE_HW_SLOWDOWN,
-                                     CAUSE_CLOCK_LIMIT, CAUSE_POWER_LIMIT};
     bool charged = false;
-    for (size_t i = 0; i < COUNT_OF(causes); i++) {
-        bool idle_limit = causes[i] == CAUSE_POWER_LIMIT && !state_at_power_cap(gpu) &&
+    FOR_EACH_EXPLANATION(cause, shortfall->symptom) {
+        if (cause_catalog[cause].slows != SLOWS_CLOCK)
+            continue;
+        bool idle_limit = cause == CAUSE_POWER_LIMIT && !state_at_power_cap(gpu) &&
                           known(state_throttle(gpu, THROTTLE_POWER_CAP));
         bool acts =
-            subject_has_alarm(gpu, causes[i]) && !idle_limit && !(clock_share > LEAVES_NEGLIGIBLE);
-        shortfall_suspect(
-            shortfall,
-            (Suspect){.cause = causes[i], .leaves = charged ? NAN : clock_share, .cleared = !acts});
+            subject_has_alarm(gpu, cause) && !idle_limit && !(clock_share > LEAVES_NEGLIGIBLE);
+        shortfall->suspects[cause] =
+            (Suspect){.leaves = charged ? NAN : clock_share, .cleared = !acts};
         charged |= acts;
     }
 }
@@ -52,11 +41,9 @@ static void suspect_clock(const Subject *gpu, Shortfall *shortfall, double clock
 /* The share of the rated clock that a healthy card of this kind may have settled at. */
 static double normal_clock_share(const Subject *gpu, double share)
 {
-    bool held = subject_has_alarm(gpu, CAUSE_POWER_LIMIT) ||
-                subject_has_alarm(gpu, CAUSE_THERMAL_SLOWDOWN) ||
-                subject_has_alarm(gpu, CAUSE_POWER_BRAKE) ||
-                subject_has_alarm(gpu, CAUSE_HW_SLOWDOWN) ||
-                subject_has_alarm(gpu, CAUSE_CLOCK_LIMIT);
+    bool held = false;
+    FOR_EACH_CAUSE(cause)
+        held |= cause_catalog[cause].slows == SLOWS_CLOCK && subject_has_alarm(gpu, cause);
     int capability = limit_compute_capability(gpu->device);
     bool stays_at_default =
         capability && capability < 70 && known(state_throttle(gpu, THROTTLE_POWER_CAP));
@@ -69,78 +56,48 @@ static double normal_clock_share(const Subject *gpu, double share)
 
 static const Measurement *best_memory_figure(const Subject *gpu)
 {
-    static const FigureId ids[] = {FIGURE_MEMORY_READ, FIGURE_MEMORY_WRITE, FIGURE_MEMORY_COPY,
-                                   FIGURE_MEMORY_TRIAD};
     const Measurement *best = NULL;
     FOR_EACH(figure, gpu->measurements)
-        for (size_t i = 0; i < COUNT_OF(ids); i++)
-            if (figure->figure == ids[i] && measurement_is_plain(figure) &&
-                (!best || figure->value > best->value))
-                best = figure;
+        if (figure_catalog[figure->figure].symptom == CAUSE_SLOW_MEMORY &&
+            measurement_is_plain(figure) && (!best || figure->value > best->value))
+            best = figure;
     return best;
 }
 
-static Bar memory_bar(const Subject *gpu, const Measurement *figure)
+static HealthyRange memory_bar(const Subject *gpu, const Measurement *figure)
 {
-    if (member_known(figure->params, "source"))
-        return (Bar){MEMORY_USUAL_PASTED, MEMORY_FLOOR_PASTED};
+    if (figure && figure_pasted(gpu->report, figure))
+        return (HealthyRange){MEMORY_USUAL_PASTED, MEMORY_FLOOR_PASTED};
     return limit_compute_capability(gpu->device) >= 70
-               ? (Bar){MEMORY_USUAL, MEMORY_FLOOR}
-               : (Bar){MEMORY_USUAL_OTHER, MEMORY_FLOOR_OTHER};
+               ? (HealthyRange){MEMORY_USUAL, MEMORY_FLOOR}
+               : (HealthyRange){MEMORY_USUAL_OTHER, MEMORY_FLOOR_OTHER};
 }
 
-static Finding *find_slow(Subject *gpu, CauseId symptom, const char *what,
-                          const Measurement *figure, double usual)
+static void weigh_for_memory(const Subject *gpu, Shortfall *shortfall)
 {
-    Finding *finding =
-        subject_find(gpu, symptom, SEVERITY_WARNING, "%s reaches %.0f%% of its limit", what,
-                     100 * figure->value / figure->limit);
-    finding_evidence(finding, "It measured %s %s, where a healthy card gives %s%s.",
-                     text_figure(figure->value).text, figure->unit, text_figure(usual).text,
-                     size_leaves(figure) < LEAVES_NEGLIGIBLE ? " or more with so small a buffer"
-                                                             : " or so");
-    return finding;
+    suspect_sharing(gpu, shortfall);
+    /* Slow SMs cannot ask for data fast enough. */
+    double sm_clock = state_clock_share(gpu), memory_clock = state_memory_clock_share(gpu);
+    suspect_clock(gpu, shortfall,
+                  sm_clock < CLOCK_FLOOR ? fmin(sm_clock, memory_clock) : memory_clock);
 }
 
 void judge_memory(Subject *gpu)
 {
-    const Measurement *figure = best_memory_figure(gpu);
-    if (!figure) {
-        subject_lacks_figure(gpu, CAUSE_SLOW_MEMORY, FIGURE_MEMORY_READ);
-        return;
-    }
-    if (!known(figure->limit) || size_leaves(figure) < SIZE_LEAVES_FLOOR) {
-        subject_skip(gpu, CAUSE_SLOW_MEMORY,
-                     known(figure->limit) ? "too little memory was free"
-                                          : "no limit is known for this card");
-        return;
-    }
+    const Measurement *best = best_memory_figure(gpu);
+    double allowance = state_ecc_costs(gpu) ? ECC_LEAVES : 1;
     double memory_clock = state_memory_clock_share(gpu);
-    double reach = figure->limit * size_leaves(figure) * (state_ecc_costs(gpu) ? ECC_LEAVES : 1);
+    /* A GeForce lowers its memory clock a little while it computes. */
     if (memory_clock >= MEMORY_CLOCK_FLOOR && memory_clock < 1 && card_is_geforce(gpu->device))
-        reach *= memory_clock;
-    Bar bar = memory_bar(gpu, figure);
-    Shortfall shortfall = {figure->value, bar.usual * reach, bar.floor * reach, "GB/s", ADVICE,
-                           {{0}}};
-    subject_judged(gpu);
-    if (figure->value >= shortfall.floor) {
-        subject_rule_out(gpu, CAUSE_SLOW_MEMORY, "Memory reaches %.0f%% of its limit.",
-                         100 * figure->value / figure->limit);
-        return;
-    }
-
-    suspect_sharing(gpu, &shortfall);
-    /* Slow SMs cannot ask for data fast enough. */
-    double sm_clock = state_clock_share(gpu);
-    suspect_clock(gpu, &shortfall,
-                  sm_clock < CLOCK_FLOOR ? fmin(sm_clock, memory_clock) : memory_clock);
-    AUTO_FREE char *what = text_format("memory %s", figure->id + strlen("memory."));
-    shortfall_explain(gpu, find_slow(gpu, CAUSE_SLOW_MEMORY, what, figure, shortfall.usual),
-                      &shortfall);
+        allowance *= memory_clock;
+    hold_against_limit(gpu, &(LimitTest){FIGURE_MEMORY_READ, memory_bar(gpu, best), ADVICE,
+                                         .measured = best, .name = "memory", .allowance = allowance,
+                                         .weigh = weigh_for_memory});
 }
 
 /* Whether it fell short. */
-static bool judge_throughput(Subject *gpu, const Measurement *figure, Bar bar, const char *what)
+static bool judge_throughput(Subject *gpu, const Measurement *figure, HealthyRange bar,
+                             const char *what)
 {
     if (!figure || !known(figure->limit))
         return false;
@@ -149,14 +106,14 @@ static bool judge_throughput(Subject *gpu, const Measurement *figure, Bar bar, c
     if (own_share > 0 && !(subject_value(gpu, FIGURE_TIME_LOST) >= TIME_LOST_LIMIT))
         share = own_share;
     double reach = figure->limit * normal_clock_share(gpu, share);
-    Shortfall shortfall = {figure->value, bar.usual * reach, bar.floor * reach, "TFLOP/s", ADVICE,
-                           {{0}}};
+    Shortfall shortfall =
+        shortfall_of(CAUSE_SLOW_COMPUTE, figure->value, bar, reach, figure->unit, ADVICE);
     if (figure->value >= shortfall.floor)
         return false;
 
     suspect_sharing(gpu, &shortfall);
     suspect_clock(gpu, &shortfall, share);
-    Finding *finding = find_slow(gpu, CAUSE_SLOW_COMPUTE, what, figure, shortfall.usual);
+    Finding *finding = shortfall_find(gpu, &shortfall, what, figure);
     if (share < CLOCK_FLOOR)
         finding_evidence(finding, "The clock was %.0f%% of the rated one.", 100 * share);
     shortfall_explain(gpu, finding, &shortfall);
@@ -165,26 +122,22 @@ static bool judge_throughput(Subject *gpu, const Measurement *figure, Bar bar, c
 
 static bool judge_sustained(Subject *gpu)
 {
-    Trend speed = state_trend(gpu, FIGURE_SUSTAINED_THROUGHPUT);
+    LoadTrend speed = state_trend(gpu, FIGURE_SUSTAINED_THROUGHPUT);
     bool at_default_cap = state_throttled(gpu, THROTTLE_POWER_CAP) &&
                           !subject_has_alarm(gpu, CAUSE_POWER_LIMIT) &&
                           !subject_has_alarm(gpu, CAUSE_THERMAL_SLOWDOWN);
     if (!(speed.end > 0 && speed.end < SUSTAINED_FLOOR * speed.start) || at_default_cap)
         return false;
-    Trend clock = state_trend(gpu, FIGURE_SUSTAINED_CLOCK);
-    Shortfall shortfall = {speed.end,
-                           speed.start,
-                           SUSTAINED_FLOOR * speed.start,
-                           "TFLOP/s",
-                           "Check the cooling, and whether another process started meanwhile.",
-                           {{0}}};
+    LoadTrend clock = state_trend(gpu, FIGURE_SUSTAINED_CLOCK);
+    Shortfall shortfall = shortfall_of(
+        CAUSE_SLOW_COMPUTE, speed.end, (HealthyRange){1, SUSTAINED_FLOOR}, speed.start, "TFLOP/s",
+        "Check the cooling, and whether another process started meanwhile.");
     suspect_sharing(gpu, &shortfall);
     suspect_clock(gpu, &shortfall, clock.end / clock.start);
     Finding *finding = subject_find(gpu, CAUSE_SLOW_COMPUTE, SEVERITY_WARNING,
                                     "under sustained load it loses %.0f%% of its speed",
                                     100 * (1 - speed.end / speed.start));
-    finding_evidence(finding, "It fell from %s TFLOP/s to %s TFLOP/s.",
-                     text_figure(speed.start).text, text_figure(speed.end).text);
+    finding_evidence(finding, "It fell from %#g TFLOP/s to %#g TFLOP/s.", speed.start, speed.end);
     shortfall_explain(gpu, finding, &shortfall);
     return true;
 }
@@ -192,16 +145,16 @@ static bool judge_sustained(Subject *gpu)
 void judge_compute(Subject *gpu)
 {
     const Measurement *fp32 = subject_measurement(gpu, FIGURE_COMPUTE_FP32);
-    Bar bar = limit_compute_capability(gpu->device) >= 50
-                  ? (Bar){FP32_USUAL, FP32_FLOOR}
-                  : (Bar){FP32_USUAL_OTHER, FP32_FLOOR_OTHER};
+    HealthyRange bar = limit_compute_capability(gpu->device) >= 50
+                           ? (HealthyRange){FP32_USUAL, FP32_FLOOR}
+                           : (HealthyRange){FP32_USUAL_OTHER, FP32_FLOOR_OTHER};
     bool slow = judge_throughput(gpu, fp32, bar, "fp32");
     /* Makers cut these rates from model to model, so only a listed card is held to them. */
     if (!slow && card_named(gpu->device->name))
         slow = judge_throughput(gpu, subject_measurement(gpu, FIGURE_COMPUTE_FP64),
-                                (Bar){FP64_USUAL, FP64_FLOOR}, "fp64") ||
+                                (HealthyRange){FP64_USUAL, FP64_FLOOR}, "fp64") ||
                judge_throughput(gpu, subject_measurement(gpu, FIGURE_COMPUTE_TENSOR),
-                                (Bar){TENSOR_USUAL, TENSOR_FLOOR}, "tensor arithmetic");
+                                (HealthyRange){TENSOR_USUAL, TENSOR_FLOOR}, "tensor arithmetic");
     slow = slow || judge_sustained(gpu);
 
     if (fp32 && known(fp32->limit))
