@@ -2,9 +2,12 @@
  * answer has been given. */
 #pragma once
 
+#include "diagnose/fleet/conclusions.h"
 #include "model/diagnosis.h"
 
 typedef struct {
     /* The most telling insight about traffic between GPUs, or NULL. */
     const Insight *traffic;
+    FleetConclusion fleet;
+    ChangeConclusion change;
 } Conclusions;

@@ -14,7 +14,7 @@ static bool waives(const Report *report, const Finding *finding, int device)
     return false;
 }
 
-static bool is_waived(const Report *report, const Finding *finding)
+bool verdict_waives(const Report *report, const Finding *finding)
 {
     bool on_every_gpu = finding->devices.count > 0;
     FOR_EACH(index, finding->devices)
@@ -43,7 +43,7 @@ void verdict_apply_waivers(const Report *report, Diagnosis *diagnosis)
     if (report->waivers.count == 0)
         return;
     FOR_EACH(finding, diagnosis->findings)
-        if (is_waived(report, finding) || follows_from_waived(diagnosis, finding)) {
+        if (verdict_waives(report, finding) || follows_from_waived(diagnosis, finding)) {
             finding->severity = SEVERITY_NOTE;
             finding->ignored = true;
         }

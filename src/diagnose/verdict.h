@@ -10,3 +10,5 @@ void verdict_conclude(const Report *report, Diagnosis *diagnosis);
 /* An integrated GPU has no limit to be held against. Beside a card that was judged, it is left out
  * of the verdict and the answer. */
 bool verdict_passes_over(const Diagnosis *diagnosis, const Device *device);
+/* Whether --ignore names this finding. */
+bool verdict_waives(const Report *report, const Finding *finding);

@@ -29,6 +29,10 @@ def rows_of(path):
         return list(csv.DictReader(stream))
 
 
+def narrow_link_fleet(folder):
+    return fleet(folder, 3, lambda n: {"gpus": {1: {"pcie_width": 4}}} if n == 2 else {})
+
+
 def test_pastes_are_named_by_their_files(tmp_path):
     for name, rate in {"east": 12.3, "west": 12.4, "north": 6.1}.items():
         (tmp_path / f"{name}.txt").write_text(BANDWIDTH_TEST.format(rate=rate))
@@ -117,13 +121,49 @@ def test_a_saved_comparison_is_not_taken_for_a_machine(tmp_path):
 
 
 def test_csv_has_a_row_for_each_gpu(tmp_path):
-    folder = fleet(tmp_path / "in", 3, lambda n: {"gpus": {1: {"pcie_width": 4}}} if n == 2 else {})
-    gpuwhy("compare", folder, "--csv", tmp_path / "gpus.csv")
+    gpuwhy("compare", narrow_link_fleet(tmp_path / "in"), "--csv", tmp_path / "gpus.csv")
     rows = rows_of(tmp_path / "gpus.csv")
     assert len(rows) == 12
     (slow,) = [row for row in rows if "host.to_device" in row["slow_in"].split()]
     assert (slow["host"], slow["gpu"]) == ("node02", "1") and "pcie-width" in slow["findings"]
     assert float(slow["host.to_device (GB/s)"]) < float(rows[0]["host.to_device (GB/s)"]) / 3
+
+
+def test_csv_of_a_history_has_every_report(tmp_path):
+    files = [write(tmp_path / f"{number}.json", server("n", "h100")) for number in range(2)]
+    gpuwhy("compare", *files, "--csv", tmp_path / "gpus.csv")
+    assert [row["file"] for row in rows_of(tmp_path / "gpus.csv")] == [str(each) for each in files]
+
+
+def test_a_saved_fleet_opens_by_its_own_list_of_figures(tmp_path):
+    saved = report_of("compare", narrow_link_fleet(tmp_path / "in"))
+    section = saved["fleet"]
+    section["figures"] = ["a.later.figure", *reversed(section["figures"])]
+    for kind in section["kinds"]:
+        kind["limits"] = [1, *reversed(kind["limits"])]
+    for number, machine in enumerate(section["machines"]):
+        for gpu in machine["gpus"]:
+            gpu["values"] = [10**number, *reversed(gpu["values"])]
+    reopened = report_of("explain", write(tmp_path / "saved.json", saved))
+    assert finding(reopened, "slow-server")["hosts"] == ["node02"]
+    assert reopened["findings"] == saved["findings"]
+
+
+def test_a_cause_of_a_later_version_is_kept(tmp_path):
+    saved = report_of("compare", narrow_link_fleet(tmp_path / "in"))
+    for each in saved["fleet"]["finding_types"]:
+        if each["cause"] == "slow-host-copy":
+            each["caused_by"] = ["a-later-cause"]
+    reopened = report_of("explain", write(tmp_path / "saved.json", saved))
+    for cause in ("slow-host-copy", "slow-server"):
+        assert finding(reopened, cause)["caused_by"] == ["a-later-cause"]
+
+
+def test_the_answer_leaves_out_what_is_ignored_on_one_gpu(tmp_path):
+    waivers = ["--ignore=pcie-width:1", "--ignore=slow-server:1"]
+    report = report_of("compare", narrow_link_fleet(tmp_path), *waivers)
+    assert not alarms(report) and "a problem" not in report["answer"]
+    assert insight(report, "fleet")["details"]["servers_with_problems"] == 0
 
 
 def test_csv_text_cannot_become_a_formula(tmp_path):

@@ -126,7 +126,7 @@ static void expect_only(const Trial *trial, const Diagnosis *diagnosis, CauseId 
         FOR_EACH(host, trial->slow_hosts)
             assert_true(strings_contain(&finding->hosts, host));
         if (trial->plant == PLANT_VERSION) {
-            assert_mentions(finding->writer, version_words[trial->version]);
+            assert_mentions(finding->summary, version_words[trial->version]);
         } else {
             assert_int_equal(finding->devices.count, 1);
             assert_int_equal(finding->devices.items[0], trial->position);

@@ -1,6 +1,6 @@
 /* The settings and versions that differ from the baseline's. */
 #include "diagnose/fleet/baseline.h"
-#include "diagnose/fleet/rules.h"
+#include "diagnose/fleet/change.h"
 
 #include <stdlib.h>
 
@@ -31,7 +31,7 @@ static char *watched_difference(const WatchedFact *fact, const Facts *before, co
                                fact->unit);
 }
 
-static void list_variables(Change *change, const json_t *before, const json_t *after)
+static void list_variables(BaselineChange *change, const json_t *before, const json_t *after)
 {
     if (!json_is_object(before) || !json_is_object(after))
         return;
@@ -69,7 +69,7 @@ static void share(SharedClauses *clauses, char *clause, int device)
     indices_add_once(&clauses->items[i].devices, device);
 }
 
-static void list_gpu_facts(Change *change)
+static void list_gpu_facts(BaselineChange *change)
 {
     SharedClauses clauses = {0};
     const BaselineGpu *gpus = change->after->gpus.items;
@@ -95,7 +95,7 @@ static void list_gpu_facts(Change *change)
     free(clauses.items);
 }
 
-void list_changed_facts(Change *change)
+void list_changed_facts(BaselineChange *change)
 {
     const Facts *before = change->before->host, *after = change->after->host;
     list_gpu_facts(change);

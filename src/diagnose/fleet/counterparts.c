@@ -1,5 +1,5 @@
 /* Finding a GPU's past in a baseline. */
-#include "diagnose/fleet/rules.h"
+#include "diagnose/fleet/change.h"
 
 const BaselineGpu *gpu_with_index(const Baseline *side, int index)
 {
@@ -10,7 +10,8 @@ const BaselineGpu *gpu_with_index(const Baseline *side, int index)
 }
 
 /* Indices shift when a card is missing, but bus ids mean nothing between machines. */
-const BaselineGpu *gpu_in_slot(const Change *change, const Baseline *side, const BaselineGpu *gpu)
+const BaselineGpu *gpu_in_slot(const BaselineChange *change, const Baseline *side,
+                               const BaselineGpu *gpu)
 {
     const BaselineGpu *by_index = gpu_with_index(side, gpu->index);
     if (!gpu->bus_id || !change->before->same_machine ||
@@ -27,7 +28,7 @@ bool same_model(const BaselineGpu *a, const BaselineGpu *b)
     return a && b && text_equal(a->name, b->name) && text_equal(a->variant, b->variant);
 }
 
-const BaselineGpu *counterpart_of(const Change *change, const BaselineGpu *gpu)
+const BaselineGpu *counterpart_of(const BaselineChange *change, const BaselineGpu *gpu)
 {
     const BaselineGpu *earlier = change->before->gpus.items;
     size_t count = change->before->gpus.count;

@@ -22,23 +22,6 @@ static const struct {
     [RESOURCE_RING] = {FLEET_LINK_MARGIN, LIKE_HOST},
 };
 
-/* 0 for a variant that stands for something else; otherwise the plainest ranks highest. */
-static int preference(const Measurement *measurement)
-{
-    if (measurement_has_param(measurement, "numa", "far") ||
-        measurement_has_param(measurement, "direction", "both-ways") ||
-        member_number(measurement->details, "hosts") > 1)
-        return 0;
-    if (member_known(measurement->params, "collective") &&
-        !measurement_has_param(measurement, "collective", "all_reduce"))
-        return 0;
-    if (json_object_size(measurement->params) == 0)
-        return 5;
-    return 4 - 2 * measurement_has_param(measurement, "route", "staged") -
-           (measurement_has_param(measurement, "engine", "kernel") ||
-            measurement_has_param(measurement, "order", "index"));
-}
-
 static double median_of_row(const Measurement *measurement, size_t row)
 {
     LIST(double) cells = {0};
@@ -83,7 +66,7 @@ GpuFigures figures_of(const Report *report, const Device *device)
         FigureId figure = measurement->figure;
         int position = indices_find(&measurement->devices, device->index);
         if (position < 0 || !figure_catalog[figure].in_fleet ||
-            preference(measurement) <= (chosen[figure] ? preference(chosen[figure]) : 0))
+            !measurement_is_plainer(measurement, chosen[figure]))
             continue;
         double value = value_for(measurement, (size_t)position);
         if (value > 0) {

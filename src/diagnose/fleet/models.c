@@ -1,6 +1,4 @@
-/* Different cards side by side. Being different is no fault, so this only describes. */
-#include "diagnose/fleet/rules.h"
-#include "model/sections/comparison.h"
+#include "diagnose/fleet/models.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* "The card or the slot?", settled by a card that was moved between two reports. */
-#include "diagnose/fleet/rules.h"
+#include "diagnose/fleet/change.h"
 #include "diagnose/thresholds.h"
 
 #include <stdlib.h>
@@ -23,7 +23,7 @@ static double speed_of(const BaselineGpu *gpu, FigureId figure)
 }
 
 /* Below this speed a card of its model is slow in this machine. */
-static double threshold_for(const Change *change, const CardMove *move, FigureId figure)
+static double threshold_for(const BaselineChange *change, const CardMove *move, FigureId figure)
 {
     double best = speed_of(move->now, figure);
     const BaselineGpu *gpus = change->before->gpus.items;
@@ -34,7 +34,7 @@ static double threshold_for(const Change *change, const CardMove *move, FigureId
 }
 
 /* Its old speed over the threshold, or NAN if it cannot be followed across the move. */
-static double old_share(const Change *change, const CardMove *move, FigureId figure)
+static double old_share(const BaselineChange *change, const CardMove *move, FigureId figure)
 {
     if (!known(speed_of(move->now, figure)))
         return NAN;
@@ -42,7 +42,7 @@ static double old_share(const Change *change, const CardMove *move, FigureId fig
 }
 
 /* The figure in which the card was slowest before the move, or else its width, or none. */
-static FigureId old_weakness(const Change *change, const CardMove *move)
+static FigureId old_weakness(const BaselineChange *change, const CardMove *move)
 {
     FigureId weakest = FIGURE_NONE;
     double lowest = 1;
@@ -58,7 +58,7 @@ static FigureId old_weakness(const Change *change, const CardMove *move)
     return !weakest && old_share(change, move, LINK_WIDTH) < 1 ? LINK_WIDTH : weakest;
 }
 
-static char *settle(Change *change, const CardMove *move, FigureId figure)
+static char *settle(BaselineChange *change, const CardMove *move, FigureId figure)
 {
     double threshold = threshold_for(change, move, figure);
     double successor_speed =
@@ -92,11 +92,11 @@ static char *settle(Change *change, const CardMove *move, FigureId figure)
     return text_format("It was the slot, or a poor contact: %s is fine in its new slot.", story);
 }
 
-char *follow_moved_cards(Change *change)
+const char *follow_moved_cards(BaselineChange *change)
 {
     if (!change->before->same_machine)
         return NULL;
-    char *answer = NULL;
+    const char *answer = NULL;
     size_t moves = 0;
     const BaselineGpu *gpus = change->before->gpus.items;
     for (size_t i = 0; i < change->before->gpus.count; i++) {
@@ -114,12 +114,11 @@ char *follow_moved_cards(Change *change)
         }
         if (!figure)
             continue;
-        char *verdict = settle(change, &move, figure);
+        AUTO_FREE char *verdict = settle(change, &move, figure);
         insight_say(change->insight, "%s", verdict);
-        if (answer)
-            free(verdict);
-        else
-            answer = verdict;
+        const Strings *said = &change->insight->sentences;
+        if (!answer)
+            answer = said->items[said->count - 1];
     }
     return answer;
 }

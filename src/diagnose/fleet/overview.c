@@ -1,17 +1,17 @@
-/* A fleet as a whole: what was compared, what was left out, the verdict and the answer. */
+/* A fleet as a whole: what was compared, what was left out, and the verdict. */
 #include "base/hostlist.h"
+#include "diagnose/fleet/models.h"
 #include "diagnose/fleet/rules.h"
+#include "diagnose/verdict.h"
 #include "model/numbering.h"
-#include "model/sections/comparison.h"
 
 #include <stdlib.h>
 
 #define NAMED_SKIPS 3
-#define SHORT_LIST_WIDTH 40
 
 typedef struct {
     Strings unjudged, superseded, renamed, alone; /* servers' labels */
-    size_t gpus, real_gpus, skipped, groups;
+    size_t gpus, real_gpus;
 } FleetCensus;
 
 static void count_server(FleetCensus *census, const FleetServer *server, const RankedGpu *gpus)
@@ -42,11 +42,11 @@ static void say_of_hosts(Insight *insight, const char *lead, const Strings *host
 {
     if (hosts->count == 0)
         return;
-    AUTO_FREE char *list = hostlist_abridge(hosts, SHORT_LIST_WIDTH);
+    AUTO_FREE char *list = hostlist_abridge(hosts, HOSTS_IN_SENTENCE_WIDTH);
     insight_say(insight, "%s: %s.", lead, list);
 }
 
-static size_t name_skipped(const Fleet *fleet, Insight *insight)
+static void name_skipped(const Fleet *fleet, Insight *insight)
 {
     size_t count = fleet->skipped.count;
     for (size_t i = 0; i < count && i < NAMED_SKIPS; i++) {
@@ -58,122 +58,49 @@ static size_t name_skipped(const Fleet *fleet, Insight *insight)
     if (count > NAMED_SKIPS)
         insight_say(insight, "Skipped %zu more; --json names them.", count - NAMED_SKIPS);
     member_set_number(insight->details, "skipped", count);
-    return count;
 }
 
-static bool is_alarm(const Finding *finding, const Report *report)
-{
-    FOR_EACH(waiver, report->waivers)
-        if (waiver.device == NO_DEVICE && text_equal(waiver.cause, finding_cause_id(finding)))
-            return false;
-    return finding->severity != SEVERITY_NOTE;
-}
-
-/* A fault leads; then a pattern, which speaks for many servers; then the first found. */
-static int prominence(const Finding *finding)
-{
-    if (finding->severity == SEVERITY_FAULT)
-        return 4;
-    if (finding->cause == CAUSE_VERSION_PATTERN)
-        return 3;
-    return finding->cause == CAUSE_POSITION_PATTERN ? 2 : 1;
-}
-
-static void answer_with_problems(Text *answer, const Fleet *fleet, const Finding *lead,
-                                 size_t troubled)
-{
-    AUTO_FREE char *hosts = hostlist_abridge(&lead->hosts, SHORT_LIST_WIDTH);
-    AUTO_FREE char *gpus = indices_describe(&lead->devices);
-    bool names_gpus = lead->hosts.count == 1 && *gpus;
-    if (fleet->current_count > 1 && troubled <= fleet->current_count)
-        text_add(answer, "%s of %s servers %s a problem. ", counted(troubled).text,
-                 counted(fleet->current_count).text, troubled == 1 ? "has" : "have");
-    if (lead->cause == CAUSE_SLOW_NETWORK)
-        text_add(answer, "In the network tests, %s.", lead->summary);
-    else
-        text_add(answer, "%s%s%s: %s.", hosts, names_gpus ? ", " : "", names_gpus ? gpus : "",
-                 lead->summary);
-}
-
-static void answer_without_problems(Text *answer, const Fleet *fleet, const FleetCensus *census,
-                                    const Insight *models)
-{
-    size_t servers = fleet->current_count;
-    if (census->real_gpus == 0)
-        text_add(answer, "No GPU was found on %s.", servers == 1 ? "the server" : "any server");
-    else if (census->unjudged.count > 0)
-        text_add(answer, "No problem was found, but %s of %s server%s could not be judged.",
-                 counted(census->unjudged.count).text, counted(servers).text, plural(servers));
-    else if (census->groups > 0)
-        text_add(answer, "None of the %s servers is slower than its like.", counted(servers).text);
-    else if (models)
-        text_add(answer, "These are different cards, and none of them has a problem.");
-    else
-        text_add(answer, "No problem was found on %s server%s.", counted(servers).text,
-                 plural(servers));
-}
-
-static char *describe_gap(size_t skipped)
-{
-    return text_format("The result is incomplete: %s report%s could not be read.",
-                       counted(skipped).text, plural(skipped));
-}
-
-/* One machine's history, of which a part is missing, cannot show health. */
-static void conclude_history(size_t skipped, Diagnosis *diagnosis, Insight *insight)
-{
-    AUTO_FREE char *gap = describe_gap(skipped), *answer = diagnosis->answer;
-    indices_clear(&diagnosis->judged);
-    if (answer)
-        diagnosis->answer = text_format("%s %s", answer, gap);
-    else
-        insight_say(insight, "%s", gap);
-}
-
-static void conclude(const Report *report, const Fleet *fleet, const FleetCensus *census,
-                     Diagnosis *diagnosis, Insight *insight, const Insight *models)
+static size_t count_troubled_servers(const RuleContext *context)
 {
     json_auto_t *troubled = json_object();
-    const Finding *lead = NULL;
-    FOR_EACH(finding, diagnosis->findings) {
-        if (!is_alarm(finding, report))
-            continue;
-        FOR_EACH(host, finding->hosts)
-            number_for(troubled, host);
-        if (!lead || prominence(finding) > prominence(lead))
-            lead = finding;
-    }
-    member_set_number(insight->details, "servers_with_problems", json_object_size(troubled));
-
-    Text answer = {0};
-    if (lead)
-        answer_with_problems(&answer, fleet, lead, json_object_size(troubled));
-    else
-        answer_without_problems(&answer, fleet, census, models);
-    if (census->skipped > 0) {
-        AUTO_FREE char *gap = describe_gap(census->skipped);
-        text_add(&answer, " %s", gap);
-    }
-    free(diagnosis->answer);
-    diagnosis->answer = text_take(&answer);
-    bool complete = census->skipped == 0 && census->unjudged.count == 0 && census->real_gpus > 0;
-    diagnosis->verdict = complete ? VERDICT_HEALTHY : VERDICT_UNKNOWN;
+    FOR_EACH(finding, context->diagnosis->findings)
+        if (finding->severity != SEVERITY_NOTE && !verdict_waives(context->report, finding))
+            FOR_EACH(host, finding->hosts)
+                number_for(troubled, host);
+    return json_object_size(troubled);
 }
 
-static void describe_census(const Fleet *fleet, const FleetCensus *census, Insight *insight)
+static void describe_census(const FleetRanking *ranking, const FleetCensus *census,
+                            Insight *insight)
 {
-    size_t servers = fleet->current_count;
-    member_set_number(insight->details, "servers", servers);
+    member_set_number(insight->details, "servers", ranking->fleet->current_count);
     member_set_number(insight->details, "gpus", census->real_gpus);
     if (census->real_gpus > 0)
         say_of_hosts(insight, "Not judged, for want of a GPU, a limit or a like",
                      &census->unjudged);
     else if (census->gpus > 0)
         insight_say(insight, "The figures are those of the OpenCL CPU device.");
-    if (census->groups > 0)
+    if (ranking->groups.count > 0)
         say_of_hosts(insight, "Judged alone, with no like figures elsewhere", &census->alone);
     say_of_hosts(insight, "Only the latest report counts for", &census->superseded);
     say_of_hosts(insight, "Numbered because another machine has the same name", &census->renamed);
+}
+
+static void take_census(const FleetRanking *ranking, Insight *insight, FleetConclusion *conclusion)
+{
+    const Fleet *fleet = ranking->fleet;
+    FleetCensus census = {0};
+    for (size_t i = 0; i < fleet->server_count; i++)
+        count_server(&census, &fleet->servers[i], ranked_gpus_of(ranking, &fleet->servers[i]));
+    describe_census(ranking, &census, insight);
+    conclusion->servers = fleet->current_count;
+    conclusion->unjudged = census.unjudged.count;
+    conclusion->gpus = census.real_gpus;
+    conclusion->ranked = ranking->groups.count > 0;
+    strings_clear(&census.unjudged);
+    strings_clear(&census.superseded);
+    strings_clear(&census.renamed);
+    strings_clear(&census.alone);
 }
 
 static void list_slow_figures(const FleetRanking *ranking, Diagnosis *diagnosis)
@@ -206,36 +133,48 @@ static void mark_repeats(Diagnosis *diagnosis)
     }
 }
 
-void judge_fleet(const Report *report, Diagnosis *diagnosis)
+static void judge_machines(RuleContext *context, const Fleet *fleet, Insight *insight)
 {
-    AUTO_FLEET Fleet fleet = fleet_read(report);
-    if (!fleet.present)
-        return;
-    Insight *insight = diagnosis_insight(diagnosis, INSIGHT_FLEET, NO_DEVICE);
-    FleetCensus census = {.skipped = name_skipped(&fleet, insight)};
-    if (!fleet.has_machines) {
-        if (census.skipped > 0)
-            conclude_history(census.skipped, diagnosis, insight);
-        return;
-    }
-
-    AUTO_RANKING FleetRanking ranking = fleet_rank(&fleet);
-    census.groups = ranking.groups.count;
-    for (size_t i = 0; i < fleet.server_count; i++)
-        count_server(&census, &fleet.servers[i], ranked_gpus_of(&ranking, &fleet.servers[i]));
-    describe_census(&fleet, &census, insight);
+    Diagnosis *diagnosis = context->diagnosis;
+    FleetConclusion *conclusion = &context->conclusions->fleet;
+    AUTO_RANKING FleetRanking ranking = fleet_rank(fleet);
+    take_census(&ranking, insight, conclusion);
 
     AUTO_STRINGS Strings leads = {0};
-    find_patterns(&ranking, diagnosis, &leads);
+    find_patterns(&ranking, context, &leads);
     find_slow_servers(&ranking, diagnosis, &leads);
-    state_shared_findings(&fleet, diagnosis);
+    state_shared_findings(fleet, diagnosis);
     mark_repeats(diagnosis);
     list_slow_figures(&ranking, diagnosis);
     describe_distributions(&ranking, diagnosis);
-    conclude(report, &fleet, &census, diagnosis, insight, compare_models(&ranking, diagnosis));
+    conclusion->several_models = compare_models(&ranking, diagnosis) != NULL;
 
-    strings_clear(&census.unjudged);
-    strings_clear(&census.superseded);
-    strings_clear(&census.renamed);
-    strings_clear(&census.alone);
+    conclusion->with_problems = count_troubled_servers(context);
+    member_set_number(insight->details, "servers_with_problems", conclusion->with_problems);
+    bool complete = conclusion->skipped == 0 && conclusion->unjudged == 0 && conclusion->gpus > 0;
+    diagnosis->verdict = complete ? VERDICT_HEALTHY : VERDICT_UNKNOWN;
+}
+
+/* One machine's history cannot show health if a part of it is missing. */
+static void judge_incomplete_history(RuleContext *context, size_t skipped, Insight *insight)
+{
+    indices_clear(&context->diagnosis->judged);
+    AUTO_FREE char *gap = describe_skipped(skipped);
+    if (context->conclusions->change.outcome == CHANGE_UNTOLD)
+        insight_say(insight, "%s", gap);
+}
+
+void judge_fleet(RuleContext *context)
+{
+    AUTO_FLEET Fleet fleet = fleet_read(context->report);
+    if (!fleet.present)
+        return;
+    Insight *insight = diagnosis_insight(context->diagnosis, INSIGHT_FLEET, NO_DEVICE);
+    name_skipped(&fleet, insight);
+    context->conclusions->fleet =
+        (FleetConclusion){.has_machines = fleet.has_machines, .skipped = fleet.skipped.count};
+    if (fleet.has_machines)
+        judge_machines(context, &fleet, insight);
+    else if (fleet.skipped.count > 0)
+        judge_incomplete_history(context, fleet.skipped.count, insight);
 }

@@ -15,12 +15,22 @@ bool cohort_is_slow(const Cohort *cohort, const RankedGpu *gpu)
     return gpu_alarm(gpu, cohort->symptom) || gpu_slowest_place(gpu, cohort->symptom);
 }
 
-void cohort_leave_open(const Cohort *cohort, CauseId cause, const char *lead, const char *step)
+/* The first one found becomes the next step. */
+static void propose(const Cohort *cohort, FleetExperiment experiment)
 {
-    diagnosis_not_checked(cohort->diagnosis, cause, NO_DEVICE, "too few servers to be sure");
+    FleetConclusion *conclusion = &cohort->context->conclusions->fleet;
+    if (conclusion->experiment.kind == EXPERIMENT_NONE)
+        conclusion->experiment = experiment;
+}
+
+void cohort_leave_open(const Cohort *cohort, CauseId cause, const char *lead,
+                       FleetExperiment experiment)
+{
+    diagnosis_not_checked(cohort->context->diagnosis, cause, NO_DEVICE,
+                          "too few servers to be sure");
     if (cohort->leads->count < MOST_LEADS)
         strings_add_once(cohort->leads, lead);
-    suggest_next(cohort->diagnosis, step);
+    propose(cohort, experiment);
 }
 
 typedef struct {
@@ -87,22 +97,20 @@ static void search(Cohort *cohort)
                          cohort->gpus.items[cohort->gpus.count - 1]->card->server)
         return;
     if (slow == cohort->gpus.count) {
-        AUTO_FREE char *step = text_format(
-            "Every %s has %s, so no server shows what is wrong. Change one thing on one of "
-            "them, such as the driver, and compare again.",
-            cohort->gpus.items[0]->card->kind->name, symptom_phrase(cohort->symptom));
         bool has_cause = true;
         FOR_EACH(gpu, cohort->gpus) {
             const FindingType *alarm = gpu_alarm(gpu, cohort->symptom);
             has_cause &= alarm && alarm->caused_by.count > 0;
         }
         if (!has_cause)
-            suggest_next(cohort->diagnosis, step);
+            propose(cohort, (FleetExperiment){EXPERIMENT_ANY_CHANGE,
+                                              .model = cohort->gpus.items[0]->card->kind->name,
+                                              .symptom = cohort->symptom});
         return;
     }
     for (int found = 0; found < MOST_VERSION_PATTERNS; found++) {
         Cohort bad = {
-            .symptom = cohort->symptom, .diagnosis = cohort->diagnosis, .leads = cohort->leads};
+            .symptom = cohort->symptom, .context = cohort->context, .leads = cohort->leads};
         const Finding *version = find_version_pattern(cohort, &bad);
         if (version)
             find_position_pattern(&bad, version);
@@ -144,13 +152,13 @@ static void rule_out_the_rest(const FleetRanking *ranking, Diagnosis *diagnosis)
         diagnosis_not_checked(diagnosis, CAUSE_VERSION_PATTERN, NO_DEVICE, "no versions differ");
 }
 
-void find_patterns(FleetRanking *ranking, Diagnosis *diagnosis, Strings *leads)
+void find_patterns(FleetRanking *ranking, RuleContext *context, Strings *leads)
 {
     const Fleet *fleet = ranking->fleet;
     AUTO_FREE Cohort *cohorts = alloc_zeroed(fleet->model_count, sizeof *cohorts);
     FOR_EACH(symptom, ranking->symptoms) {
         for (size_t model = 0; model < fleet->model_count; model++)
-            cohorts[model] = (Cohort){.symptom = symptom, .diagnosis = diagnosis, .leads = leads};
+            cohorts[model] = (Cohort){.symptom = symptom, .context = context, .leads = leads};
         for (size_t i = 0; i < fleet->gpu_count; i++)
             if (was_tested(&ranking->gpus[i], symptom))
                 LIST_ADD(cohorts[fleet->gpus[i].kind->model].gpus, &ranking->gpus[i]);
@@ -159,5 +167,5 @@ void find_patterns(FleetRanking *ranking, Diagnosis *diagnosis, Strings *leads)
             free(cohorts[model].gpus.items);
         }
     }
-    rule_out_the_rest(ranking, diagnosis);
+    rule_out_the_rest(ranking, context->diagnosis);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     LIST(RankedGpu *) gpus;
     CauseId symptom;
-    Diagnosis *diagnosis;
+    RuleContext *context;
     Strings *leads;
 } Cohort;
 
@@ -19,7 +19,8 @@ bool cohort_is_slow(const Cohort *cohort, const RankedGpu *gpu);
  * Marks them as explained, but for those that are far worse than the rest. */
 void cohort_explain(const Cohort *cohort, Finding *finding);
 /* Something suggestive, and the experiment that would settle it. */
-void cohort_leave_open(const Cohort *cohort, CauseId cause, const char *lead, const char *step);
+void cohort_leave_open(const Cohort *cohort, CauseId cause, const char *lead,
+                       FleetExperiment experiment);
 
 /* Moves the GPUs that have the slow version from `cohort` to `bad`. NULL if no version stands out.
  */

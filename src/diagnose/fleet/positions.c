@@ -72,7 +72,7 @@ static void report_positions(const Cohort *cohort, const Indices *suspects, Posi
             LIST_ADD(members.gpus, gpu);
     AUTO_FREE char *gpus = indices_describe(suspects);
     Finding *finding = diagnosis_find(
-        cohort->diagnosis, CAUSE_POSITION_PATTERN, SEVERITY_WARNING, NO_DEVICE,
+        cohort->context->diagnosis, CAUSE_POSITION_PATTERN, SEVERITY_WARNING, NO_DEVICE,
         "%s %s %s on %s of %s %sservers: suspect the design or the software, not a card", gpus,
         suspects->count > 1 ? "have" : "has", symptom_phrase(cohort->symptom),
         counted(weakest.slow).text, counted(weakest.servers).text, version ? "such " : "");
@@ -113,9 +113,6 @@ void find_position_pattern(const Cohort *cohort, const Finding *version)
     AUTO_FREE char *lead =
         text_format("It is %s on %zu of %zu servers, too few to rule out chance.", gpus,
                     weakest.slow, weakest.servers);
-    AUTO_FREE char *step =
-        text_format("On one server, swap GPU %d with a good card and compare the "
-                    "reports from before and after; or check more servers.",
-                    suspects.items[0]);
-    cohort_leave_open(cohort, CAUSE_POSITION_PATTERN, lead, step);
+    cohort_leave_open(cohort, CAUSE_POSITION_PATTERN, lead,
+                      (FleetExperiment){EXPERIMENT_SWAP, .gpu = suspects.items[0]});
 }

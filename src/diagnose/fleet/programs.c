@@ -1,5 +1,5 @@
 /* Two runs of a program, compared by where their time went. */
-#include "diagnose/fleet/rules.h"
+#include "diagnose/fleet/change.h"
 #include "diagnose/thresholds.h"
 #include "model/sections/program.h"
 
@@ -76,7 +76,8 @@ static void name_grown_kernel(Finding *finding, const ComparedRun *before, const
                          text_seconds(member_number(growth, worst)).text, KERNEL_NAME_WIDTH, worst);
 }
 
-static double add_part(Change *change, const char *title, double before, double after, double noise)
+static double add_part(BaselineChange *change, const char *title, double before, double after,
+                       double noise)
 {
     double growth = after - before;
     if (!known(growth) || (before == 0 && after == 0))
@@ -88,7 +89,8 @@ static double add_part(Change *change, const char *title, double before, double 
     return growth;
 }
 
-static Finding *compare_runs(Change *change, const ComparedRun *before, const ComparedRun *after)
+static Finding *compare_runs(BaselineChange *change, const ComparedRun *before,
+                             const ComparedRun *after)
 {
     double then = mean_over_gpus(before, USE_STEADY_SECONDS);
     double now = mean_over_gpus(after, USE_STEADY_SECONDS);
@@ -110,7 +112,7 @@ static Finding *compare_runs(Change *change, const ComparedRun *before, const Co
                               ? text_format(", with %s more %s", text_seconds(most).text, culprit)
                               : text_copy("");
     Finding *finding =
-        diagnosis_find(change->diagnosis, CAUSE_REGRESSION, SEVERITY_WARNING, NO_DEVICE,
+        diagnosis_find(change->context->diagnosis, CAUSE_REGRESSION, SEVERITY_WARNING, NO_DEVICE,
                        "the steady part takes %.2fx as long as in the baseline%s", now / then, why);
     finding->gain_seconds = growth / after->scale;
     finding_evidence(finding, "It went from %s to %s.", text_seconds(then).text,
@@ -135,7 +137,8 @@ static bool share_a_kernel(const ComparedRun *before, const ComparedRun *after)
 }
 
 /* Whichever way the times went, they mean less if the work was not the same. */
-static void say_if_other_work(Change *change, const ComparedRun *before, const ComparedRun *after)
+static void say_if_other_work(BaselineChange *change, const ComparedRun *before,
+                              const ComparedRun *after)
 {
     double launches = mean_over_gpus(after, USE_LAUNCHES) / mean_over_gpus(before, USE_LAUNCHES);
     if (!share_a_kernel(before, after))
@@ -147,7 +150,7 @@ static void say_if_other_work(Change *change, const ComparedRun *before, const C
                     launches);
 }
 
-Finding *compare_programs(Change *change)
+Finding *compare_programs(BaselineChange *change)
 {
     ComparedRun before = {change->before->program, 1};
     ComparedRun after = {change->after->program, 1};
@@ -165,6 +168,6 @@ Finding *compare_programs(Change *change)
         say_if_other_work(change, &before, &after);
         return compare_runs(change, &before, &after);
     }
-    diagnosis_not_checked(change->diagnosis, CAUSE_REGRESSION, NO_DEVICE, "%s", reason);
+    diagnosis_not_checked(change->context->diagnosis, CAUSE_REGRESSION, NO_DEVICE, "%s", reason);
     return NULL;
 }

@@ -1,8 +1,9 @@
 /* regression: figures that fell since the baseline. */
 #include "diagnose/fleet/baseline.h"
-#include "diagnose/fleet/rules.h"
+#include "diagnose/fleet/change.h"
+#include "diagnose/fleet/models.h"
 #include "diagnose/thresholds.h"
-#include "model/sections/comparison.h"
+#include "diagnose/verdict.h"
 
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ typedef struct {
 
 typedef LIST(FigureLoss) FigureLosses;
 
-json_t *change_add_row(Change *change, int device, const char *title, const char *unit,
+json_t *change_add_row(BaselineChange *change, int device, const char *title, const char *unit,
                        double before, double after, const char *outcome)
 {
     json_t *row = json_object();
@@ -43,15 +44,15 @@ static bool is_clearly_slower(FigureId figure, FigureReading a, FigureReading b,
     return -log(figure_ratio(figure, a.value, b.value)) > fmax(margin, noise);
 }
 
-static bool hosts_differ(const Change *change)
+static bool hosts_differ(const BaselineChange *change)
 {
     const char *before = fact_text(change->before->host, HOST_CPU_MODEL);
     const char *after = fact_text(change->after->host, HOST_CPU_MODEL);
     return before && after && !text_equal(before, after);
 }
 
-static bool is_comparable(const Change *change, const BaselineGpu *gpu, const BaselineGpu *past,
-                          FigureId figure)
+static bool is_comparable(const BaselineChange *change, const BaselineGpu *gpu,
+                          const BaselineGpu *past, FigureId figure)
 {
     bool same_count = change->before->gpus.count == change->after->gpus.count;
     return known(gpu->readings[figure].value) && known(past->readings[figure].value) &&
@@ -59,7 +60,7 @@ static bool is_comparable(const Change *change, const BaselineGpu *gpu, const Ba
            (!figure_is_between_gpus(figure) || same_count);
 }
 
-static void compare_figures(Change *change, const BaselineGpu *gpu, const BaselineGpu *past,
+static void compare_figures(BaselineChange *change, const BaselineGpu *gpu, const BaselineGpu *past,
                             FigureLosses *losses)
 {
     int device = gpu->index;
@@ -114,7 +115,7 @@ static const char *obstacle(const BaselineGpu *gpu, const BaselineGpu *past)
     return NULL;
 }
 
-static FigureLosses compare_gpus(Change *change)
+static FigureLosses compare_gpus(BaselineChange *change)
 {
     FigureLosses losses = {0};
     bool shown_side_by_side = false;
@@ -128,8 +129,8 @@ static FigureLosses compare_gpus(Change *change)
         }
         if (!reason && !shown_side_by_side)
             shown_side_by_side = set_side_by_side((ModelColumn[]){column_of(past), column_of(gpu)},
-                                                  2, change->diagnosis);
-        diagnosis_not_checked(change->diagnosis, CAUSE_REGRESSION, gpu->index, "%s",
+                                                  2, change->context->diagnosis);
+        diagnosis_not_checked(change->context->diagnosis, CAUSE_REGRESSION, gpu->index, "%s",
                               reason ? reason : "the baseline is of a different card");
     }
     return losses;
@@ -157,13 +158,14 @@ static void link_to_causes(Finding *finding, const FigureLosses *losses, const D
     }
 }
 
-static Finding *report_losses(Change *change, FigureLosses *losses)
+static Finding *report_losses(BaselineChange *change, FigureLosses *losses)
 {
     qsort(losses->items, losses->count, sizeof *losses->items, worst_first);
     FigureLoss worst = losses->items[0];
-    Finding *finding = diagnosis_find(
-        change->diagnosis, CAUSE_REGRESSION, SEVERITY_WARNING, NO_DEVICE, "%s is %s the baseline",
-        figure_catalog[worst.figure].label, figure_gap(worst.after, worst.before).text);
+    Finding *finding =
+        diagnosis_find(change->context->diagnosis, CAUSE_REGRESSION, SEVERITY_WARNING, NO_DEVICE,
+                       "%s is %s the baseline", figure_catalog[worst.figure].label,
+                       figure_gap(worst.after, worst.before).text);
     FOR_EACH(loss, *losses) {
         indices_add_once(&finding->devices, loss.device);
         const Figure *figure = &figure_catalog[loss.figure];
@@ -173,11 +175,11 @@ static Finding *report_losses(Change *change, FigureLosses *losses)
                              text_figure(loss.after).text, figure->unit);
     }
     indices_sort(&finding->devices);
-    link_to_causes(finding, losses, change->diagnosis);
+    link_to_causes(finding, losses, change->context->diagnosis);
     return finding;
 }
 
-static Finding *compare_cards(Change *change)
+static Finding *compare_cards(BaselineChange *change)
 {
     FigureLosses losses = compare_gpus(change);
     Finding *finding = losses.count > 0 ? report_losses(change, &losses) : NULL;
@@ -185,7 +187,7 @@ static Finding *compare_cards(Change *change)
     return finding;
 }
 
-static void describe(Change *change, Finding *finding)
+static void describe(BaselineChange *change, Finding *finding)
 {
     const Strings *facts = &change->changed_facts;
     AUTO_TEXT Text list = {0};
@@ -209,12 +211,12 @@ static void describe(Change *change, Finding *finding)
         finding_fix(finding, "Compare again to see whether it lasts; if it does, run `gpuwhy check "
                              "--deep`.");
     } else if (!finding && change->compared) {
-        diagnosis_rule_out(change->diagnosis, CAUSE_REGRESSION, NO_DEVICE,
+        diagnosis_rule_out(change->context->diagnosis, CAUSE_REGRESSION, NO_DEVICE,
                            "Nothing is slower than in the baseline beyond noise.");
     }
 }
 
-static void introduce(Change *change)
+static void introduce(BaselineChange *change)
 {
     const char *time = change->before->time;
     const char *host = change->before->host_name;
@@ -230,7 +232,7 @@ static void introduce(Change *change)
     insight_say(change->insight, "The baseline is %s.", text_view(&whose));
 }
 
-static bool has_other_alarm(const Diagnosis *diagnosis)
+static bool has_alarm(const Diagnosis *diagnosis)
 {
     FOR_EACH(finding, diagnosis->findings)
         if (finding->severity != SEVERITY_NOTE)
@@ -238,53 +240,40 @@ static bool has_other_alarm(const Diagnosis *diagnosis)
     return false;
 }
 
-/* NULL leaves the answer to the later report's own findings. */
-static char *answer_for(const Change *change, const Finding *finding)
+static ChangeConclusion conclude(BaselineChange *change, const Finding *regression)
 {
-    if (finding) {
-        AUTO_FREE char *gpus = indices_describe(&finding->devices);
-        const Strings *facts = &change->changed_facts;
-        return text_format("%s got slower: %s.%s%s%s", *gpus ? gpus : "The program",
-                           finding->summary, facts->count == 1 ? " What changed: " : "",
-                           facts->count == 1 ? facts->items[0] : "", facts->count == 1 ? "." : "");
-    }
-    if (!change->compared || has_other_alarm(change->diagnosis))
-        return NULL;
-    if (change->worsened)
-        return text_copy("Some figures changed, but the whole is no slower.");
-    return text_copy(change->improved ? "Nothing got slower, and some figures improved."
-                                      : "Nothing changed in speed beyond noise.");
+    const json_t *differences = json_object_get(change->insight->details, "changed_facts");
+    ChangeConclusion conclusion = {.card_or_slot = follow_moved_cards(change),
+                                   .regression = regression};
+    if (json_array_size(differences) == 1)
+        conclusion.only_difference = json_string_value(json_array_get(differences, 0));
+    if (conclusion.card_or_slot)
+        conclusion.outcome = CHANGE_CARD_MOVED;
+    else if (regression && !verdict_waives(change->context->report, regression))
+        conclusion.outcome = CHANGE_SLOWER;
+    else if (!change->compared || has_alarm(change->context->diagnosis))
+        conclusion.outcome = CHANGE_UNTOLD;
+    else if (change->worsened)
+        conclusion.outcome = CHANGE_MIXED;
+    else
+        conclusion.outcome = change->improved ? CHANGE_FASTER : CHANGE_NONE;
+    return conclusion;
 }
 
-static bool is_waived(const Report *report)
+void judge_change(RuleContext *context)
 {
-    FOR_EACH(waiver, report->waivers)
-        if (text_equal(waiver.cause, cause_catalog[CAUSE_REGRESSION].id))
-            return true;
-    return false;
-}
-
-void judge_change(const Report *report, Diagnosis *diagnosis)
-{
+    const Report *report = context->report;
     const json_t *section = json_object_get(report->sections, SECTION_BASELINE);
     if (!json_is_object(section))
         return;
     json_auto_t *present = baseline_section_of(report);
     AUTO_BASELINE Baseline before = baseline_read(section), after = baseline_read(present);
-    Change change = {.before = &before, .after = &after, .diagnosis = diagnosis};
-    change.insight = diagnosis_insight(diagnosis, INSIGHT_BASELINE, NO_DEVICE);
+    BaselineChange change = {.before = &before, .after = &after, .context = context};
+    change.insight = diagnosis_insight(context->diagnosis, INSIGHT_BASELINE, NO_DEVICE);
     introduce(&change);
     list_changed_facts(&change);
     Finding *finding = after.program ? compare_programs(&change) : compare_cards(&change);
     describe(&change, finding);
-
-    char *answer = follow_moved_cards(&change);
-    if (!answer && !(finding && is_waived(report)))
-        answer = answer_for(&change, finding);
-    if (answer && report->goal == GOAL_COMPARE) {
-        free(diagnosis->answer);
-        diagnosis->answer = text_printable(answer);
-    }
-    free(answer);
+    context->conclusions->change = conclude(&change, finding);
     strings_clear(&change.changed_facts);
 }

@@ -1,8 +1,9 @@
 /* slow-network: a server that is slow with everyone, or a link that is slow between good ones. */
 #include "diagnose/fleet/slow_network.h"
 
+#include "diagnose/fleet/wording.h"
+#include "diagnose/rule.h"
 #include "model/numbering.h"
-#include "model/sections/comparison.h"
 
 #include <stdlib.h>
 
@@ -198,9 +199,10 @@ static void report_failed_allreduce(const Network *network, const AllreduceTest 
     close_blame(&blame, "Run it again on each half of the servers to find the one at fault.");
 }
 
-void judge_network(const Report *report, Diagnosis *diagnosis)
+void judge_network(RuleContext *context)
 {
-    const json_t *section = json_object_get(report->sections, SECTION_NETWORK);
+    Diagnosis *diagnosis = context->diagnosis;
+    const json_t *section = json_object_get(context->report->sections, SECTION_NETWORK);
     if (!section)
         return;
     AUTO_NETWORK_TESTS NetworkTests tests = network_tests_read(section);

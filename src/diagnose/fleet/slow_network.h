@@ -1,7 +1,6 @@
 #pragma once
 
 #include "diagnose/fleet/network.h"
-#include "diagnose/fleet/rules.h"
 
 /* Its server's name, or "rank 2" when all are on one server. */
 char *name_rank(const Network *network, int rank);

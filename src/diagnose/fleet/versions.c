@@ -67,7 +67,8 @@ static void add_up(VersionCount *sum, const VersionCount *value)
     sum->slow += value->slow;
 }
 
-/* Every further value is one more try at a chance hit. One server proves nothing. */
+/* The more values there are, the likelier it is that one looks bad by chance. One slow server
+ * proves nothing. */
 static bool is_beyond_chance(const VersionSplit *split, const VersionCount *value)
 {
     return value->bad && value->slow > 1 &&
@@ -146,12 +147,6 @@ static void name_bad_values(Text *text, const VersionSplit *split)
         text_add(text, " or %zu more", named - NAMED_VALUES);
 }
 
-static char *experiment_for(const VersionSplit *split)
-{
-    return text_format("Change only the %s of one slow server, to %s, and compare again.",
-                       attribute_titles[split->attribute], split->best_good);
-}
-
 static char *describe_counts(const VersionSplit *split, const char *suspects)
 {
     return text_format("With %s, %s of %s server%s slow; with another %s, %s of %s.", suspects,
@@ -174,7 +169,9 @@ static Finding *report_split(Cohort *cohort, const VersionSplit *splits, const V
             rivals++;
         }
     AUTO_FREE char *counts = describe_counts(best, text_view(&suspects));
-    AUTO_FREE char *experiment = experiment_for(best);
+    FleetExperiment experiment = {EXPERIMENT_VERSION,
+                                  .attribute = attribute_titles[best->attribute],
+                                  .good_value = best->best_good};
     if (best->attribute == ATTRIBUTE_CPU) {
         if (best->certain)
             strings_add_once(cohort->leads, counts);
@@ -194,16 +191,17 @@ static Finding *report_split(Cohort *cohort, const VersionSplit *splits, const V
             cohort->gpus.items[kept++] = gpu;
     cohort->gpus.count = kept;
 
-    Finding *finding = diagnosis_find(cohort->diagnosis, CAUSE_VERSION_PATTERN, SEVERITY_WARNING,
-                                      NO_DEVICE, "servers with %s have %s", text_view(&suspects),
-                                      symptom_phrase(cohort->symptom));
+    Finding *finding = diagnosis_find(cohort->context->diagnosis, CAUSE_VERSION_PATTERN,
+                                      SEVERITY_WARNING, NO_DEVICE, "servers with %s have %s",
+                                      text_view(&suspects), symptom_phrase(cohort->symptom));
     finding_evidence(finding, "%s", counts);
     if (rivals > 0) {
         finding_evidence(finding, "These always go together here, so which of them is to blame is "
                                   "still open.");
     }
     cohort_explain(bad, finding);
-    finding_fix(finding, "%s %s", experiment,
+    AUTO_FREE char *step = describe_experiment(&experiment);
+    finding_fix(finding, "%s %s", step,
                 rivals ? "If it stays slow, the cause is among the others."
                        : "If that cures it, change the rest.");
     return finding;
