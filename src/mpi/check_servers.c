@@ -25,7 +25,7 @@ typedef struct {
     json_t *file_names;
     double seconds;
     Error *error;
-} Gathering;
+} ReportCollection;
 
 bool prepare_save_dir(const char *path, Error *error)
 {
@@ -37,31 +37,31 @@ bool prepare_save_dir(const char *path, Error *error)
 
 /* Under --anonymize a file is named by its server's number. The comparison's aliases get the same
  * numbers, since its list of ranks comes before the reports. */
-static char *path_for(Gathering *gathering, const Member *member)
+static char *path_for(ReportCollection *collection, const JobRank *about)
 {
-    AUTO_FREE char *name = gathering->plan->anonymize ? text_format("host-%d", member->server + 1)
-                                                      : text_copy(member->host);
+    AUTO_FREE char *name = collection->plan->anonymize ? text_format("host-%d", about->server + 1)
+                                                       : text_copy(about->host);
     for (char *next = name; *next; next++)
         if (!isalnum((unsigned char)*next) && (next == name || !strchr(".-", *next)))
             *next = '_';
-    size_t used = json_object_size(gathering->file_names);
-    if (number_for(gathering->file_names, name) < used)
-        return text_format("%s/%s+%d.json", gathering->plan->save_dir, name, member->server + 1);
-    return text_format("%s/%s.json", gathering->plan->save_dir, name);
+    size_t used = json_object_size(collection->file_names);
+    if (number_for(collection->file_names, name) < used)
+        return text_format("%s/%s+%d.json", collection->plan->save_dir, name, about->server + 1);
+    return text_format("%s/%s.json", collection->plan->save_dir, name);
 }
 
-static void save(Gathering *gathering, const Report *machine, const Member *member)
+static void save(ReportCollection *collection, const Report *machine, const JobRank *about)
 {
-    AUTO_FREE char *path = path_for(gathering, member);
-    AUTO_REPORT Report *nameless = gathering->plan->anonymize ? report_anonymized(machine) : NULL;
+    AUTO_FREE char *path = path_for(collection, about);
+    AUTO_REPORT Report *nameless = collection->plan->anonymize ? report_anonymized(machine) : NULL;
     if (nameless) {
         diagnose(nameless);
-    } else if (gathering->plan->anonymize) {
-        fail(gathering->error, "The report for %s could not be anonymized.", path);
+    } else if (collection->plan->anonymize) {
+        fail(collection->error, "The report for %s could not be anonymized.", path);
         return;
     }
     AUTO_FREE char *text = report_to_text(nameless ? nameless : machine);
-    file_write(path, text, strlen(text), gathering->error);
+    file_write(path, text, strlen(text), collection->error);
 }
 
 /* Measured in full, with no fault and nobody else on it. */
@@ -80,42 +80,42 @@ static Indices fit_gpus(const Report *machine)
     return ordinals;
 }
 
-static Report *report_of_hang(const Gathering *gathering, const char *host)
+static Report *report_of_hang(const ReportCollection *collection, const char *host)
 {
     Report *machine = report_new("check");
     machine->host_name = text_copy(host);
     report_incident(machine, INCIDENT_HANG, NO_DEVICE, "open", "The check did not end in %s.",
-                    text_seconds(gathering->seconds).text);
+                    text_seconds(collection->seconds).text);
     return machine;
 }
 
-static void take_report(Team *team, int rank, const json_t *reply, void *context)
+static void take_report(MpiJob *job, int rank, const json_t *reply, void *context)
 {
-    Gathering *gathering = context;
-    Member *member = &team->members[rank];
+    ReportCollection *collection = context;
+    JobRank *about = &job->ranks[rank];
     Error error = {0};
     AUTO_REPORT Report *machine = NULL;
     if (member_text(reply, "failure"))
         fail(&error, "%s", member_text(reply, "failure"));
     else if (member_is_true(reply, "hung"))
-        machine = report_of_hang(gathering, member->host);
+        machine = report_of_hang(collection, about->host);
     else
         machine = report_from_json(json_object_get(reply, "report"), &error);
     if (!machine) {
-        fleet_writer_skip(&gathering->writer, SERVER_HOST_NAME, member->host, error.message);
+        fleet_writer_skip(&collection->writer, SERVER_HOST_NAME, about->host, error.message);
         return;
     }
-    judge_alone(machine, gathering->report);
-    if (gathering->plan->save_dir)
-        save(gathering, machine, member);
-    member->gpus = fit_gpus(machine);
-    text_assign(&machine->host_name, member->host);
-    fleet_writer_add(&gathering->writer, machine, NULL);
+    judge_alone(machine, collection->report);
+    if (collection->plan->save_dir)
+        save(collection, machine, about);
+    about->gpus = fit_gpus(machine);
+    text_assign(&machine->host_name, about->host);
+    fleet_writer_add(&collection->writer, machine, NULL);
 }
 
-void check_servers(Team *team, const CheckPlan *plan, Report *report, Error *error)
+void check_servers(MpiJob *job, const CheckPlan *plan, Report *report, Error *error)
 {
-    Gathering gathering = {
+    ReportCollection collection = {
         .plan = plan,
         .report = report,
         .writer = fleet_writer_start(report),
@@ -124,15 +124,15 @@ void check_servers(Team *team, const CheckPlan *plan, Report *report, Error *err
         .error = error,
     };
     json_auto_t *arguments = strings_to_json(&plan->arguments);
-    for (int rank = 0; rank < team->size; rank++)
-        if (team->members[rank].first == rank)
-            member_set(team_order(team, rank, ORDER_CHECK), "arguments", json_incref(arguments));
-    team_step(team, "the check", gathering.seconds, take_report, &gathering);
+    for (int rank = 0; rank < job->size; rank++)
+        if (job->ranks[rank].first == rank)
+            member_set(job_order(job, rank, ORDER_CHECK), "arguments", json_incref(arguments));
+    job_step(job, "the check", collection.seconds, take_report, &collection);
 
-    for (int rank = 0; rank < team->size; rank++)
-        if (team->members[rank].first == rank && team->members[rank].lost)
-            fleet_writer_skip(&gathering.writer, SERVER_HOST_NAME, team->members[rank].host,
+    for (int rank = 0; rank < job->size; rank++)
+        if (job->ranks[rank].first == rank && job->ranks[rank].lost)
+            fleet_writer_skip(&collection.writer, SERVER_HOST_NAME, job->ranks[rank].host,
                               "Its rank sent no report.");
-    fleet_writer_end(&gathering.writer);
-    json_decref(gathering.file_names);
+    fleet_writer_end(&collection.writer);
+    json_decref(collection.file_names);
 }

@@ -25,16 +25,16 @@ static const struct argp_option own_options[] = {
 };
 
 static struct {
-    Team team;
+    MpiJob job;
     CheckPlan plan;
     const char *csv_path;
     const Options *options;
     Report *report;
-} job = {.team.exchange_seconds = DEFAULT_EXCHANGE_SECONDS};
+} leader = {.job.exchange_seconds = DEFAULT_EXCHANGE_SECONDS};
 
 static void pass_on(const char *name, const char *value)
 {
-    LIST_ADD(job.plan.arguments,
+    LIST_ADD(leader.plan.arguments,
              value ? text_format("--%s=%s", name, value) : text_format("--%s", name));
 }
 
@@ -45,19 +45,19 @@ static bool take_check_option(int key, const char *value, Error *error)
         option++;
     pass_on(option->name, value);
     if (text_equal(option->name, "deep"))
-        job.plan.seconds = DEEP_EXTRA_SECONDS + (value ? strtod(value, NULL) : 0);
+        leader.plan.seconds = DEEP_EXTRA_SECONDS + (value ? strtod(value, NULL) : 0);
     return check_command.take_option(key, value, error);
 }
 
 static bool take_option(int key, const char *value, Error *error)
 {
     if (key == OPTION_SAVE_DIR)
-        job.plan.save_dir = value;
+        leader.plan.save_dir = value;
     else if (key == OPTION_CSV)
-        job.csv_path = value;
+        leader.csv_path = value;
     else if (key != OPTION_NETWORK_TIMEOUT)
         return take_check_option(key, value, error);
-    else if (!text_to_number(value, 0.1, LONGEST_EXCHANGE_SECONDS, &job.team.exchange_seconds))
+    else if (!text_to_number(value, 0.1, LONGEST_EXCHANGE_SECONDS, &leader.job.exchange_seconds))
         return fail(error, "--network-timeout takes from 0.1 to %.0f seconds, not \"%s\".",
                     LONGEST_EXCHANGE_SECONDS, value);
     return true;
@@ -66,10 +66,10 @@ static bool take_option(int key, const char *value, Error *error)
 static void complete_plan(const Options *options)
 {
     const SessionPlan *session = &options->plan;
-    job.plan.anonymize = options->anonymize;
-    job.plan.seconds =
-        session->seconds > 0 ? session->seconds : job.plan.seconds + DEFAULT_CHECK_SECONDS;
-    AUTO_FREE char *seconds = text_format("%g", job.plan.seconds);
+    leader.plan.anonymize = options->anonymize;
+    leader.plan.seconds =
+        session->seconds > 0 ? session->seconds : leader.plan.seconds + DEFAULT_CHECK_SECONDS;
+    AUTO_FREE char *seconds = text_format("%g", leader.plan.seconds);
     pass_on("timeout", seconds);
     pass_on("json", NULL);
     if (session->devices)
@@ -83,18 +83,18 @@ static void complete_plan(const Options *options)
 static int conclude(Error *error)
 {
     Error failure = {0};
-    bool delivered = deliver(&job.report, job.options, stdout, &failure) &&
-                     csv_write(job.csv_path, job.report, job.options, &failure);
+    bool delivered = deliver(&leader.report, leader.options, stdout, &failure) &&
+                     csv_write(leader.csv_path, leader.report, leader.options, &failure);
     if (!delivered)
         fail(error, "%s", failure.message);
-    return delivered ? verdict_status(job.report, job.options) : EXIT_USAGE;
+    return delivered ? verdict_status(leader.report, leader.options) : EXIT_USAGE;
 }
 
 /* Rank 0 is stuck inside a library, so what is known goes out from the watchdog's thread. Ending
  * without MPI_Finalize makes the launcher stop the other ranks. */
-static void conclude_stalled(void *team)
+static void conclude_stalled(void *job)
 {
-    record_stall(team);
+    record_stall(job);
     Error error = {0};
     int status = conclude(&error);
     if (failed(&error))
@@ -104,25 +104,25 @@ static void conclude_stalled(void *team)
 
 static int run(const Options *options, Error *error)
 {
-    if (!csv_check(job.csv_path, options, error) ||
-        (job.plan.save_dir && !prepare_save_dir(job.plan.save_dir, error)))
+    if (!csv_check(leader.csv_path, options, error) ||
+        (leader.plan.save_dir && !prepare_save_dir(leader.plan.save_dir, error)))
         return EXIT_USAGE;
     complete_plan(options);
-    job.options = options;
-    job.report = report_new("mpi");
+    leader.options = options;
+    leader.report = report_new("mpi");
     FOR_EACH(waiver, options->waivers)
-        LIST_ADD(job.report->waivers, (Waiver){text_copy(waiver.cause), waiver.device});
+        LIST_ADD(leader.report->waivers, (Waiver){text_copy(waiver.cause), waiver.device});
 
-    job.team.rescue = conclude_stalled;
-    team_assemble(&job.team, job.report);
+    leader.job.rescue = conclude_stalled;
+    job_assemble(&leader.job, leader.report);
     show_progress("Checking the servers");
-    check_servers(&job.team, &job.plan, job.report, error);
+    check_servers(&leader.job, &leader.plan, leader.report, error);
     show_progress("Testing the network");
-    test_network(&job.team);
-    job.team.disturbed |= workers_interrupted();
+    test_network(&leader.job);
+    leader.job.disturbed |= workers_interrupted();
     int status = conclude(error);
-    team_clear(&job.team);
-    report_free(job.report);
+    job_clear(&leader.job);
+    report_free(leader.report);
     return status;
 }
 
@@ -148,11 +148,11 @@ int lead_ranks(int size, int argc, char **argv, bool *disturbed)
     /* Launchers give rank 0 a terminal even when their own output goes to a job's log. */
     if (setenv("TERM", "dumb", 1) != 0)
         return EXIT_UNKNOWN;
-    job.team.size = size;
-    strings_add(&job.plan.arguments, "check");
+    leader.job.size = size;
+    strings_add(&leader.plan.arguments, "check");
     int status = command_main(&command, argc, argv);
-    *disturbed = job.team.disturbed;
-    strings_clear(&job.plan.arguments);
+    *disturbed = leader.job.disturbed;
+    strings_clear(&leader.plan.arguments);
     free(options.items);
     return status;
 }

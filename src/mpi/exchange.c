@@ -18,14 +18,14 @@ bool exchanges_prepare(void)
            MPI_Comm_dup(MPI_COMM_WORLD, &traffic) == MPI_SUCCESS;
 }
 
-Exchange exchange_begin(const json_t *order, Error *error)
+MpiExchange exchange_begin(const json_t *order, Error *error)
 {
     double seconds = member_number(order, "seconds");
-    return (Exchange){seconds, clock_seconds() + seconds,
-                      member_int(order, "serial", 0) % TAG_COUNT, error};
+    return (MpiExchange){seconds, clock_seconds() + seconds,
+                         member_int(order, "serial", 0) % TAG_COUNT, error};
 }
 
-bool exchange_check(Exchange *exchange, int mpi_code)
+bool exchange_check(MpiExchange *exchange, int mpi_code)
 {
     char text[MPI_MAX_ERROR_STRING] = "";
     int length = 0;
@@ -35,7 +35,7 @@ bool exchange_check(Exchange *exchange, int mpi_code)
     return !failed(exchange->error);
 }
 
-static bool await(Exchange *exchange, MPI_Request *requests, MPI_Status *statuses)
+static bool await(MpiExchange *exchange, MPI_Request *requests, MPI_Status *statuses)
 {
     double start = clock_seconds();
     for (int done = 0; exchange_check(exchange, MPI_Testall(2, requests, &done, statuses));) {
@@ -52,7 +52,7 @@ static bool await(Exchange *exchange, MPI_Request *requests, MPI_Status *statuse
 }
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows MPI_Wait, but not MPI_Test */
-size_t exchange_swap(Exchange *exchange, int to, const void *out, size_t out_bytes, int from,
+size_t exchange_swap(MpiExchange *exchange, int to, const void *out, size_t out_bytes, int from,
                      void *in, size_t in_bytes)
 {
     MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};

@@ -13,14 +13,14 @@ typedef struct {
     double seconds, deadline;
     int tag; /* the order's own, so that what an earlier, failed one left behind matches nothing */
     Error *error;
-} Exchange;
+} MpiExchange;
 
 /* Collective over all ranks. */
 bool exchanges_prepare(void);
 
-Exchange exchange_begin(const json_t *order, Error *error);
-bool exchange_check(Exchange *exchange, int mpi_code);
+MpiExchange exchange_begin(const json_t *order, Error *error);
+bool exchange_check(MpiExchange *exchange, int mpi_code);
 /* Sends and receives at once; either rank may be NOBODY. Returns the bytes received. After a
  * failure MPI may still use the buffers, so they must never be freed. */
-size_t exchange_swap(Exchange *exchange, int to, const void *out, size_t out_bytes, int from,
+size_t exchange_swap(MpiExchange *exchange, int to, const void *out, size_t out_bytes, int from,
                      void *in, size_t in_bytes);

@@ -10,12 +10,12 @@
 #define REPEATS 3
 
 typedef struct {
-    Exchange exchange;
+    MpiExchange exchange;
     size_t position, count;
     int previous, next;
     MPI_Comm members;
     uint32_t *values, *scratch;
-} Reduction;
+} MpiReduction;
 
 /* Odd, so that no rank's part can vanish from a sum. */
 static uint32_t weight_of(size_t element)
@@ -23,13 +23,13 @@ static uint32_t weight_of(size_t element)
     return (uint32_t)element * 2654435761U | 1;
 }
 
-static void fill(Reduction *reduction)
+static void fill(MpiReduction *reduction)
 {
     for (size_t i = 0; i < ELEMENTS; i++)
         reduction->values[i] = weight_of(i) * (uint32_t)(reduction->position + 1);
 }
 
-static bool is_right(const Reduction *reduction)
+static bool is_right(const MpiReduction *reduction)
 {
     uint32_t total = (uint32_t)(reduction->count * (reduction->count + 1) / 2);
     bool right = true;
@@ -41,23 +41,23 @@ static bool is_right(const Reduction *reduction)
 typedef struct {
     uint32_t *values;
     size_t count;
-} Chunk;
+} RingChunk;
 
 /* The chunk that this rank sends in `step`; it is the one that it received in the step before. */
-static Chunk chunk_at(const Reduction *ring, size_t step)
+static RingChunk chunk_at(const MpiReduction *ring, size_t step)
 {
     size_t number = (ring->position + 2 * ring->count - step) % ring->count;
     size_t start = number * ELEMENTS / ring->count, end = (number + 1) * ELEMENTS / ring->count;
-    return (Chunk){ring->values + start, end - start};
+    return (RingChunk){ring->values + start, end - start};
 }
 
 /* Each chunk goes round once collecting the sum, and once more handing it out. */
-static void reduce_around_ring(Reduction *ring)
+static void reduce_around_ring(MpiReduction *ring)
 {
     size_t hops = ring->count - 1;
     for (size_t step = 0; ring->count > 1 && step < 2 * hops; step++) {
         bool collecting = step < hops;
-        Chunk out = chunk_at(ring, step), in = chunk_at(ring, step + 1);
+        RingChunk out = chunk_at(ring, step), in = chunk_at(ring, step + 1);
         exchange_swap(&ring->exchange, ring->next, out.values, out.count * sizeof(uint32_t),
                       ring->previous, collecting ? ring->scratch : in.values,
                       in.count * sizeof(uint32_t));
@@ -68,26 +68,26 @@ static void reduce_around_ring(Reduction *ring)
     }
 }
 
-static void line_up_ring(Reduction *ring)
+static void line_up_ring(MpiReduction *ring)
 {
     for (size_t step = 0; step + 1 < ring->count; step++)
         exchange_swap(&ring->exchange, ring->next, ring->values, 0, ring->previous, ring->scratch,
                       0);
 }
 
-static void reduce_by_library(Reduction *reduction)
+static void reduce_by_library(MpiReduction *reduction)
 {
     exchange_check(&reduction->exchange, MPI_Allreduce(MPI_IN_PLACE, reduction->values, ELEMENTS,
                                                        MPI_UINT32_T, MPI_SUM, reduction->members));
 }
 
-static void line_up_library(Reduction *reduction)
+static void line_up_library(MpiReduction *reduction)
 {
     exchange_check(&reduction->exchange, MPI_Barrier(reduction->members));
 }
 
-static void time_repeats(Reduction *reduction, void (*line_up)(Reduction *),
-                         void (*reduce)(Reduction *), json_t *reply)
+static void time_repeats(MpiReduction *reduction, void (*line_up)(MpiReduction *),
+                         void (*reduce)(MpiReduction *), json_t *reply)
 {
     reduction->values = alloc_zeroed(ELEMENTS, sizeof(uint32_t));
     reduction->scratch = alloc_zeroed(ELEMENTS / reduction->count + 1, sizeof(uint32_t));
@@ -109,10 +109,10 @@ static void time_repeats(Reduction *reduction, void (*line_up)(Reduction *),
     free(reduction->scratch);
 }
 
-static Reduction reduction_for(const json_t *order, Error *error)
+static MpiReduction reduction_for(const json_t *order, Error *error)
 {
     int count = member_int(order, "count", 1);
-    return (Reduction){
+    return (MpiReduction){
         .exchange = exchange_begin(order, error),
         .position = (size_t)member_int(order, "position", 0),
         .count = count > 1 ? (size_t)count : 1,
@@ -123,14 +123,14 @@ static Reduction reduction_for(const json_t *order, Error *error)
 
 void serve_ring(const json_t *order, json_t *reply, Error *error)
 {
-    Reduction ring = reduction_for(order, error);
+    MpiReduction ring = reduction_for(order, error);
     time_repeats(&ring, line_up_ring, reduce_around_ring, reply);
 }
 
 /* These calls block; the watchdog keeps their deadline. */
 void serve_allreduce(const json_t *order, json_t *reply, Error *error)
 {
-    Reduction reduction = reduction_for(order, error);
+    MpiReduction reduction = reduction_for(order, error);
     int color = member_known(order, "position") ? 0 : MPI_UNDEFINED;
     if (!exchange_check(
             &reduction.exchange,

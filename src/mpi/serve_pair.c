@@ -18,10 +18,10 @@
 
 typedef struct {
     unsigned char *out, *in; /* in host memory, or the GPU's addresses */
-} Buffers;
+} PairBuffers;
 
 /* Made once and kept: a library registers memory on first use, and may hold it after a failure. */
-static Buffers in_host;
+static PairBuffers in_host;
 static struct {
     Gpu *gpu;
     Buffer out, in;
@@ -38,7 +38,7 @@ static void prepare_host_buffers(void)
 {
     if (in_host.out)
         return;
-    in_host = (Buffers){alloc_zeroed(LARGE_BYTES, 1), alloc_zeroed(LARGE_BYTES, 1)};
+    in_host = (PairBuffers){alloc_zeroed(LARGE_BYTES, 1), alloc_zeroed(LARGE_BYTES, 1)};
     for (size_t i = 0; i < LARGE_BYTES; i++)
         in_host.out[i] = (unsigned char)(1 + i % 251);
 }
@@ -67,7 +67,7 @@ void close_gpu(void)
 }
 
 /* The time one way. */
-static double best_trip(Exchange *exchange, int partner, Buffers buffers, size_t bytes,
+static double best_trip(MpiExchange *exchange, int partner, PairBuffers buffers, size_t bytes,
                         double seconds)
 {
     double best = INFINITY, end = INFINITY;
@@ -93,7 +93,8 @@ static bool came_back_intact(bool on_gpu, Error *error)
            fail(error, "the data came back changed");
 }
 
-static void lead(Exchange *exchange, int partner, Buffers buffers, bool on_gpu, json_t *reply)
+static void lead(MpiExchange *exchange, int partner, PairBuffers buffers, bool on_gpu,
+                 json_t *reply)
 {
     memset(in_host.in, 0, LARGE_BYTES);
     if (on_gpu)
@@ -108,7 +109,7 @@ static void lead(Exchange *exchange, int partner, Buffers buffers, bool on_gpu, 
 }
 
 /* An empty message ends it. */
-static void echo(Exchange *exchange, int partner, unsigned char *buffer)
+static void echo(MpiExchange *exchange, int partner, unsigned char *buffer)
 {
     for (size_t bytes;
          (bytes = exchange_swap(exchange, NOBODY, NULL, 0, partner, buffer, LARGE_BYTES));)
@@ -128,11 +129,11 @@ void serve_pair(const json_t *order, json_t *reply, Error *error)
 {
     prepare_host_buffers();
     bool on_gpu = member_is_true(order, "on_gpu");
-    Buffers buffers = in_host;
+    PairBuffers buffers = in_host;
     if (on_gpu)
-        buffers =
-            (Buffers){(void *)(uintptr_t)device.out.handle, (void *)(uintptr_t)device.in.handle};
-    Exchange exchange = exchange_begin(order, error);
+        buffers = (PairBuffers){(void *)(uintptr_t)device.out.handle,
+                                (void *)(uintptr_t)device.in.handle};
+    MpiExchange exchange = exchange_begin(order, error);
     int partner = member_int(order, "partner", NOBODY);
     double start = clock_seconds(), queued = seconds_queued();
     if (member_is_true(order, "leads"))
@@ -143,5 +144,5 @@ void serve_pair(const json_t *order, json_t *reply, Error *error)
     member_set_number(reply, "cpu_wait", round(wait * 100) / 100);
     /* A transfer that is still pending must not land in the next test's buffer. */
     if (failed(error) && !on_gpu)
-        in_host = (Buffers){0};
+        in_host = (PairBuffers){0};
 }

@@ -1,7 +1,7 @@
 /* The work that rank 0 directs. */
 #pragma once
 
-#include "mpi/team.h"
+#include "mpi/job.h"
 
 typedef struct {
     Strings arguments; /* for gpuwhy */
@@ -13,8 +13,8 @@ typedef struct {
 /* Makes the folder if it is missing. */
 bool prepare_save_dir(const char *path, Error *error);
 /* Fills the report's "fleet". `error` tells of a report that could not be saved. */
-void check_servers(Team *team, const CheckPlan *plan, Report *report, Error *error);
-/* Fills the team's section. */
-void test_network(Team *team);
+void check_servers(MpiJob *job, const CheckPlan *plan, Report *report, Error *error);
+/* Fills the job's section. */
+void test_network(MpiJob *job);
 /* Records why rank 0 did not come back from the step that it is in. */
-void record_stall(Team *team);
+void record_stall(MpiJob *job);

@@ -14,32 +14,32 @@ typedef struct {
     Indices gpus; /* of a first rank: the CUDA ordinals that are fit to hold buffers */
     bool lost;
     json_t *order; /* for the coming step */
-} Member;
+} JobRank;
 
 typedef struct {
-    Member *members;
+    JobRank *ranks;
     int size, server_count;
     json_t *section; /* the report's "network" */
     double exchange_seconds;
     bool disturbed; /* a transfer may still be pending, so MPI cannot be ended in good order */
-    /* Called with the team if rank 0 itself gets stuck in `step`. */
+    /* Called with the job if rank 0 itself gets stuck in `step`. */
     Rescue *rescue;
     const char *step;
     int serial;
-} Team;
+} MpiJob;
 
-typedef void ReplyHandler(Team *team, int rank, const json_t *reply, void *context);
+typedef void ReplyHandler(MpiJob *job, int rank, const json_t *reply, void *context);
 
 /* Learns which server each rank is on. */
-void team_assemble(Team *team, Report *report);
-void team_clear(Team *team);
+void job_assemble(MpiJob *job, Report *report);
+void job_clear(MpiJob *job);
 
 /* The rank's order for the coming step, for the caller to complete. */
-json_t *team_order(Team *team, int rank, const char *name);
+json_t *job_order(MpiJob *job, int rank, const char *name);
 /* Sends the orders, carries out rank 0's, and hands over the replies as they come. Returns the
  * ranks that gave none. */
-Indices team_try_step(Team *team, const char *step, double seconds, ReplyHandler *handle,
-                      void *context);
+Indices job_try_step(MpiJob *job, const char *step, double seconds, ReplyHandler *handle,
+                     void *context);
 /* The same, after which those ranks are lost. */
-void team_step(Team *team, const char *step, double seconds, ReplyHandler *handle, void *context);
-void team_lose(Team *team, int rank);
+void job_step(MpiJob *job, const char *step, double seconds, ReplyHandler *handle, void *context);
+void job_lose(MpiJob *job, int rank);
