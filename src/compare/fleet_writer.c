@@ -1,6 +1,6 @@
 #include "compare/fleet_writer.h"
 
-#include "base/moment.h"
+#include "base/timestamp.h"
 #include "diagnose/diagnose.h"
 #include "diagnose/fleet/baseline.h"
 #include "diagnose/fleet/figures.h"
@@ -144,8 +144,8 @@ static void supersede_older(FleetWriter *writer, json_t *entry, const Report *ma
         const char *host = machine->host_name ? machine->host_name : "";
         AUTO_FREE char *key = text_format("%s %s", device->uuid, host);
         json_t *rival = json_object_get(writer->last_holder, key);
-        bool is_older =
-            moment_of(member_text(entry, SERVER_TIME)) < moment_of(member_text(rival, SERVER_TIME));
+        bool is_older = timestamp_seconds(member_text(entry, SERVER_TIME)) <
+                        timestamp_seconds(member_text(rival, SERVER_TIME));
         if (rival && rival != entry)
             member_set_flag(is_older ? entry : rival, SERVER_SUPERSEDED, true);
         if (!is_older)

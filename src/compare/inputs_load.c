@@ -1,6 +1,6 @@
 /* Threads read and judge files side by side, and the results are added in the order given, so
  * that the result does not depend on timing and only a few whole reports exist at once. */
-#include "base/moment.h"
+#include "base/timestamp.h"
 #include "compare/fleet_writer.h"
 #include "compare/inputs.h"
 #include "compare/load.h"
@@ -39,7 +39,7 @@ typedef struct {
 /* False if either has no time, as a paste has none. */
 static bool was_taken_before(const Report *a, const Report *b)
 {
-    return moment_of(report_origin(a).time) < moment_of(report_origin(b).time);
+    return timestamp_seconds(report_origin(a).time) < timestamp_seconds(report_origin(b).time);
 }
 
 static bool continues_history(const FleetLoading *loading, const Report *machine)

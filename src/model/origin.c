@@ -1,4 +1,4 @@
-#include "base/moment.h"
+#include "base/timestamp.h"
 #include "model/report.h"
 
 static const char *const kind_names[] = {
@@ -38,7 +38,7 @@ void fact_set_origin(Facts *facts, FactId fact, Origin origin)
 
 static double moment_or_never(Origin origin)
 {
-    return fmax(moment_of(origin.time), -INFINITY);
+    return fmax(timestamp_seconds(origin.time), -INFINITY);
 }
 
 int origin_compare(Origin a, Origin b)

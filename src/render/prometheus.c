@@ -1,5 +1,5 @@
 /* node_exporter's textfile format, in base units. */
-#include "base/moment.h"
+#include "base/timestamp.h"
 #include "model/numbering.h"
 #include "model/sections/comparison.h"
 #include "render/render.h"
@@ -67,7 +67,7 @@ static void add_outcome(Exposition *out, const Report *report)
           "1 if the last run produced a report, whatever its verdict.");
     sample(out, report != NULL, NULL);
     begin(out, "gpuwhy_check_timestamp_seconds", "When the last run began, or failed.");
-    sample(out, report ? moment_of(report->time) : (double)time(NULL), NULL);
+    sample(out, report ? timestamp_seconds(report->time) : (double)time(NULL), NULL);
     Verdict verdict = report ? report->diagnosis.verdict : VERDICT_UNKNOWN;
     begin(out, "gpuwhy_healthy", "1 only if the last run succeeded and its verdict is healthy.");
     sample(out, verdict == VERDICT_HEALTHY, NULL);

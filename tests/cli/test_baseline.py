@@ -40,7 +40,7 @@ def test_a_gain_is_no_regression(tmp_path):
 
 
 @pytest.mark.parametrize("time", ["2024-12-31T20:00:00-05:00", "2025-01-01T00:00:01.5+0000"])
-def test_times_are_ordered_as_moments(tmp_path, time):
+def test_times_are_ordered_by_their_value(tmp_path, time):
     before, _ = pair(tmp_path, server("n", "h100"), {})
     after = write(tmp_path / "b.json", {**server("n", "h100", every_gpu=SLOW_MEMORY), "time": time})
     assert alarms(report_of("compare", after, before)) == {"regression"}

@@ -1,10 +1,10 @@
-#include "base/moment.h"
+#include "base/timestamp.h"
 
 #include <math.h>
 #include <string.h>
 #include <time.h>
 
-double moment_of(const char *time)
+double timestamp_seconds(const char *time)
 {
     struct tm parts = {0};
     const char *rest = time ? strptime(time, "%FT%T", &parts) : NULL;

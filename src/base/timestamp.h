@@ -2,4 +2,4 @@
 
 /* A report's time in seconds since 1970, or NAN. Tools that rewrite a report may have given it an
  * offset or a fraction. */
-double moment_of(const char *time);
+double timestamp_seconds(const char *time);
