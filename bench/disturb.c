@@ -61,7 +61,7 @@ static bool hold(ProbeRun *run, size_t left_free, bool grows)
     while (keep_going(run, 5))
         if (grows)
             gpu_release(run->gpu, gpu_allocate(run->gpu, left_free / 4 * 3));
-    return pattern_verify(run, held, SALT, counter, "hold");
+    return pattern_verify(run, held, SALT, counter, FIGURE_MEMORY_READ);
 }
 
 static bool disturb(ProbeRun *run, int argc, char **argv)

@@ -31,13 +31,13 @@ TEST(one_flipped_bit_in_memory_is_wrong_data)
 {
     Buffer buffer = gpu_allocate(run.gpu, MIB), counter = pattern_counter(run.gpu);
     pattern_fill(&run, buffer, 5);
-    assert_true(pattern_verify(&run, buffer, 5, counter, "test"));
+    assert_true(pattern_verify(&run, buffer, 5, counter, FIGURE_MEMORY_READ));
 
     unsigned char byte = 0;
     gpu_read(run.gpu, &byte, buffer, 123457, 1);
     byte ^= 0x10;
     gpu_write(run.gpu, buffer, 123457, &byte, 1);
-    assert_false(pattern_verify(&run, buffer, 5, counter, "test"));
+    assert_false(pattern_verify(&run, buffer, 5, counter, FIGURE_MEMORY_READ));
     assert_int_equal(last_incident(), INCIDENT_WRONG_DATA);
 }
 
@@ -45,7 +45,7 @@ TEST(stale_data_does_not_pass_for_new)
 {
     Buffer buffer = gpu_allocate(run.gpu, MIB), counter = pattern_counter(run.gpu);
     pattern_fill(&run, buffer, 5);
-    assert_false(pattern_verify(&run, buffer, 6, counter, "test"));
+    assert_false(pattern_verify(&run, buffer, 6, counter, FIGURE_MEMORY_READ));
 }
 
 TEST(one_wrong_sum_is_wrong_data)
