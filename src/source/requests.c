@@ -7,8 +7,8 @@ const WorkerRequest worker_requests[] = {
     {"nvml", serve_nvml},           /* -> {count, host: facts} */
     {"nvml-card", serve_nvml_card}, /* {index} -> a report with that card */
     {"discover", serve_discover},   /* {backend} -> a report with its devices */
-    {"open", serve_open},           /* {report, nvml, force, host_bytes} -> a partial report */
-    {"probe", serve_probe},         /* {name, effort, seconds} -> a partial report */
+    {"open", serve_open},           /* {report, nvml, force, host_bytes} -> a report of it */
+    {"probe", serve_probe},         /* {name, effort, seconds} -> a report of it */
     {"peer", serve_peer},
     {"topology", serve_topology},
     {"tune", serve_tune},

@@ -16,6 +16,41 @@ Report *request_report(const json_t *json, Trouble *trouble)
     return report;
 }
 
+Report *worker_new_part(const WorkerState *worker)
+{
+    Report *part = report_new(NULL);
+    report_add_device(part, worker->report->devices.items[0]->index, NULL);
+    return part;
+}
+
+json_t *worker_part_to_json(const Report *part)
+{
+    Report view = *part;
+    view.measurements.items = NULL;
+    view.measurements.count = 0;
+    FOR_EACH(measurement, part->measurements)
+        if (known(measurement->value) || measurement->points.count > 0 || measurement->matrix)
+            LIST_ADD(view.measurements, measurement);
+    json_t *json = report_to_json(&view);
+    free(view.measurements.items);
+    return json;
+}
+
+void worker_send_partial(WorkerState *worker, const Report *part)
+{
+    if (!worker->connected || !channel_has_room(WORKER_SOCKET))
+        return;
+    json_auto_t *message = json_pack("{so}", "partial", worker_part_to_json(part));
+    worker->connected = channel_send(WORKER_SOCKET, message, INFINITY) == CHANNEL_OK;
+    worker->last_partial = clock_seconds();
+}
+
+json_t *worker_finish_part(WorkerState *worker, const Report *part)
+{
+    facts_merge(worker->report->devices.items[0]->facts, part->devices.items[0]->facts);
+    return worker_part_to_json(part);
+}
+
 static json_t *answer(WorkerState *worker, const WorkerRequest *request, const json_t *message)
 {
     Trouble trouble = {0};
@@ -43,11 +78,13 @@ int worker_serve(const WorkerRequest *requests)
     if (fcntl(WORKER_SOCKET, F_SETFD, FD_CLOEXEC) != 0)
         return EXIT_FAILURE;
     /* The parent kills the worker when it is done, which frees everything the driver holds. */
-    static WorkerState worker;
+    static WorkerState worker = {.connected = true};
+    AUTO_TEXT Text line = {0};
     for (;;) {
         json_auto_t *message = NULL;
-        if (channel_receive(WORKER_SOCKET, &message, INFINITY) != CHANNEL_OK)
+        if (channel_receive(WORKER_SOCKET, &line, &message, INFINITY) != CHANNEL_OK)
             return EXIT_SUCCESS;
+        worker.last_partial = clock_seconds();
         json_auto_t *reply = answer(&worker, requests, message);
         if (channel_send(WORKER_SOCKET, reply, INFINITY) != CHANNEL_OK)
             return EXIT_FAILURE;

@@ -9,6 +9,8 @@ typedef struct {
     size_t device_budget, host_budget; /* the bytes that a request may use */
     bool force;
     struct Monitor *monitor;
+    bool connected;      /* to a parent */
+    double last_partial; /* when one was sent, or the request came, by clock_seconds() */
 } WorkerState;
 
 /* Serves one request and returns the reply's body. Trouble, whether set here or in the worker's
@@ -24,7 +26,11 @@ typedef struct {
 Report *request_report(const json_t *json, Trouble *trouble);
 /* An empty report of the open device, for what a request finds. */
 Report *worker_new_part(const WorkerState *worker);
-/* Its JSON. The worker keeps its facts for later requests. */
+/* Its JSON, without the measurements that have no value. */
+json_t *worker_part_to_json(const Report *part);
+/* Sends it as a partial report, unless that would mean waiting for the parent. */
+void worker_send_partial(WorkerState *worker, const Report *part);
+/* Its JSON for the answer. The worker keeps its facts for later requests. */
 json_t *worker_finish_part(WorkerState *worker, const Report *part);
 /* Shrinks the budget for a GPU that others are using, unless --force was given. */
 void worker_be_gentle(WorkerState *worker, Facts *facts);

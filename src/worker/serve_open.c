@@ -1,19 +1,11 @@
 /* The request that opens a device, and sets how much of it may be used. */
 #include "device/backend.h"
 #include "device/monitor.h"
-#include "model/json.h"
 #include "worker/other_users.h"
 #include "worker/serve.h"
 
 /* Where nobody can tell how much is free, this share is taken to be. */
 #define ASSUMED_FREE_SHARE 0.5
-
-Report *worker_new_part(const WorkerState *worker)
-{
-    Report *part = report_new(NULL);
-    report_add_device(part, worker->report->devices.items[0]->index, NULL);
-    return part;
-}
 
 void worker_be_gentle(WorkerState *worker, Facts *facts)
 {
@@ -43,12 +35,6 @@ static void set_budget(WorkerState *worker, Facts *news)
     fact_set_number(news, FACT_BUDGET_BYTES, worker->device_budget);
     if (others_are_using(facts))
         worker_be_gentle(worker, news);
-}
-
-json_t *worker_finish_part(WorkerState *worker, const Report *part)
-{
-    facts_merge(worker->report->devices.items[0]->facts, part->devices.items[0]->facts);
-    return report_to_json(part);
 }
 
 json_t *serve_open(WorkerState *worker, const json_t *arguments, Trouble *trouble)

@@ -31,13 +31,28 @@ void session_send(Session *session, SessionGpu *gpu, const char *request, json_t
         json_decref(arguments);
 }
 
+static bool absorb_part(Session *session, const SessionGpu *gpu, const char *step,
+                        const json_t *json)
+{
+    Error error = {0};
+    Report *part = report_from_json(json, &error);
+    if (part)
+        report_absorb(session->report, part);
+    else
+        report_incident(session->report, INCIDENT_CRASH, index_of(gpu), step,
+                        "A worker's answer could not be read. %s", error.message);
+    return part != NULL;
+}
+
 json_t *session_receive(Session *session, SessionGpu *gpu, const char *step)
 {
     if (!gpu->worker)
         return NULL;
-    Reply reply = worker_receive(gpu->worker);
+    AUTO_REPLY Reply reply = worker_receive(gpu->worker);
     if (reply.body)
-        return reply.body;
+        return json_incref(reply.body);
+    if (reply.partial)
+        absorb_part(session, gpu, step, reply.partial);
 
     IncidentKind kind = reply.trouble.kind;
     if (kind == INCIDENT_HANG && gpu->cut_short)
@@ -57,16 +72,7 @@ json_t *session_receive(Session *session, SessionGpu *gpu, const char *step)
 bool session_absorb(Session *session, SessionGpu *gpu, const char *step)
 {
     json_auto_t *body = session_receive(session, gpu, step);
-    if (!body)
-        return false;
-    Error error = {0};
-    Report *part = report_from_json(body, &error);
-    if (part)
-        report_absorb(session->report, part);
-    else
-        report_incident(session->report, INCIDENT_CRASH, index_of(gpu), step,
-                        "A worker's answer could not be read. %s", error.message);
-    return part != NULL;
+    return body && absorb_part(session, gpu, step, body);
 }
 
 /* The reason why no GPU was found matters more than that --devices names one. */

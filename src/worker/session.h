@@ -45,7 +45,7 @@ void session_progress(const Session *session, const char *step);
 void session_send(Session *session, SessionGpu *gpu, const char *request, json_t *arguments,
                   double seconds_allowed);
 /* The reply's body, which the caller owns. Or NULL: the incident is then in the report under
- * `step`, and a worker that hung or died has been stopped. */
+ * `step`, beside what the worker had measured, and a worker that hung or died has been stopped. */
 json_t *session_receive(Session *session, SessionGpu *gpu, const char *step);
-/* The same for a reply that is a partial report, which joins the session's. */
+/* The same for a reply that is a report, which joins the session's. */
 bool session_absorb(Session *session, SessionGpu *gpu, const char *step);

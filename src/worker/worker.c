@@ -18,7 +18,8 @@ bool workers_interrupted(void)
 void reply_clear(Reply *reply)
 {
     json_decref(reply->body);
-    reply->body = NULL;
+    json_decref(reply->partial);
+    reply->body = reply->partial = NULL;
 }
 
 Reply worker_ask(Worker *worker, const char *request, json_t *arguments, double seconds_allowed)

@@ -7,7 +7,8 @@
 typedef struct Worker Worker;
 
 typedef struct {
-    json_t *body; /* NULL after trouble */
+    json_t *body;    /* NULL after trouble */
+    json_t *partial; /* after trouble: the worker's latest partial report, or NULL */
     Trouble trouble;
 } Reply;
 void reply_clear(Reply *reply);

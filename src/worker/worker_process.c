@@ -17,15 +17,22 @@
 #define EXIT_SECONDS 2.0
 /* The dynamic loader's exit status when it fails, and so ours for all that comes before main(). */
 #define NEVER_STARTED 127
+/* While one worker is waited for, the others are read this often, so that no socket fills up. */
+#define READ_OTHERS_SECONDS 0.1
 #define CHECK_LIMITS "Check the limits on processes and open files (ulimit -u, ulimit -n)."
 
 struct Worker {
     pid_t pid;
     int socket;
     double seconds_allowed, deadline;
-    ChannelStatus sent;
-    Trouble ended; /* why it can take no more requests */
+    ChannelStatus status;     /* of the request, once it has failed */
+    Text line;                /* the message that is arriving */
+    json_t *partial, *answer; /* of the request, as far as they have come */
+    Trouble ended;            /* why it can take no more requests */
+    Worker *next;
 };
+
+static Worker *first_worker;
 
 double worker_clock(void)
 {
@@ -51,7 +58,8 @@ static void become_worker(const char *executable, int socket, pid_t parent)
 Worker *worker_start(void)
 {
     Worker *worker = alloc_zeroed(1, sizeof *worker);
-    *worker = (Worker){.pid = -1, .socket = -1};
+    *worker = (Worker){.pid = -1, .socket = -1, .next = first_worker};
+    first_worker = worker;
     AUTO_FREE char *executable = file_own_executable();
     int sockets[2];
     if (executable && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0) {
@@ -126,22 +134,56 @@ void worker_send(Worker *worker, const char *request, json_t *arguments, double 
     worker->seconds_allowed = seconds_allowed;
     worker->deadline = clock_seconds() + seconds_allowed;
     if (!troubled(&worker->ended))
-        worker->sent = channel_send(worker->socket, message, worker->deadline);
+        worker->status = channel_send(worker->socket, message, worker->deadline);
+}
+
+/* Reads until the answer has come, keeping only the latest partial report. */
+static ChannelStatus collect(Worker *worker, double until)
+{
+    while (worker->status == CHANNEL_OK && !worker->answer) {
+        json_auto_t *message = NULL;
+        ChannelStatus status = channel_receive(worker->socket, &worker->line, &message, until);
+        if (status == CHANNEL_LATE || status == CHANNEL_INTERRUPTED)
+            return status;
+        worker->status = status;
+        json_t *partial = json_object_get(message, "partial");
+        if (partial) {
+            json_decref(worker->partial);
+            worker->partial = json_incref(partial);
+        } else {
+            worker->answer = json_incref(message);
+        }
+    }
+    return worker->status;
+}
+
+static ChannelStatus await_answer(Worker *worker)
+{
+    for (;;) {
+        double until = fmin(worker->deadline, clock_seconds() + READ_OTHERS_SECONDS);
+        ChannelStatus status = collect(worker, until);
+        if (status != CHANNEL_LATE || worker->status != CHANNEL_OK || until >= worker->deadline)
+            return status;
+        for (Worker *other = first_worker; other; other = other->next)
+            if (!troubled(&other->ended))
+                collect(other, -INFINITY);
+    }
 }
 
 Reply worker_receive(Worker *worker)
 {
-    json_auto_t *message = NULL;
-    if (!troubled(&worker->ended)) {
-        ChannelStatus status = worker->sent != CHANNEL_OK
-                                   ? worker->sent
-                                   : channel_receive(worker->socket, &message, worker->deadline);
-        if (status != CHANNEL_OK)
-            end_worker(worker, status);
+    ChannelStatus status = troubled(&worker->ended) ? CHANNEL_OK : await_answer(worker);
+    if (status != CHANNEL_OK)
+        end_worker(worker, status);
+    json_auto_t *answer = worker->answer;
+    json_auto_t *partial = worker->partial;
+    worker->answer = worker->partial = NULL;
+
+    Reply reply = {.body = json_incref(json_object_get(answer, "body")), .trouble = worker->ended};
+    if (!reply.body) {
+        reply.partial = json_incref(partial);
+        trouble_from_json(&reply.trouble, json_object_get(answer, "trouble"));
     }
-    Reply reply = {.body = json_incref(json_object_get(message, "body")), .trouble = worker->ended};
-    if (!reply.body)
-        trouble_from_json(&reply.trouble, json_object_get(message, "trouble"));
     return reply;
 }
 
@@ -152,5 +194,12 @@ void worker_stop(Worker *worker)
     kill_and_reap(worker);
     if (worker->socket >= 0)
         close(worker->socket);
+    Worker **link = &first_worker;
+    while (*link != worker)
+        link = &(*link)->next;
+    *link = worker->next;
+    text_clear(&worker->line);
+    json_decref(worker->partial);
+    json_decref(worker->answer);
     free(worker);
 }

@@ -87,6 +87,7 @@ json_t *answer_host(Call *call)
     /* The driver reports these, if it works. */
     fact_remove(host, HOST_DRIVER_VERSION);
     fact_remove(host, HOST_CUDA_VERSION);
+    refuse_unless_live(report, PROBE_NONE);
     return report_to_json(report);
 }
 
@@ -98,6 +99,7 @@ json_t *answer_host_load(Call *call)
     if (known(quota))
         fact_set_number(load, HOST_CPU_THROTTLED,
                         fact_or(machine()->host, HOST_CPU_THROTTLED, quota < 1 ? 0.9 : 0));
+    refuse_unless_live_facts(load);
     return load;
 }
 
@@ -143,6 +145,7 @@ json_t *answer_bus(Call *call)
             fact_set(facts, FACT_PCIE_PATH, card_pcie_path(card, false));
             plant_facts(card, facts);
         }
+    refuse_unless_live(report, PROBE_NONE);
     return report_to_json(report);
 }
 

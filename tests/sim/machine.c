@@ -3,6 +3,7 @@
 #include "sim/machine.h"
 
 #include "cli/command.h"
+#include "support/live.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -29,6 +30,28 @@ void machine_refuse(const char *format, ...)
     va_end(arguments);
     say("The simulated machine: %s", message);
     _exit(EXIT_USAGE);
+}
+
+void refuse_unless_live(const Report *report, ProbeId probe)
+{
+    Error error = {0};
+    if (!live_report(report, probe, &error))
+        machine_refuse("%s", error.message);
+}
+
+void refuse_unless_live_facts(const Facts *facts)
+{
+    Error error = {0};
+    if (!live_facts(facts, &error))
+        machine_refuse("%s", error.message);
+}
+
+void drop_model_members(Facts *facts)
+{
+    static const char *const members[] = {"name",         "nvlink_count", "nvlink_rate",
+                                          "tensor_lanes", "lanes",        "latency_cycles"};
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        json_object_del(facts, members[i]);
 }
 
 double number_or(const json_t *object, const char *name, double fallback)
@@ -127,6 +150,9 @@ static void build_card(SimCard *card, const json_t *spec, const json_t *models, 
     json_t *own = entry_over_default(spec, "every_gpu", "gpus", key);
     check_members(own, gpu_members);
     check_members(json_object_get(own, "other"), other_members);
+    json_auto_t *planted = json_deep_copy(json_object_get(own, "facts"));
+    drop_model_members(planted);
+    refuse_unless_live_facts(planted);
     const json_t *model = json_object_get(models, member_text(own, "model") ?: "");
     if (!model)
         machine_refuse("GPU %d needs a \"model\" from models/cards.json.", position);
@@ -152,6 +178,7 @@ static void check_keys(const Machine *built)
     json_t *value;
     int a = 0, b = 0;
     check_members(built->spec, machine_members);
+    refuse_unless_live_facts(json_object_get(built->spec, "host"));
     check_members(json_object_get(built->spec, "every_link"), link_members);
     json_object_foreach(json_object_get(built->spec, "gpus"), key, value)
         if (!text_to_int(key, 0, built->count - 1, &a))

@@ -25,6 +25,11 @@ typedef struct {
 /* The machine that GPUWHY_MACHINE names. A mistake in its file ends the process. */
 Machine *machine(void);
 _Noreturn void machine_refuse(const char *format, ...) PRINTF_LIKE(1);
+/* These refuse what no live source records. `probe` is the one that made the report, or none. */
+void refuse_unless_live(const Report *report, ProbeId probe);
+void refuse_unless_live_facts(const Facts *facts);
+/* Removes the members that describe a model to the simulator and are no facts. */
+void drop_model_members(Facts *facts);
 
 /* Merges objects member by member; anything else replaces, and null removes. */
 void lay_over(json_t *base, const json_t *over);

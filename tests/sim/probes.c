@@ -250,18 +250,35 @@ static const struct {
     [PROBE_SUSTAINED] = {run_sustained, 0},
 };
 
-static json_t *finish(const SimCard *card, Report *part)
+static json_t *finish(const SimCard *card, ProbeId probe, Report *part)
 {
-    size_t kept = 0;
-    FOR_EACH(measurement, part->measurements) {
-        if (known(measurement->value) || measurement->points.count > 0)
-            part->measurements.items[kept++] = measurement;
-        else
-            measurement_free(measurement);
-    }
-    part->measurements.count = kept;
     plant_facts(card, part->devices.items[0]->facts);
-    return report_to_json(part);
+    refuse_unless_live(part, probe);
+    return worker_part_to_json(part);
+}
+
+/* The share of the probe that is done when a "fail" on one of its figures strikes: the figures
+ * before it, or half of a curve. 1 if there is none. */
+static double share_before_failure(const Run *run)
+{
+    size_t count = run->part->measurements.count;
+    for (size_t i = 0; i < count; i++) {
+        const Measurement *measurement = run->part->measurements.items[i];
+        if (fails_at(run->call, run->card->spec, measurement->id))
+            return measurement->points.count > 0 ? 0.5 : (double)i / count;
+    }
+    return 1;
+}
+
+/* Single figures come one after another, and the points of curves side by side. */
+static void keep_share(Report *part, double share)
+{
+    for (size_t i = 0; i < part->measurements.count; i++) {
+        Measurement *measurement = part->measurements.items[i];
+        measurement->points.count = (size_t)(measurement->points.count * share);
+        if ((i + 1.0) / part->measurements.count > share)
+            measurement->value = NAN;
+    }
 }
 
 json_t *answer_probe(Call *call)
@@ -284,9 +301,16 @@ json_t *answer_probe(Call *call)
         .name = name,
         .careful = member_int(call->arguments, "effort", EFFORT_QUICK) == EFFORT_CAREFUL,
     };
+    double began = call->ends, deadline = call->worker->sent + call->worker->seconds_allowed;
     call->ends += models[probe].seconds * (run.careful ? 3 : 1);
     models[probe].run(&run);
-    return finish(run.card, part);
+    double in_time = fmax(0, (deadline - began) / (call->ends - began));
+    double share = fmin(in_time, share_before_failure(&run));
+    if (share >= 1)
+        return finish(run.card, probe, part);
+    keep_share(part, share);
+    call->partial = share > 0 ? finish(run.card, probe, part) : NULL;
+    return NULL;
 }
 
 json_t *answer_open(Call *call)
@@ -313,5 +337,5 @@ json_t *answer_open(Call *call)
     fact_set_number(facts, FACT_BUDGET_BYTES, worker->budget_bytes);
     if (others_are_using(device->facts))
         be_gentle(worker, facts);
-    return finish(worker->card, part);
+    return finish(worker->card, PROBE_NONE, part);
 }

@@ -25,7 +25,8 @@ typedef struct {
     Worker *worker;
     const json_t *arguments;
     Trouble *trouble;
-    double ends; /* by the virtual clock; it starts as the time of sending */
+    double ends;     /* by the virtual clock; it starts as the time of sending */
+    json_t *partial; /* what a probe had sent before it failed or ran out of time */
 } Call;
 
 typedef json_t *Answer(Call *call);

@@ -7,10 +7,6 @@
 #define DRIVER_START_SECONDS 0.3
 #define OTHER_PID 4242
 
-/* Members of a model that describe it to the simulator and are no facts. */
-static const char *const model_only[] = {"name",         "nvlink_count", "nvlink_rate",
-                                         "tensor_lanes", "lanes",        "latency_cycles"};
-
 /* What is known only from a back end, once a program can use the card. */
 static const FactId backend_facts[] = {
     FACT_VENDOR,         FACT_CC_MAJOR,         FACT_CC_MINOR,        FACT_SM_COUNT,
@@ -22,8 +18,7 @@ static const FactId backend_facts[] = {
 void plant_facts(const SimCard *card, Facts *facts)
 {
     lay_over(facts, json_object_get(card->spec, "facts"));
-    for (size_t i = 0; i < COUNT_OF(model_only); i++)
-        json_object_del(facts, model_only[i]);
+    drop_model_members(facts);
 }
 
 static bool is_listed(const SimCard *card)
@@ -120,6 +115,7 @@ json_t *answer_nvml(Call *call)
         trouble_set(call->trouble, INCIDENT_UNAVAILABLE, NULL, "NVML is not installed.");
     json_t *host = json_object();
     fact_set_text(host, HOST_DRIVER_VERSION, fact_text(machine()->host, HOST_DRIVER_VERSION));
+    refuse_unless_live_facts(host);
     return json_pack("{siso}", "count", count, "host", host);
 }
 
@@ -140,6 +136,7 @@ json_t *answer_nvml_card(Call *call)
     card_write_state(card, &state, device->facts);
     fact_set(device->facts, FACT_NVLINKS, fabric_nvlinks(card));
     plant_facts(card, device->facts);
+    refuse_unless_live(report, PROBE_NONE);
     return report_to_json(report);
 }
 
@@ -175,5 +172,6 @@ json_t *answer_discover(Call *call)
     if (text_equal(backend, "cuda"))
         fact_set_text(report->host, HOST_CUDA_VERSION,
                       fact_text(machine()->host, HOST_CUDA_VERSION));
+    refuse_unless_live(report, PROBE_NONE);
     return report_to_json(report);
 }

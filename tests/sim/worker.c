@@ -102,8 +102,9 @@ Reply worker_receive(Worker *worker)
         return (Reply){.trouble = worker->ended};
 
     Trouble trouble = {0};
-    Call call = {worker, worker->arguments, &trouble, worker->sent + MESSAGE_SECONDS};
+    Call call = {worker, worker->arguments, &trouble, worker->sent + MESSAGE_SECONDS, NULL};
     json_auto_t *body = answer(&call);
+    json_auto_t *partial = call.partial;
     double deadline = worker->sent + worker->seconds_allowed;
     now = fmax(now, fmin(call.ends, deadline));
     if (call.ends > deadline)
@@ -112,6 +113,7 @@ Reply worker_receive(Worker *worker)
     else if (troubled(&trouble) && trouble.kind == INCIDENT_CRASH)
         worker->ended = trouble;
     if (troubled(&worker->ended) || troubled(&trouble))
-        return (Reply){.trouble = troubled(&worker->ended) ? worker->ended : trouble};
+        return (Reply){.partial = json_incref(partial),
+                       .trouble = troubled(&worker->ended) ? worker->ended : trouble};
     return (Reply){.body = body ? json_incref(body) : json_object()};
 }

@@ -43,6 +43,7 @@ static void record(ProbeRun *run, FigureId id, Estimate time, size_t buffer_byte
     Measurement *measurement =
         probe_record(run, id, estimate_rate(time, buffers * (buffer_bytes / 1e9)));
     member_set_number(measurement->details, "buffer_bytes", buffer_bytes);
+    probe_checkpoint(run);
 }
 
 /* A read that never ran would count nothing either, so it must also find one planted word. */

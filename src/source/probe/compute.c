@@ -36,6 +36,7 @@ static void measure_precision(ProbeRun *run, Precision precision, FigureId id)
     member_set_text(measurement->details, "instruction", load.instruction);
     if (precision == ARITHMETIC_FP32)
         probe_record(run, FIGURE_CLOCK_SM, (Estimate){clock_mhz, NAN, 1});
+    probe_checkpoint(run);
 }
 
 static void measure(ProbeRun *run)

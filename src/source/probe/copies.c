@@ -99,6 +99,7 @@ static bool measure_each_way(ProbeRun *run, const CopyRoute *route, bool pinned,
         return false;
     record(run, route, to_id, to, far);
     record(run, route, from_id, from, far);
+    probe_checkpoint(run);
     return true;
 }
 
@@ -144,6 +145,7 @@ static void measure_near(ProbeRun *run, CopyRoute *route)
         return;
     Estimate both = probe_sample(run, time_both_ways, route, SAMPLING_SECONDS);
     record(run, route, FIGURE_HOST_BOTH, both, false);
+    probe_checkpoint(run);
     observe_link(run, route);
 
     AUTO_FREE char *pageable = alloc_zeroed(route->source.bytes, 1);

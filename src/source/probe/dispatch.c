@@ -71,7 +71,7 @@ void probe_dispatch(Session *session, ProbeId probe, Effort effort, const Indice
 void probe_dispatch_sustained(Session *session, double seconds)
 {
     const Probe *probe = &probe_catalog[PROBE_SUSTAINED];
-    /* A load that outlasted --timeout would be lost whole. */
+    /* A load that outlasted --timeout would end in a kill, and the GPU would go unjudged. */
     double fitting = (session->deadline - worker_clock()) * 0.9 - 1;
     if (fitting > 0 && fitting < seconds) {
         seconds = fitting;

@@ -6,6 +6,8 @@
 /* Keeps the GPU busy for as long as its sensors take to read. */
 #define OBSERVED_SECONDS 0.01
 #define MOST_OBSERVED_LAUNCHES 200
+/* A checkpoint idles the GPU for under a millisecond, which this makes negligible. */
+#define CHECKPOINT_SECONDS 0.5
 #define USUAL_BLOCK_THREADS 256
 
 double probe_rounded(double value, int digits)
@@ -28,7 +30,20 @@ Measurement *probe_record(ProbeRun *run, FigureId id, Estimate estimate)
 
 Measurement *probe_record_curve(ProbeRun *run, FigureId id)
 {
+    probe_checkpoint(run);
     return probe_record(run, id, (Estimate){NAN, NAN, 0});
+}
+
+void probe_checkpoint(const ProbeRun *run)
+{
+    worker_send_partial(run->worker, run->report);
+}
+
+void probe_checkpoint_if_due(const ProbeRun *run)
+{
+    if (run->report && run->worker && run->report->measurements.count > 0 &&
+        clock_seconds() > run->worker->last_partial + CHECKPOINT_SECONDS)
+        probe_checkpoint(run);
 }
 
 void probe_incident(ProbeRun *run, IncidentKind kind, const char *step, const char *format, ...)

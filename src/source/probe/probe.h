@@ -54,10 +54,16 @@ double probe_time_after_lead(Gpu *gpu, QueueWork *queue, void *context, int coun
 Estimate estimate_rate(Estimate time, double amount);
 Estimate estimate_scaled(Estimate time, double factor);
 
-/* Adds a measurement of this GPU. Whatever a probe adds after trouble must be NAN or left out;
- * measurements without any value are dropped. */
+/* Adds a measurement of this GPU, which must have passed its check: from here on it may reach the
+ * parent. Whatever a probe adds after trouble must be NAN or left out; measurements without any
+ * value are dropped. */
 Measurement *probe_record(ProbeRun *run, FigureId id, Estimate estimate);
 Measurement *probe_record_curve(ProbeRun *run, FigureId id);
+/* Sends what has been recorded to the parent, so that a hang or a crash does not lose it. Not for a
+ * timed region. Starting a curve and ending the probe do it too. */
+void probe_checkpoint(const ProbeRun *run);
+/* The same if the last one is a while ago. probe_sample does it before it warms up. */
+void probe_checkpoint_if_due(const ProbeRun *run);
 /* To this many significant digits, which keeps reports short. */
 double probe_rounded(double value, int digits);
 /* Reads the sensors into run->facts while the launch, which takes `launch_seconds`, repeats. */

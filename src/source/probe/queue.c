@@ -54,6 +54,7 @@ static void measure(ProbeRun *run)
         .kernel = gpu_kernel(run->gpu, "timing", "k_nothing"), .blocks = 1, .threads = 1};
     probe_record(run, FIGURE_LAUNCH_QUEUED,
                  estimate_scaled(probe_sample(run, time_queued, &launch, SAMPLING_SECONDS), 1e6));
+    probe_checkpoint(run);
     probe_record(
         run, FIGURE_LAUNCH_ROUND_TRIP,
         estimate_scaled(probe_sample(run, time_round_trip, &launch, SAMPLING_SECONDS / 2), 1e6));

@@ -29,6 +29,7 @@ static Estimate summarize(const double *samples, int count)
 Estimate probe_sample(const ProbeRun *run, Trial *trial, void *context, double seconds)
 {
     const Estimate nothing = {NAN, NAN, 0};
+    probe_checkpoint_if_due(run);
     if (!known(trial(run->gpu, context)))
         return nothing;
     double factor = plans[run->effort].time_factor;

@@ -1,19 +1,6 @@
 /* The request that runs a probe on the open device. */
-#include "model/json.h"
 #include "source/probe/probe.h"
 #include "source/requests.h"
-
-static void drop_empty_measurements(Report *part)
-{
-    size_t kept = 0;
-    FOR_EACH(measurement, part->measurements) {
-        if (known(measurement->value) || measurement->points.count > 0 || measurement->matrix)
-            part->measurements.items[kept++] = measurement;
-        else
-            measurement_free(measurement);
-    }
-    part->measurements.count = kept;
-}
 
 json_t *serve_probe(WorkerState *worker, const json_t *arguments, Trouble *trouble)
 {
@@ -34,8 +21,9 @@ json_t *serve_probe(WorkerState *worker, const json_t *arguments, Trouble *troub
         .facts = part->devices.items[0]->facts,
     };
     probe_code[probe]->measure(&run);
+    /* Releasing waits for the device, so it can hang too. */
+    probe_checkpoint(&run);
     gpu_release_all(run.gpu);
-    drop_empty_measurements(part);
     if (!gpu_ok(run.gpu))
         trouble_record(&run.gpu->trouble, part, run.device, run.name);
     run.gpu->trouble = (Trouble){0};

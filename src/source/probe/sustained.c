@@ -33,6 +33,11 @@ static void add_points(const SustainedCurves *curves, double time, double throug
     measurement_add_point(curves->temperature, time, fact_number(state, FACT_TEMPERATURE_C));
 }
 
+static void record_throttle(ProbeRun *run, const Facts *state)
+{
+    fact_set(run->facts, FACT_SUSTAINED_THROTTLE, json_incref(fact_get(state, FACT_THROTTLE)));
+}
+
 static void measure(ProbeRun *run)
 {
     bool tensor = !arithmetic_obstacle(run->gpu, ARITHMETIC_TENSOR);
@@ -63,8 +68,10 @@ static void measure(ProbeRun *run)
             break;
         add_points(&curves, time, throughput, arithmetic_clock_mhz(run, &load), state);
         next_point += duration / MOST_POINTS;
+        record_throttle(run, state);
+        probe_checkpoint_if_due(run);
     }
-    fact_set(run->facts, FACT_SUSTAINED_THROTTLE, json_incref(fact_get(state, FACT_THROTTLE)));
+    record_throttle(run, state);
     monitor_forget(run->worker->monitor);
 }
 

@@ -74,6 +74,7 @@ static void measure(ProbeRun *run)
         return;
     }
     measure_time_lost(run);
+    probe_checkpoint(run);
     count_sms(run);
 }
 

@@ -129,12 +129,14 @@ static bool measure_staircase(ProbeRun *run, Buffer result)
         study_add_point(cycles, bytes, cycles_of(&walk, time));
     }
     record_levels(run, curve, cycles);
+    probe_checkpoint(run);
     return true;
 }
 
 static void record_walk(ProbeRun *run, FigureId id, const ChainWalk *walk, Estimate time)
 {
     member_set_number(probe_record(run, id, time)->details, "cycles", cycles_of(walk, time));
+    probe_checkpoint(run);
 }
 
 static void measure_shared(ProbeRun *run, Buffer result)

@@ -166,6 +166,7 @@ static void measure(ProbeRun *run)
 {
     /* check's probe gives the queued launch and the round trip. */
     probe_code[PROBE_QUEUE]->measure(run);
+    probe_checkpoint(run);
     StampKernel kernel = {.result = data_buffer(run, 2 * sizeof(uint32_t), 0)};
     measure_graph(run, &kernel);
     measure_blocks(run, &kernel);

@@ -86,6 +86,7 @@ static void record(ProbeRun *run, const Multiplication *multiplication, const ch
     member_set_number(figure->details, "bytes", product_bytes(product));
     member_set_number(figure->details, "library_version",
                       multiplication_library_version(multiplication));
+    probe_checkpoint(run);
 }
 
 static void measure_product(ProbeRun *run, const Multiplication *multiplication, const Flush *flush)
@@ -119,6 +120,7 @@ static void measure_floors(ProbeRun *run, const Flush *flush)
     smallest.blocks = 1;
     Estimate launch = probe_sample(run, study_time_by_events, &smallest, SECONDS_A_FIGURE);
     probe_record(run, FIGURE_LINALG_LAUNCH, estimate_scaled(launch, 1e6));
+    probe_checkpoint(run);
 }
 
 static void measure_size(ProbeRun *run, const Libraries *libraries, size_t rows, size_t flush_bytes)
