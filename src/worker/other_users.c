@@ -1,8 +1,8 @@
 #include "worker/other_users.h"
 
 /* A desktop keeps a GPU somewhat busy without computing on it. */
-#define BUSY_PERCENT 10
-#define BUSY_DESKTOP_PERCENT 50
+#define IN_USE_PERCENT 10
+#define DESKTOP_IN_USE_PERCENT 50
 /* A context takes 100 to 600 MiB, and a running job needs room to grow. */
 #define LEAST_FREE_BYTES (512.0 * MIB)
 #define LEAST_FREE_BESIDE_JOB_BYTES (1.0 * GIB)
@@ -16,7 +16,8 @@ bool others_are_using(const Facts *facts)
             return true;
     /* A container can hide the processes, but not their load. */
     bool desktop = json_array_size(processes) > 0 || fact_is_true(facts, FACT_DISPLAY_ACTIVE);
-    return fact_number(facts, FACT_UTILIZATION) >= (desktop ? BUSY_DESKTOP_PERCENT : BUSY_PERCENT);
+    return fact_number(facts, FACT_UTILIZATION) >=
+           (desktop ? DESKTOP_IN_USE_PERCENT : IN_USE_PERCENT);
 }
 
 bool others_need_the_memory(const Facts *facts)

@@ -4,7 +4,7 @@
 
 #define LAUNCH_SECONDS 0.004
 /* Beyond this, rounding would blur the check of the results. */
-#define MOST_ROUNDS 4096
+#define MOST_ARITHMETIC_ROUNDS 4096
 /* Divisible by every likely number of resident blocks, so that the last wave is full. */
 #define BLOCKS_PER_SM 12
 #define FMA_THREADS 256
@@ -87,10 +87,10 @@ static void choose_rounds(Gpu *gpu, Arithmetic *load)
     gpu_launch(gpu, &load->launch);
     for (;;) {
         double seconds = probe_time_once(gpu, &load->launch);
-        if (!(seconds < LAUNCH_SECONDS * 0.7) || load->rounds == MOST_ROUNDS)
+        if (!(seconds < LAUNCH_SECONDS * 0.7) || load->rounds == MOST_ARITHMETIC_ROUNDS)
             return;
         double growth = fmin(LAUNCH_SECONDS / seconds, 64);
-        load->rounds = (uint32_t)fmin(ceil(load->rounds * growth), MOST_ROUNDS);
+        load->rounds = (uint32_t)fmin(ceil(load->rounds * growth), MOST_ARITHMETIC_ROUNDS);
     }
 }
 

@@ -2,12 +2,12 @@
 #include "source/probe/pattern.h"
 
 /* The start and end of a launch cost a few microseconds, which only a large buffer hides. */
-#define LARGEST_BUFFER (4 * GIB)
+#define LARGEST_STREAM_BYTES (4 * GIB)
 #define SMALLEST_WANTED (256 * MIB)
-#define SMALLEST_USABLE (8 * MIB)
+#define SMALLEST_STREAM_BYTES (8 * MIB)
 #define MEMORY_PER_BUFFER 16
 #define HINTED_L2_MULTIPLE 64
-#define SAMPLING_SECONDS 0.04
+#define BANDWIDTH_SAMPLE_SECONDS 0.04
 
 enum { FIRST_SALT = 0x1234567, SECOND_SALT = 0x7654321, STALE_SALT = 0x5a5a5a5 };
 
@@ -35,7 +35,7 @@ static void choose_threads(const ProbeRun *run, Launch *launch)
 static Estimate time_best_shape(const ProbeRun *run, Launch *launch)
 {
     choose_threads(run, launch);
-    return probe_time_launch(run, launch, SAMPLING_SECONDS);
+    return probe_time_launch(run, launch, BANDWIDTH_SAMPLE_SECONDS);
 }
 
 static void record(ProbeRun *run, FigureId id, Estimate time, size_t buffer_bytes, int buffers)
@@ -131,7 +131,7 @@ static size_t wanted_bytes(const Facts *facts)
     if (fact_is_true(facts, FACT_IS_CPU) || fact_is_true(facts, FACT_INTEGRATED))
         return SMALLEST_WANTED;
     double share = fact_number(facts, FACT_MEMORY_BYTES) / MEMORY_PER_BUFFER;
-    double most = fmin(LARGEST_BUFFER, fact_number(facts, FACT_MAX_ALLOCATION_BYTES));
+    double most = fmin(LARGEST_STREAM_BYTES, fact_number(facts, FACT_MAX_ALLOCATION_BYTES));
     return (size_t)fmin(fmax(share, SMALLEST_WANTED), most) / MIB * MIB;
 }
 
@@ -139,7 +139,7 @@ static void measure(ProbeRun *run)
 {
     size_t wanted = wanted_bytes(run->gpu->facts);
     size_t each = probe_fit(run, wanted, 3);
-    if (each < SMALLEST_USABLE) {
+    if (each < SMALLEST_STREAM_BYTES) {
         probe_incident(run, INCIDENT_OCCUPIED, run->name,
                        "Too little memory is free to measure its bandwidth.");
         return;

@@ -5,13 +5,13 @@
 #define LINE_BYTES 128
 #define WORDS_PER_LINE 32
 
-#define BUFFER_BYTES (256 * MIB)
+#define CHAIN_BUFFER_BYTES (256 * MIB)
 /* What is written after the chain must be this many times the last cache. */
 #define FLUSH_FACTOR 1.5
 #define GPU_HOPS 2048
 /* Without a clock in the kernel, the chain must outweigh the launch. */
 #define UNTIMED_HOPS 16384
-#define SAMPLING_SECONDS 0.01
+#define CHASE_SAMPLE_SECONDS 0.01
 
 typedef struct {
     Launch launch;
@@ -50,7 +50,7 @@ static void measure(ProbeRun *run)
 {
     Gpu *gpu = run->gpu;
     double flush_bytes = FLUSH_FACTOR * fmax(0, fact_number(gpu->facts, FACT_L2_BYTES));
-    size_t wanted = BUFFER_BYTES;
+    size_t wanted = CHAIN_BUFFER_BYTES;
     while (wanted * 0.75 < flush_bytes)
         wanted *= 2;
     size_t bytes = probe_fit(run, wanted, 1), chain_bytes = wanted / 4;
@@ -79,7 +79,7 @@ static void measure(ProbeRun *run)
     gpu_write(gpu, chase.state, 0, start, sizeof start);
     link_lines(run, buffer, chase.lines);
 
-    Estimate time = probe_sample(run, follow, &chase, SAMPLING_SECONDS);
+    Estimate time = probe_sample(run, follow, &chase, CHASE_SAMPLE_SECONDS);
     if (!probe_verify(run, !chase.strayed, figure_catalog[FIGURE_LATENCY_DRAM].id,
                       "A chain of loads did not end where it should."))
         return;

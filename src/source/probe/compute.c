@@ -1,7 +1,7 @@
 /* Arithmetic throughput, and the clock at which it ran. */
 #include "source/probe/arithmetic.h"
 
-#define SAMPLING_SECONDS 0.06
+#define COMPUTE_SAMPLE_SECONDS 0.06
 
 static void queue_launch(Gpu *gpu, void *launch)
 {
@@ -22,7 +22,7 @@ static void measure_precision(ProbeRun *run, Precision precision, FigureId id)
     }
     Arithmetic load;
     arithmetic_prepare(run, precision, &load);
-    Estimate time = probe_sample(run, time_launch, &load.launch, SAMPLING_SECONDS);
+    Estimate time = probe_sample(run, time_launch, &load.launch, COMPUTE_SAMPLE_SECONDS);
     double clock_mhz = arithmetic_clock_mhz(run, &load);
     /* A healthy card throttles under the tensor load, so its state is read under this one. */
     if (precision == ARITHMETIC_FP32)

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 
 /* Pinning is slow, and back-to-back copies of this size already fill any link. */
-#define BUFFER_BYTES (64 * MIB)
-#define SMALLEST_USABLE (4 * MIB)
+#define HOST_COPY_BYTES (64 * MIB)
+#define SMALLEST_HOST_COPY (4 * MIB)
 #define COPIES_PER_SAMPLE 4
 #define COPIES_WHILE_OBSERVED 4
-#define SAMPLING_SECONDS 0.03
+#define COPIES_SAMPLE_SECONDS 0.03
 /* The probe makes a hundred copies; at full size an x1 link would take long enough to pass for a
  * hang. A Gen3 x16 link is fast enough for the full size. */
 #define LONGEST_COPY_SECONDS 0.008
@@ -93,8 +93,8 @@ static bool measure_each_way(ProbeRun *run, const CopyRoute *route, bool pinned,
     Trial *trial = pinned ? time_pinned : time_pageable;
     pattern_fill(run, route->target, STALE_SALT);
     gpu_wait(run->gpu);
-    Estimate from = probe_sample(run, trial, &(CopyDirection){route, false}, SAMPLING_SECONDS);
-    Estimate to = probe_sample(run, trial, &(CopyDirection){route, true}, SAMPLING_SECONDS);
+    Estimate from = probe_sample(run, trial, &(CopyDirection){route, false}, COPIES_SAMPLE_SECONDS);
+    Estimate to = probe_sample(run, trial, &(CopyDirection){route, true}, COPIES_SAMPLE_SECONDS);
     if (!pattern_verify(run, route->target, DATA_SALT, route->counter, to_id))
         return false;
     record(run, route, to_id, to, far);
@@ -121,15 +121,15 @@ static void observe_link(ProbeRun *run, const CopyRoute *route)
 static void fit_to_link(Gpu *gpu, CopyRoute *route)
 {
     CopyRoute trial = *route;
-    trial.target.bytes = SMALLEST_USABLE;
+    trial.target.bytes = SMALLEST_HOST_COPY;
     double seconds_per_byte = NAN;
     for (int i = 0; i < TRIAL_COPIES; i++) {
         queue_copies(gpu, &trial, true, 1);
         seconds_per_byte =
-            fmin(seconds_per_byte, gpu_timer_seconds(gpu, LANE_MAIN) / SMALLEST_USABLE);
+            fmin(seconds_per_byte, gpu_timer_seconds(gpu, LANE_MAIN) / SMALLEST_HOST_COPY);
     }
     size_t bytes = route->source.bytes;
-    while (bytes * seconds_per_byte > LONGEST_COPY_SECONDS && bytes / 2 >= SMALLEST_USABLE)
+    while (bytes * seconds_per_byte > LONGEST_COPY_SECONDS && bytes / 2 >= SMALLEST_HOST_COPY)
         bytes = bytes / 2 / MIB * MIB;
     route->source.bytes = route->target.bytes = bytes;
 }
@@ -143,7 +143,7 @@ static void measure_near(ProbeRun *run, CopyRoute *route)
     route->node = numa_node_of(route->host);
     if (!measure_each_way(run, route, true, false))
         return;
-    Estimate both = probe_sample(run, time_both_ways, route, SAMPLING_SECONDS);
+    Estimate both = probe_sample(run, time_both_ways, route, COPIES_SAMPLE_SECONDS);
     record(run, route, FIGURE_HOST_BOTH, both, false);
     probe_checkpoint(run);
     observe_link(run, route);
@@ -170,18 +170,18 @@ static void measure_far(ProbeRun *run, CopyRoute route, int near_node, bool move
 static void measure(ProbeRun *run)
 {
     enum { HOST_BUFFERS = 3 };
-    size_t bytes = probe_fit(run, BUFFER_BYTES, 2);
+    size_t bytes = probe_fit(run, HOST_COPY_BYTES, 2);
     if (bytes > run->worker->host_budget / HOST_BUFFERS)
         bytes = run->worker->host_budget / HOST_BUFFERS / MIB * MIB;
-    if (bytes < SMALLEST_USABLE) {
+    if (bytes < SMALLEST_HOST_COPY) {
         probe_incident(run, INCIDENT_OCCUPIED, run->name,
                        "Too little memory is free to measure copies from the host.");
         return;
     }
-    if (bytes < BUFFER_BYTES)
+    if (bytes < HOST_COPY_BYTES)
         probe_incident(run, INCIDENT_REDUCED, run->name,
                        "Host copies were measured on %s instead of %s.", text_bytes(bytes).text,
-                       text_bytes(BUFFER_BYTES).text);
+                       text_bytes(HOST_COPY_BYTES).text);
     CopyRoute route = {
         .source = gpu_allocate(run->gpu, bytes),
         .target = gpu_allocate(run->gpu, bytes),

@@ -5,7 +5,7 @@
 
 #define QUEUED_LAUNCHES 200
 #define ROUND_TRIPS 20
-#define SAMPLING_SECONDS 0.01
+#define QUEUE_SAMPLE_SECONDS 0.01
 /* The scheduler changes threads every few milliseconds. */
 #define FIRST_SPIN_SECONDS 0.02
 #define SECOND_SPIN_SECONDS 0.2
@@ -52,12 +52,13 @@ static void measure(ProbeRun *run)
 {
     Launch launch = {
         .kernel = gpu_kernel(run->gpu, "timing", "k_nothing"), .blocks = 1, .threads = 1};
-    probe_record(run, FIGURE_LAUNCH_QUEUED,
-                 estimate_scaled(probe_sample(run, time_queued, &launch, SAMPLING_SECONDS), 1e6));
-    probe_checkpoint(run);
     probe_record(
-        run, FIGURE_LAUNCH_ROUND_TRIP,
-        estimate_scaled(probe_sample(run, time_round_trip, &launch, SAMPLING_SECONDS / 2), 1e6));
+        run, FIGURE_LAUNCH_QUEUED,
+        estimate_scaled(probe_sample(run, time_queued, &launch, QUEUE_SAMPLE_SECONDS), 1e6));
+    probe_checkpoint(run);
+    probe_record(run, FIGURE_LAUNCH_ROUND_TRIP,
+                 estimate_scaled(
+                     probe_sample(run, time_round_trip, &launch, QUEUE_SAMPLE_SECONDS / 2), 1e6));
 
     double waited = waiting_share(FIRST_SPIN_SECONDS);
     if (waited > SECOND_SPIN_ABOVE || run->effort != EFFORT_QUICK)

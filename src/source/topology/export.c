@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LOAD_SECONDS 60.0
+#define EXPORT_LOAD_SECONDS 60.0
 #define HOW_TO_EXPORT "`lstopo --whole-io machine.xml`"
 #define OPENING "<topology"
 #define CLOSING "</topology>"
@@ -110,7 +110,7 @@ Report *topology_load_export(const char *name, const char *bytes, size_t length,
         return NULL;
     Worker *worker = worker_start();
     AUTO_REPLY Reply reply =
-        worker_ask(worker, "topology", json_pack("{ss}", "xml", xml), LOAD_SECONDS);
+        worker_ask(worker, "topology", json_pack("{ss}", "xml", xml), EXPORT_LOAD_SECONDS);
     worker_stop(worker);
     if (!reply.body) {
         fail(error,

@@ -13,9 +13,9 @@ typedef struct {
     hwloc_topology_t topology;
     json_t *nodes;
     LIST(hwloc_obj_t) objects; /* of each node */
-} Walk;
+} HwlocWalk;
 
-static int node_of(const Walk *walk, hwloc_obj_t object)
+static int node_of(const HwlocWalk *walk, hwloc_obj_t object)
 {
     if (object && object->type == HWLOC_OBJ_OS_DEVICE)
         object = object->parent;
@@ -25,7 +25,7 @@ static int node_of(const Walk *walk, hwloc_obj_t object)
     return NO_NODE;
 }
 
-static json_t *add_node(Walk *walk, hwloc_obj_t object, NodeKind kind, int parent)
+static json_t *add_node(HwlocWalk *walk, hwloc_obj_t object, NodeKind kind, int parent)
 {
     json_t *node = json_pack("{ss}", "kind", node_kind_name(kind));
     if (parent != NO_NODE)
@@ -35,12 +35,12 @@ static json_t *add_node(Walk *walk, hwloc_obj_t object, NodeKind kind, int paren
     return node;
 }
 
-static int last_node(const Walk *walk)
+static int last_node(const HwlocWalk *walk)
 {
     return (int)walk->objects.count - 1;
 }
 
-static void add_cpu_node(Walk *walk, hwloc_obj_t object, NodeKind kind, int parent)
+static void add_cpu_node(HwlocWalk *walk, hwloc_obj_t object, NodeKind kind, int parent)
 {
     json_t *node = add_node(walk, object, kind, parent);
     AUTO_FREE char *cpus = NULL;
@@ -51,7 +51,8 @@ static void add_cpu_node(Walk *walk, hwloc_obj_t object, NodeKind kind, int pare
 }
 
 /* The first object of this type that holds all of these CPUs, or NULL. */
-static hwloc_obj_t holder_of(const Walk *walk, hwloc_obj_type_t type, hwloc_const_cpuset_t cpus)
+static hwloc_obj_t holder_of(const HwlocWalk *walk, hwloc_obj_type_t type,
+                             hwloc_const_cpuset_t cpus)
 {
     hwloc_obj_t object = NULL;
     while (!hwloc_bitmap_iszero(cpus) &&
@@ -62,7 +63,7 @@ static hwloc_obj_t holder_of(const Walk *walk, hwloc_obj_type_t type, hwloc_cons
 }
 
 /* A NUMA node that spans sockets, as with NUMA switched off, is left out. */
-static void add_cpus(Walk *walk)
+static void add_cpus(HwlocWalk *walk)
 {
     hwloc_obj_t object = NULL;
     while ((object = hwloc_get_next_obj_by_type(walk->topology, HWLOC_OBJ_PACKAGE, object)))
@@ -125,7 +126,8 @@ static size_t count_parts(hwloc_obj_t object, unsigned vendor)
     return count;
 }
 
-static json_t *add_pci_node(Walk *walk, hwloc_obj_t object, NodeKind kind, int parent, double rate)
+static json_t *add_pci_node(HwlocWalk *walk, hwloc_obj_t object, NodeKind kind, int parent,
+                            double rate)
 {
     const struct hwloc_pcidev_attr_s *pci = pci_of(object);
     json_t *node = add_node(walk, object, kind, parent);
@@ -163,10 +165,10 @@ static const char *nic_name(hwloc_obj_t device)
     return name;
 }
 
-static void add_below(Walk *walk, hwloc_obj_t hub, int parent, double inherited);
+static void add_below(HwlocWalk *walk, hwloc_obj_t hub, int parent, double inherited);
 
 /* `port_rate` is the other end's view of the link. Either end may have been read at idle. */
-static void add_attached(Walk *walk, hwloc_obj_t object, int parent, double port_rate)
+static void add_attached(HwlocWalk *walk, hwloc_obj_t object, int parent, double port_rate)
 {
     if (count_parts(object, 0) == 0)
         return;
@@ -188,7 +190,7 @@ static void add_attached(Walk *walk, hwloc_obj_t object, int parent, double port
 }
 
 /* The bridges right below a host bridge or a switch's upstream port are its ports. */
-static void add_below(Walk *walk, hwloc_obj_t hub, int parent, double inherited)
+static void add_below(HwlocWalk *walk, hwloc_obj_t hub, int parent, double inherited)
 {
     for (hwloc_obj_t port = hub->io_first_child; port; port = port->next_sibling) {
         if (port->type != HWLOC_OBJ_BRIDGE) {
@@ -200,7 +202,7 @@ static void add_below(Walk *walk, hwloc_obj_t hub, int parent, double inherited)
     }
 }
 
-static void add_host_bridges(Walk *walk)
+static void add_host_bridges(HwlocWalk *walk)
 {
     hwloc_obj_t bridge = NULL;
     while ((bridge = hwloc_get_next_bridge(walk->topology, bridge))) {
@@ -216,7 +218,7 @@ static void add_host_bridges(Walk *walk)
 }
 
 /* hwloc keeps these links as a matrix in MB/s. */
-static void add_links(const Walk *walk, json_t *links, const char *matrix_name, LinkKind kind)
+static void add_links(const HwlocWalk *walk, json_t *links, const char *matrix_name, LinkKind kind)
 {
     unsigned count = 1;
     struct hwloc_distances_s *matrix;
@@ -258,7 +260,7 @@ static json_t *describe_cpu(hwloc_topology_t topology)
 
 json_t *graph_from_hwloc(hwloc_topology_t topology)
 {
-    Walk walk = {.topology = topology, .nodes = json_array()};
+    HwlocWalk walk = {.topology = topology, .nodes = json_array()};
     add_cpus(&walk);
     add_host_bridges(&walk);
     json_t *links = json_array();

@@ -2,7 +2,7 @@
 #include "source/topology/topology.h"
 
 /* hwloc takes well under a second unless a device does not answer. */
-#define SURVEY_SECONDS 20.0
+#define HWLOC_SECONDS 20.0
 
 void topology_survey(Session *session)
 {
@@ -10,7 +10,7 @@ void topology_survey(Session *session)
     session_progress(session, "Reading the topology");
     Worker *worker = worker_start();
     AUTO_REPLY Reply reply =
-        worker_ask(worker, "topology", json_object(), fmax(0, fmin(left, SURVEY_SECONDS)));
+        worker_ask(worker, "topology", json_object(), fmax(0, fmin(left, HWLOC_SECONDS)));
     worker_stop(worker);
     json_t *section = report_section(session->report, TOPOLOGY_SECTION);
     /* Trouble in hwloc says nothing about a GPU, so it is no incident. */

@@ -9,7 +9,7 @@
 typedef struct {
     SessionGpu *gpu;
     int index;
-    size_t position; /* among those invited, as in each "reaches" */
+    size_t position; /* among those asked to prepare, as in each "reaches" */
     json_t *offer;   /* its reply to "prepare" */
 } GroupGpu;
 

@@ -6,7 +6,7 @@
 #define FULL_SECONDS 40e-3
 /* A turn on a shared card lasts about 2 ms, and a window must hold several. */
 #define TURNS_LENGTH 2
-/* Of the time in which a worker took samples, the share in which its set must have been busy. */
+/* Of the time in which a worker took samples, the share in which its whole set must have run. */
 #define OVERLAP_NEEDED 0.8
 /* Each is four times as long as the one before, for workers that got a CPU late. */
 #define ATTEMPTS 3

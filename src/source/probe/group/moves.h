@@ -6,7 +6,7 @@
 typedef struct {
     const GroupGpu *actor, *peer;
     const char *kind, *upload; /* MOVE_* and UPLOAD_*; either may be NULL */
-    size_t set;                /* the figures of a set count only if they were taken together */
+    size_t set;                /* moves with the same number count only if they overlapped */
 } MoveRequest;
 
 typedef struct {

@@ -2,9 +2,9 @@
  * GPU would never end if that GPU's worker died, or if both shared one card. */
 #include "source/probe/peer/reduce.h"
 
-/* As in kernels/peer.cl. */
-#define NONE UINT32_MAX
-#define MOST_REPEATS 64
+/* NONE in kernels/peer.cl. */
+#define NO_VECTOR UINT32_MAX
+#define MOST_REDUCE_REPEATS 64
 
 size_t reduce_step_count(size_t ranks)
 {
@@ -18,13 +18,14 @@ void reduce_queue_step(Gpu *gpu, const Rank *rank, size_t step)
     size_t count = rank->count;
     uint32_t vectors = (uint32_t)(rank->chunk_bytes / VECTOR_BYTES);
     uint32_t chunk = (uint32_t)((rank->rank + 2 * count - step) % count) * vectors;
-    uint32_t term = step < count ? place_vector(place_in(rank->own, REGION_SOURCE)) + chunk : NONE;
+    uint32_t term =
+        step < count ? place_vector(place_in(rank->own, REGION_SOURCE)) + chunk : NO_VECTOR;
     uint32_t result =
-        step >= count - 1 ? place_vector(place_in(rank->own, REGION_SCRATCH)) + chunk : NONE;
-    uint32_t in = step > 0 ? place_vector(rank->incoming) + (step - 1) % 2 * vectors : NONE;
+        step >= count - 1 ? place_vector(place_in(rank->own, REGION_SCRATCH)) + chunk : NO_VECTOR;
+    uint32_t in = step > 0 ? place_vector(rank->incoming) + (step - 1) % 2 * vectors : NO_VECTOR;
     uint32_t out = step < reduce_step_count(count) - 1
                        ? place_vector(rank->outgoing) + step % 2 * vectors
-                       : NONE;
+                       : NO_VECTOR;
     gpu_launch(
         gpu,
         &(Launch){.kernel = gpu_kernel(gpu, "peer", "k_peer_ring"),
@@ -64,8 +65,8 @@ static json_t *repeat_reduce(PeerExchange *exchange, const Rank *rank, const Sta
 {
     Gpu *gpu = exchange->gpu;
     uint64_t ticket = (uint64_t)member_int(arguments, "run", 0) << 32;
-    size_t repeats = (size_t)fmin(member_int(arguments, "repeats", 1), MOST_REPEATS);
-    double times[MOST_REPEATS + 1], wall_times[MOST_REPEATS + 1];
+    size_t repeats = (size_t)fmin(member_int(arguments, "repeats", 1), MOST_REDUCE_REPEATS);
+    double times[MOST_REDUCE_REPEATS + 1], wall_times[MOST_REDUCE_REPEATS + 1];
     /* The first pass warms up. */
     for (size_t i = 0; i <= repeats; i++) {
         double began = clock_seconds();

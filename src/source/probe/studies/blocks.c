@@ -3,10 +3,10 @@
 
 #define TILE 512 /* floats a block; a block of more threads has one for each */
 #define SIZE_STEP 32
-#define LARGEST_BLOCK 1024
+#define LARGEST_TRIED_BLOCK 1024
 #define BARRIERS 16384
-#define SALT 2
-#define SECONDS_A_POINT 0.006
+#define BLOCKS_SALT 2
+#define BLOCKS_POINT_SECONDS 0.006
 
 typedef struct {
     Buffer from, to;
@@ -16,11 +16,11 @@ typedef struct {
 
 static bool tile_is_right(Gpu *gpu, const Staging *staging, size_t block)
 {
-    float values[LARGEST_BLOCK] = {0};
+    float values[LARGEST_TRIED_BLOCK] = {0};
     size_t first = block * staging->tile;
     gpu_read(gpu, values, staging->to, first * sizeof(float), staging->tile * sizeof(float));
     for (size_t i = 0; i < staging->tile; i++)
-        if (values[i] != (float)(data_float(first + i, SALT) + staging->stamp))
+        if (values[i] != (float)(data_float(first + i, BLOCKS_SALT) + staging->stamp))
             return false;
     return true;
 }
@@ -62,7 +62,7 @@ static bool measure_size(ProbeRun *run, Staging *staging, Measurement *curve, un
                                    ARGUMENT(staging->tile), ARGUMENT(staging->stamp)}};
     if (!accepts(run, launch.kernel, threads))
         return gpu_ok(run->gpu);
-    Estimate time = probe_time_launch(run, &launch, SECONDS_A_POINT);
+    Estimate time = probe_time_launch(run, &launch, BLOCKS_POINT_SECONDS);
     bool right =
         tile_is_right(run->gpu, staging, 0) && tile_is_right(run->gpu, staging, launch.blocks - 1);
     if (!study_verify(run, right, "A copy through shared memory"))
@@ -79,12 +79,12 @@ static void measure_barrier(ProbeRun *run, Buffer result)
     Kernel kernel = gpu_kernel(run->gpu, "study_blocks", "k_barriers");
     Measurement *curve = probe_record_curve(run, FIGURE_BLOCKS_BARRIER);
     uint32_t count = BARRIERS;
-    for (unsigned threads = SIZE_STEP; threads <= LARGEST_BLOCK && accepts(run, kernel, threads);
-         threads *= 2) {
+    for (unsigned threads = SIZE_STEP;
+         threads <= LARGEST_TRIED_BLOCK && accepts(run, kernel, threads); threads *= 2) {
         count += 16;
         Launch launch = {kernel, 1, threads,
                          .arguments = {ARGUMENT(result.handle), ARGUMENT(count)}};
-        Estimate time = probe_time_launch(run, &launch, SECONDS_A_POINT);
+        Estimate time = probe_time_launch(run, &launch, BLOCKS_POINT_SECONDS);
         if (!study_verify(run, study_read_word(run->gpu, result, 0) == count,
                           "A count of barriers"))
             return;
@@ -97,16 +97,17 @@ static void measure(ProbeRun *run)
     size_t bytes = study_fit(run, study_on_cpu(run) ? 2 * MIB : 512 * MIB, 2);
     if (!bytes)
         return;
-    Staging staging = {.from = data_buffer(run, bytes, SALT), .to = gpu_allocate(run->gpu, bytes)};
+    Staging staging = {.from = data_buffer(run, bytes, BLOCKS_SALT),
+                       .to = gpu_allocate(run->gpu, bytes)};
     Measurement *with = probe_record_curve(run, FIGURE_BLOCKS_CURVE);
     Measurement *without = probe_record_curve(run, FIGURE_BLOCKS_CURVE);
     member_set_flag(without->params, "barrier", false);
     member_set_number(with->details, "buffer_bytes", bytes);
-    for (unsigned threads = SIZE_STEP; threads <= LARGEST_BLOCK; threads += SIZE_STEP)
+    for (unsigned threads = SIZE_STEP; threads <= LARGEST_TRIED_BLOCK; threads += SIZE_STEP)
         if (!measure_size(run, &staging, with, threads) ||
             !measure_size(run, &staging, without, threads))
             return;
-    if (with->points.count < LARGEST_BLOCK / SIZE_STEP)
+    if (with->points.count < LARGEST_TRIED_BLOCK / SIZE_STEP)
         probe_incident(
             run, INCIDENT_UNAVAILABLE, run->name,
             "Blocks of more than %zu threads are left out: the driver does not offer them.",

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define SMALLEST_BUFFER (2 * MIB)
+#define SMALLEST_STUDY_BYTES (2 * MIB)
 
 uint32_t data_word(size_t index, uint32_t salt)
 {
@@ -47,7 +47,7 @@ size_t study_fit(ProbeRun *run, size_t wanted, size_t count)
     size_t bytes = probe_fit(run, wanted, count);
     if (bytes >= wanted)
         return wanted;
-    if (bytes < SMALLEST_BUFFER) {
+    if (bytes < SMALLEST_STUDY_BYTES) {
         probe_incident(run, INCIDENT_UNAVAILABLE, run->name, "Too little memory is free.");
         return 0;
     }

@@ -8,7 +8,7 @@
 #define SMALLEST_COPY 1024
 #define ITEM_BYTES 16
 #define CHECKED_WORDS 64 /* at each end of a copy */
-#define SECONDS_A_POINT 0.004
+#define HOST_POINT_SECONDS 0.004
 
 typedef struct {
     bool to_device, pageable, by_kernel;
@@ -69,7 +69,7 @@ static bool measure_curve(ProbeRun *run, HostCopy *copy, uint32_t salt)
     member_set_text(curve->params, "memory", copy->pageable ? "pageable" : "pinned");
     member_set_text(curve->params, "engine", copy->by_kernel ? "kernel" : "copy");
     for (copy->bytes = SMALLEST_COPY; copy->bytes <= copy->device.bytes; copy->bytes *= 2) {
-        Estimate time = probe_sample(run, time_copy, copy, SECONDS_A_POINT);
+        Estimate time = probe_sample(run, time_copy, copy, HOST_POINT_SECONDS);
         if (!study_verify(run, arrived(run->gpu, copy, salt), "A copy between host and device"))
             return false;
         study_add_point(curve, copy->bytes, copy->bytes / time.value / 1e9);

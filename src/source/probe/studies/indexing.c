@@ -1,13 +1,13 @@
 /* The same array addressed in one to four dimensions, with three kinds of index arithmetic. */
 #include "source/probe/studies/common.h"
 
-#define EACH 4 /* elements a thread, as in the kernel */
+#define ELEMENTS_A_THREAD 4 /* as in the kernel */
 #define THREADS 256
 #define EXTENT 24 /* of every dimension but the last */
 #define MOST_DIMENSIONS 4
 #define CHECKED_ELEMENTS 1024
-#define SALT 4
-#define SECONDS_A_POINT 0.008
+#define INDEXING_SALT 4
+#define INDEXING_POINT_SECONDS 0.008
 
 /* The kernel's arguments. The last stride is the last dimension's, however many there are. */
 typedef struct {
@@ -67,7 +67,7 @@ static bool end_is_right(Gpu *gpu, const Array *array, const Function *function)
     size_t first = array->count - CHECKED_ELEMENTS;
     gpu_read(gpu, values, array->to, first * sizeof(float), sizeof values);
     for (size_t i = 0; i < CHECKED_ELEMENTS; i++) {
-        double expected = function->apply(data_float(source_of(array, first + i), SALT));
+        double expected = function->apply(data_float(source_of(array, first + i), INDEXING_SALT));
         if (!(fabs(values[i] - expected) < 2e-6))
             return false;
     }
@@ -80,7 +80,7 @@ static Estimate map_rate(ProbeRun *run, Array *array, const Function *function, 
     AUTO_FREE char *name = text_format("k_%s_%s", function->name, suffix);
     Kernel kernel = gpu_kernel(run->gpu, "study_indexing", name);
     unsigned threads = probe_threads(run, kernel, THREADS);
-    Launch launch = {kernel, array->count / EACH / threads, threads,
+    Launch launch = {kernel, array->count / ELEMENTS_A_THREAD / threads, threads,
                      .arguments = {ARGUMENT(array->from.handle), ARGUMENT(array->to.handle),
                                    ARGUMENT(array->dimensions), ARGUMENT(array->extents),
                                    ARGUMENT(array->strides), ARGUMENT(array->magic),
@@ -91,7 +91,7 @@ static Estimate map_rate(ProbeRun *run, Array *array, const Function *function, 
     gpu_launch(run->gpu, &launch);
     bool right = end_is_right(run->gpu, array, function);
     set_strides(array, EXTENT);
-    Estimate time = probe_time_launch(run, &launch, SECONDS_A_POINT);
+    Estimate time = probe_time_launch(run, &launch, INDEXING_POINT_SECONDS);
     if (!study_verify(run, right && end_is_right(run->gpu, array, function), "An indexed kernel"))
         return (Estimate){.value = NAN};
     return estimate_rate(time, 2.0 * array->count * sizeof(float) / 1e9);
@@ -124,8 +124,9 @@ static void measure(ProbeRun *run)
         return;
     /* Whole blocks, and whole slices in every shape. */
     size_t grain = (size_t)EXTENT * EXTENT * EXTENT * 2;
-    _Static_assert(EXTENT * EXTENT * EXTENT * 2 % (EACH * THREADS) == 0, "whole blocks");
-    Array array = {.from = data_buffer(run, bytes, SALT),
+    _Static_assert(EXTENT * EXTENT * EXTENT * 2 % (ELEMENTS_A_THREAD * THREADS) == 0,
+                   "whole blocks");
+    Array array = {.from = data_buffer(run, bytes, INDEXING_SALT),
                    .to = gpu_allocate(run->gpu, bytes),
                    .count = bytes / sizeof(float) / grain * grain,
                    .dimensions = 1};

@@ -1,11 +1,11 @@
 /* Read bandwidth by how many loads are under way: per thread, and in warps per SM. */
 #include "source/probe/studies/common.h"
 
-#define LANES 32         /* the threads that share a line, as in the kernel */
-#define MOST_WARPS 64    /* tried where the device does not state its limit */
-#define MOST_ROUNDS 1024 /* keeps a launch with little in flight to under a millisecond */
-#define SALT 1
-#define SECONDS_A_POINT 0.006
+#define LANES 32              /* the threads that share a line, as in the kernel */
+#define MOST_WARPS 64         /* tried where the device does not state its limit */
+#define MOST_LOAD_ROUNDS 1024 /* keeps a launch with little in flight to under a millisecond */
+#define INFLIGHT_SALT 1
+#define INFLIGHT_POINT_SECONDS 0.006
 
 typedef struct {
     Launch launch;
@@ -44,8 +44,8 @@ static bool last_thread_is_right(Gpu *gpu, const InflightSweep *sweep)
     uint32_t sum = 0;
     for (uint32_t round = 0; round < sweep->rounds; round++)
         for (size_t load = 0; load < sweep->loads; load++)
-            sum +=
-                data_word(index + round * thread_count(sweep) * sweep->loads + load * LANES, SALT);
+            sum += data_word(index + round * thread_count(sweep) * sweep->loads + load * LANES,
+                             INFLIGHT_SALT);
     return study_read_word(gpu, sweep->sums, thread) == sum;
 }
 
@@ -62,7 +62,7 @@ static bool shape_launch(ProbeRun *run, InflightSweep *sweep, size_t sms, unsign
 
     size_t reach = study_on_cpu(run) ? MIB : sweep->words.bytes / 2;
     size_t rounds = reach / sizeof(uint32_t) / thread_count(sweep) / sweep->loads;
-    sweep->rounds = rounds < MOST_ROUNDS ? (uint32_t)rounds : MOST_ROUNDS;
+    sweep->rounds = rounds < MOST_LOAD_ROUNDS ? (uint32_t)rounds : MOST_LOAD_ROUNDS;
     int resident = gpu_resident_blocks(run->gpu, launch->kernel, launch->threads);
     return rounds > 0 && launch->threads <= most && (resident < 0 || resident >= (int)blocks);
 }
@@ -82,7 +82,7 @@ static bool measure_curve(ProbeRun *run, InflightSweep *sweep, size_t sms, unsig
          warps = study_next_size(warps, warps < 8 || study_on_cpu(run) ? 1 : 2, 1)) {
         if (!shape_launch(run, sweep, sms, warps))
             continue;
-        Estimate time = probe_sample(run, time_once, sweep, SECONDS_A_POINT);
+        Estimate time = probe_sample(run, time_once, sweep, INFLIGHT_POINT_SECONDS);
         if (!study_verify(run, last_thread_is_right(run->gpu, sweep), "A sum of loads"))
             return false;
         study_add_point(curve, warps, words_a_launch(sweep) * sizeof(uint32_t) / time.value / 1e9);
@@ -98,7 +98,7 @@ static void measure(ProbeRun *run)
     size_t bytes = study_fit(run, study_uncached_bytes(run), 1);
     if (!bytes)
         return;
-    InflightSweep sweep = {.words = data_buffer(run, bytes, SALT),
+    InflightSweep sweep = {.words = data_buffer(run, bytes, INFLIGHT_SALT),
                            .sums =
                                gpu_allocate(run->gpu, sms * most_warps * LANES * sizeof(uint32_t))};
     for (sweep.loads = 1; sweep.loads <= 16; sweep.loads *= 2)

@@ -10,7 +10,7 @@
 #define HOPS_TIMED_INSIDE 4096
 /* Without a clock in the kernel, a walk must dwarf the cost of launching it. */
 #define SECONDS_TIMED_OUTSIDE 2e-3
-#define SECONDS_A_POINT 0.004
+#define LATENCY_POINT_SECONDS 0.004
 
 typedef struct {
     Launch launch;
@@ -54,7 +54,7 @@ static Estimate time_walk(ProbeRun *run, ChainWalk *walk)
         for (int refinement = 0; refinement < 2; refinement++)
             walk->hops = whole_hops(SECONDS_TIMED_OUTSIDE / walk_once(run->gpu, walk));
     }
-    Estimate time = estimate_scaled(probe_sample(run, walk_once, walk, SECONDS_A_POINT), 1e9);
+    Estimate time = estimate_scaled(probe_sample(run, walk_once, walk, LATENCY_POINT_SECONDS), 1e9);
     return study_verify(run, !walk->wrong, "A pointer chase") ? time : (Estimate){.value = NAN};
 }
 

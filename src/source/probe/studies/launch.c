@@ -3,7 +3,7 @@
 
 #define GRAPH_KERNELS 256
 #define LONGEST_KERNEL 4e-3
-#define SECONDS_A_POINT 0.008
+#define LAUNCH_POINT_SECONDS 0.008
 
 /* A kernel whose last block writes `stamp`. */
 typedef struct {
@@ -58,7 +58,7 @@ static void measure_graph(ProbeRun *run, StampKernel *kernel)
     LaunchGraph graph = capture_graph(gpu, kernel);
     if (!graph.handle)
         return;
-    Estimate time = probe_sample(run, time_graph, &graph, 4 * SECONDS_A_POINT);
+    Estimate time = probe_sample(run, time_graph, &graph, 4 * LAUNCH_POINT_SECONDS);
     gpu_graph_release(gpu, graph);
     if (was_stamped(run, kernel))
         member_set_number(
@@ -71,7 +71,7 @@ static void measure_blocks(ProbeRun *run, StampKernel *kernel)
     Measurement *curve = probe_record_curve(run, FIGURE_LAUNCH_BLOCKS);
     for (size_t blocks = 1; blocks <= 1 << 20; blocks *= 4) {
         prepare_stamp(run, kernel, blocks);
-        Estimate time = probe_time_launch(run, &kernel->launch, SECONDS_A_POINT);
+        Estimate time = probe_time_launch(run, &kernel->launch, LAUNCH_POINT_SECONDS);
         if (!was_stamped(run, kernel))
             return;
         study_add_point(curve, blocks, time.value * 1e6);
@@ -118,7 +118,7 @@ static double seconds_a_step(ProbeRun *run, BusyKernel *busy)
     while (busy->steps < 1 << 26 &&
            probe_sample(run, study_time_by_events, &busy->launch, 0).value < LONGEST_KERNEL)
         busy->steps *= 2;
-    return probe_time_launch(run, &busy->launch, 4 * SECONDS_A_POINT).value / busy->steps;
+    return probe_time_launch(run, &busy->launch, 4 * LAUNCH_POINT_SECONDS).value / busy->steps;
 }
 
 static void measure_timers(ProbeRun *run, Buffer result)
@@ -154,7 +154,8 @@ static void measure_timers(ProbeRun *run, Buffer result)
         double seconds[COUNT_OF(timers)];
         for (size_t i = 0; i < count; i++)
             seconds[i] =
-                probe_sample(run, timers[i].trial, timers[i].context, SECONDS_A_POINT / 2).value;
+                probe_sample(run, timers[i].trial, timers[i].context, LAUNCH_POINT_SECONDS / 2)
+                    .value;
         if (!reached_its_value(run, &busy))
             return;
         for (size_t i = 0; i < count; i++)

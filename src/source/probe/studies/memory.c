@@ -1,12 +1,12 @@
 /* Bandwidth by the size of the working set, by stride and by misalignment. */
 #include "source/probe/studies/common.h"
 
-#define EACH 8 /* items a thread, as in the kernels */
+#define ITEMS_A_THREAD 8 /* as in the kernels */
 #define ITEM_WORDS 4
 #define LARGEST_STRIDE 64 /* in words, like the offsets */
 #define LARGEST_OFFSET 32
-#define SALT 3
-#define SECONDS_A_POINT 0.006
+#define MEMORY_SALT 3
+#define MEMORY_POINT_SECONDS 0.006
 
 typedef struct {
     Buffer words, sums;
@@ -23,7 +23,7 @@ static size_t traffic(const ProbeRun *run, const WorkingSet *set)
 static bool measure_sizes(ProbeRun *run, const WorkingSet *set)
 {
     Measurement *curve = probe_record_curve(run, FIGURE_MEMORY_BY_SIZE);
-    size_t piece_words = (size_t)set->threads * EACH * ITEM_WORDS;
+    size_t piece_words = (size_t)set->threads * ITEMS_A_THREAD * ITEM_WORDS;
     size_t piece = piece_words * sizeof(uint32_t);
     for (size_t bytes = piece; bytes <= set->words.bytes;
          bytes = study_next_size(bytes, study_on_cpu(run) ? 2 : 4, piece)) {
@@ -34,13 +34,13 @@ static bool measure_sizes(ProbeRun *run, const WorkingSet *set)
                          set->threads,
                          .arguments = {ARGUMENT(set->words.handle), ARGUMENT(set->sums.handle),
                                        ARGUMENT(pieces)}};
-        Estimate time = probe_time_launch(run, &launch, SECONDS_A_POINT);
+        Estimate time = probe_time_launch(run, &launch, MEMORY_POINT_SECONDS);
 
         uint32_t sum = 0;
-        for (size_t i = 0; i < EACH; i++)
+        for (size_t i = 0; i < ITEMS_A_THREAD; i++)
             for (size_t word = 0; word < ITEM_WORDS; word++)
                 sum += data_word((pieces - 1) * piece_words + i * set->threads * ITEM_WORDS + word,
-                                 SALT);
+                                 MEMORY_SALT);
         if (!study_verify(run, study_read_word(run->gpu, set->sums, launch.blocks - 1) == sum,
                           "A sum over a working set"))
             return false;
@@ -53,7 +53,7 @@ static bool measure_sizes(ProbeRun *run, const WorkingSet *set)
 static double spaced_rate(ProbeRun *run, WorkingSet *set, bool writes, uint32_t stride,
                           uint32_t offset)
 {
-    size_t block_words = (size_t)set->threads * EACH;
+    size_t block_words = (size_t)set->threads * ITEMS_A_THREAD;
     size_t blocks = (traffic(run, set) / sizeof(uint32_t) - LARGEST_OFFSET) / stride / block_words;
     set->stamp++;
     Launch launch = {
@@ -62,13 +62,13 @@ static double spaced_rate(ProbeRun *run, WorkingSet *set, bool writes, uint32_t 
         .arguments = {ARGUMENT(set->words.handle),
                       writes ? ARGUMENT(set->stamp) : ARGUMENT(set->sums.handle), ARGUMENT(stride),
                       ARGUMENT(offset)}};
-    Estimate time = probe_time_launch(run, &launch, SECONDS_A_POINT);
+    Estimate time = probe_time_launch(run, &launch, MEMORY_POINT_SECONDS);
 
     bool right = true;
     uint32_t sum = 0;
-    for (size_t i = 0; i < EACH; i++) {
+    for (size_t i = 0; i < ITEMS_A_THREAD; i++) {
         size_t index = ((blocks - 1) * block_words + i * set->threads) * stride + offset;
-        sum += data_word(index, SALT);
+        sum += data_word(index, MEMORY_SALT);
         if (writes)
             right &= study_read_word(run->gpu, set->words, index) ==
                      (uint32_t)index * 0x2c1b3c6dU + set->stamp;
@@ -107,11 +107,11 @@ static void measure(ProbeRun *run)
     size_t bytes = study_fit(run, study_uncached_bytes(run), 1);
     if (!bytes)
         return;
-    WorkingSet set = {.words = data_buffer(run, bytes, SALT)};
+    WorkingSet set = {.words = data_buffer(run, bytes, MEMORY_SALT)};
     set.threads = probe_threads(run, gpu_kernel(run->gpu, "study_memory", "k_reread"),
                                 study_on_cpu(run) ? 32 : 256);
     /* A word for each block of the largest launch, and one more. */
-    set.sums = gpu_allocate(run->gpu, bytes / set.threads / EACH + sizeof(uint32_t));
+    set.sums = gpu_allocate(run->gpu, bytes / set.threads / ITEMS_A_THREAD + sizeof(uint32_t));
     /* Writing comes last, since it replaces the pattern that the reads are checked against. */
     if (measure_sizes(run, &set) && measure_spacings(run, &set, false))
         measure_spacings(run, &set, true);
