@@ -57,6 +57,7 @@ static const struct {
 } rules[] = {
 #define RULE_PER_GPU(function) {.per_gpu = (function)},
 #define RULE_ONCE(function, within) {.once = (function), .scope = (within)},
+#define RULE_STUDY(function, probe)
 #include "diagnose/rules.def"
 };
 

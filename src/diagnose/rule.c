@@ -122,6 +122,29 @@ double subject_value(const Subject *subject, FigureId id)
     return measurement ? measurement->value : NAN;
 }
 
+const Measurement *subject_plainest(const Subject *subject, FigureId id)
+{
+    const Measurement *plainest = NULL;
+    FOR_EACH(measurement, subject->measurements)
+        if (measurement_is_of(measurement, id, subject->index) &&
+            measurement_is_plainer(measurement, plainest))
+            plainest = measurement;
+    return plainest;
+}
+
+const Measurement *subject_variant(const Subject *subject, FigureId id, const char *params, ...)
+{
+    va_list arguments;
+    va_start(arguments, params);
+    AUTO_FREE char *wanted = text_vformat(params, arguments);
+    va_end(arguments);
+    FOR_EACH(measurement, subject->measurements)
+        if (measurement_is_of(measurement, id, subject->index) &&
+            measurement_has_params(measurement, wanted))
+            return measurement;
+    return NULL;
+}
+
 const Incident *subject_incident(const Subject *subject, IncidentKind kind)
 {
     FOR_EACH(incident, subject->incidents)

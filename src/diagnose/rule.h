@@ -40,7 +40,9 @@ struct RuleContext {
 
 #define RULE_PER_GPU(function) void function(Subject *gpu);
 #define RULE_ONCE(function, scope) void function(RuleContext *context);
+#define RULE_STUDY(function, probe) void function(const Subject *gpu, Insight *insight);
 #include "diagnose/rules.def"
+#undef RULE_STUDY
 #undef RULE_PER_GPU
 #undef RULE_ONCE
 
@@ -56,6 +58,11 @@ Subject *context_subject(const RuleContext *context, int index);
 /* The plainest measurement of this figure if it is plain, else NULL; and its value, or NAN. */
 const Measurement *subject_measurement(const Subject *subject, FigureId id);
 double subject_value(const Subject *subject, FigureId id);
+/* The plainest measurement of this figure, even if it is a curve or a stand-in; or NULL. */
+const Measurement *subject_plainest(const Subject *subject, FigureId id);
+/* The first measurement of this figure with these params (see measurement_has_params), or NULL. */
+const Measurement *subject_variant(const Subject *subject, FigureId id, const char *params, ...)
+    PRINTF_LIKE(3);
 /* The first incident of this kind, or NULL. */
 const Incident *subject_incident(const Subject *subject, IncidentKind kind);
 /* The gravest finding of this cause that names the subject, or NULL. */

@@ -108,11 +108,11 @@ static bool has_param(const json_t *params, char *assignment)
     return text_equal(member_text(params, assignment), value);
 }
 
-static bool has_params(const json_t *params, const char *wanted)
+bool measurement_has_params(const Measurement *measurement, const char *wanted)
 {
     AUTO_STRINGS Strings assignments = strings_split(wanted, " ");
     FOR_EACH(assignment, assignments)
-        if (!has_param(params, assignment))
+        if (!has_param(measurement->params, assignment))
             return false;
     return true;
 }
@@ -125,7 +125,8 @@ const Measurement *report_variant(const Report *report, FigureId id, int device,
     AUTO_FREE char *wanted = text_vformat(params, arguments);
     va_end(arguments);
     FOR_EACH(measurement, report->measurements)
-        if (measurement_is_of(measurement, id, device) && has_params(measurement->params, wanted))
+        if (measurement_is_of(measurement, id, device) &&
+            measurement_has_params(measurement, wanted))
             return measurement;
     return NULL;
 }

@@ -131,8 +131,9 @@ bool measurement_is_plainer(const Measurement *measurement, const Measurement *t
 Measurement *report_find(const Report *report, FigureId id, int device);
 /* Its value, or NAN. */
 double report_value(const Report *report, FigureId id, int device);
-/* The device's measurement whose params include these, or NULL. They are written as in
- * "direction=to_device rows=4096 barrier=false". */
+/* Whether its params include these, written as in "direction=to_device rows=4096 barrier=false". */
+bool measurement_has_params(const Measurement *measurement, const char *wanted);
+/* The device's first measurement that has them, or NULL. */
 const Measurement *report_variant(const Report *report, FigureId id, int device, const char *params,
                                   ...) PRINTF_LIKE(4);
 

@@ -48,28 +48,28 @@ char *program_kernel_label(const char *name, int width)
 }
 
 /* How many kernels run at once, on average, when any does. */
-static double concurrency(const Use *use)
+static double concurrency(const GpuUse *use)
 {
-    return fmax(1, use->gpu->launch_seconds / use->gpu->kernel_seconds);
+    return fmax(1, use->launch_seconds / use->kernel_seconds);
 }
 
-static KernelFill fill_of(const Use *use, KernelLaunches kernel)
+static KernelFill fill_of(const Subject *gpu, const GpuUse *use, KernelLaunches kernel)
 {
     KernelFill fill = {.kernel = kernel, .occupancy = NAN};
     fill.tiled = kernel.registers >= PROGRAM_TILED_REGISTERS ||
                  kernel.shared_bytes >= (double)PROGRAM_TILED_SHARED_BYTES * kernel.threads;
-    double per_sm =
-        kernel.blocks * concurrency(use) / fact_number(use->device->facts, FACT_SM_COUNT);
+    double per_sm = kernel.blocks * concurrency(use) / fact_number(gpu->facts, FACT_SM_COUNT);
     fill.sm_share = per_sm > 1 ? 1 : per_sm;
     Occupancy room =
-        occupancy_of(use->device->facts, kernel.threads, kernel.registers, kernel.shared_bytes);
+        occupancy_of(gpu->facts, kernel.threads, kernel.registers, kernel.shared_bytes);
     if (room.blocks > 0 && per_sm > 0)
         fill.occupancy = fmin(room.blocks, fmax(1, per_sm)) * kernel.threads /
                          ((double)room.max_warps * WARP_THREADS);
     return fill;
 }
 
-static void add_fault(const Use *use, WastefulKernels *wasteful, KernelFill fill, double efficiency)
+static void add_fault(const GpuUse *use, WastefulKernels *wasteful, KernelFill fill,
+                      double efficiency)
 {
     double seconds = fill.kernel.seconds / concurrency(use), gain = seconds * (1 - efficiency);
     wasteful->seconds += seconds;
@@ -81,36 +81,37 @@ static void add_fault(const Use *use, WastefulKernels *wasteful, KernelFill fill
 }
 
 /* Kernels are summed over the whole run, and shares are of its steady part. */
-static double steady_part(const Use *use, double seconds)
+static double steady_part(const GpuUse *use, double seconds)
 {
-    double all = use->gpu->all_kernel_seconds;
-    double steady = use->gpu->launch_seconds + use->gpu->communication_seconds;
+    double all = use->all_kernel_seconds;
+    double steady = use->launch_seconds + use->communication_seconds;
     return seconds * fmin(1, steady / all);
 }
 
-static Finding *conclude(const Use *use, CauseId cause, const WastefulKernels *wasteful,
-                         const char *fault)
+static Finding *conclude(const Subject *gpu, const GpuUse *use, CauseId cause,
+                         const WastefulKernels *wasteful, const char *fault)
 {
     double percent = use_percent(use, steady_part(use, wasteful->seconds));
     double gain = steady_part(use, wasteful->gain);
-    if (!(gain >= PROGRAM_SHAPE_SHARE * use->steady)) {
-        diagnosis_rule_out(use->diagnosis, cause, use->index,
-                           "GPU %d spent %.0f%% of its time in kernels that %s.", use->index,
-                           percent, fault);
+    if (!(gain >= PROGRAM_SHAPE_SHARE * use->steady_seconds)) {
+        subject_rule_out(gpu, cause, "GPU %d spent %.0f%% of its time in kernels that %s.",
+                         gpu->index, percent, fault);
         return NULL;
     }
-    Finding *finding = diagnosis_find(use->diagnosis, cause, SEVERITY_WARNING, use->index,
-                                      "%.0f%% of the time goes to kernels that %s", percent, fault);
+    Finding *finding = subject_find(gpu, cause, SEVERITY_WARNING,
+                                    "%.0f%% of the time goes to kernels that %s", percent, fault);
     finding->gain_seconds = gain;
     return finding;
 }
 
-static void conclude_small_grid(const Use *use, const WastefulKernels *wasteful)
+static void conclude_small_grid(const Subject *gpu, const GpuUse *use,
+                                const WastefulKernels *wasteful)
 {
-    Finding *finding = conclude(use, CAUSE_SMALL_GRID, wasteful, "leave most SMs without work");
+    Finding *finding =
+        conclude(gpu, use, CAUSE_SMALL_GRID, wasteful, "leave most SMs without work");
     if (!finding)
         return;
-    double sms = fact_number(use->device->facts, FACT_SM_COUNT);
+    double sms = fact_number(gpu->facts, FACT_SM_COUNT);
     AUTO_FREE char *label = program_kernel_label(wasteful->worst.kernel.name, LABEL_WIDTH);
     finding_evidence(finding, "%s has %.0f block%s for %.0f SMs, and a block runs on one SM.",
                      label, wasteful->worst.kernel.blocks,
@@ -121,9 +122,11 @@ static void conclude_small_grid(const Use *use, const WastefulKernels *wasteful)
                 sms);
 }
 
-static void conclude_low_occupancy(const Use *use, const WastefulKernels *wasteful)
+static void conclude_low_occupancy(const Subject *gpu, const GpuUse *use,
+                                   const WastefulKernels *wasteful)
 {
-    Finding *finding = conclude(use, CAUSE_LOW_OCCUPANCY, wasteful, "keep few threads on each SM");
+    Finding *finding =
+        conclude(gpu, use, CAUSE_LOW_OCCUPANCY, wasteful, "keep few threads on each SM");
     if (!finding)
         return;
     const KernelFill *worst = &wasteful->worst;
@@ -136,14 +139,13 @@ static void conclude_low_occupancy(const Use *use, const WastefulKernels *wastef
                          "finds the best size.");
 }
 
-void program_judge_kernels(const Use *use)
+void program_judge_kernels(const Subject *gpu, const GpuUse *use)
 {
     WastefulKernels small = {0}, sparse = {0};
-    bool sms_known = fact_number(use->device->facts, FACT_SM_COUNT) > 0;
-    bool slots_known =
-        sms_known && occupancy_of(use->device->facts, WARP_THREADS, -1, -1).blocks > 0;
-    FOR_EACH(kernel, use->gpu->kernels) {
-        KernelFill fill = fill_of(use, kernel);
+    bool sms_known = fact_number(gpu->facts, FACT_SM_COUNT) > 0;
+    bool slots_known = sms_known && occupancy_of(gpu->facts, WARP_THREADS, -1, -1).blocks > 0;
+    FOR_EACH(kernel, use->kernels) {
+        KernelFill fill = fill_of(gpu, use, kernel);
         if (kernel.communicates ||
             !(kernel.seconds / kernel.launches >= PROGRAM_SHORT_KERNEL_SECONDS))
             continue;
@@ -153,22 +155,22 @@ void program_judge_kernels(const Use *use)
             add_fault(use, &sparse, fill, fill.occupancy / PROGRAM_ENOUGH_OCCUPANCY);
     }
     if (sms_known)
-        conclude_small_grid(use, &small);
+        conclude_small_grid(gpu, use, &small);
     else
-        diagnosis_not_checked(use->diagnosis, CAUSE_SMALL_GRID, use->index, "SMs not known");
+        diagnosis_not_checked(gpu->diagnosis, CAUSE_SMALL_GRID, gpu->index, "SMs not known");
     if (slots_known)
-        conclude_low_occupancy(use, &sparse);
+        conclude_low_occupancy(gpu, use, &sparse);
     else
-        diagnosis_not_checked(use->diagnosis, CAUSE_LOW_OCCUPANCY, use->index, "SMs not known");
+        diagnosis_not_checked(gpu->diagnosis, CAUSE_LOW_OCCUPANCY, gpu->index, "SMs not known");
 }
 
-void program_list_kernels(const Use *use)
+void program_list_kernels(const Subject *gpu, const GpuUse *use)
 {
-    if (use->gpu->kernels.count == 0)
+    if (use->kernels.count == 0)
         return;
-    Insight *insight = diagnosis_insight(use->diagnosis, TOPIC_KERNELS, use->index);
-    for (size_t i = 0; i < use->gpu->kernels.count && i < KERNELS_SHOWN; i++) {
-        KernelLaunches kernel = use->gpu->kernels.items[i];
+    Insight *insight = diagnosis_insight(gpu->diagnosis, TOPIC_KERNELS, gpu->index);
+    for (size_t i = 0; i < use->kernels.count && i < KERNELS_SHOWN; i++) {
+        KernelLaunches kernel = use->kernels.items[i];
         json_t *row = json_object();
         AUTO_FREE char *label = program_kernel_label(kernel.name, KERNEL_LABEL_WIDTH);
         member_set_text(row, "label", label);
@@ -176,8 +178,8 @@ void program_list_kernels(const Use *use)
         member_set_number(row, KERNEL_BLOCKS, kernel.blocks);
         member_set_number(row, KERNEL_THREADS, kernel.threads);
         member_set_number(row, "mean_seconds", kernel.seconds / kernel.launches);
-        member_set_number(row, "share", kernel.seconds / use->gpu->all_kernel_seconds);
-        member_set_number(row, "occupancy", fill_of(use, kernel).occupancy);
+        member_set_number(row, "share", kernel.seconds / use->all_kernel_seconds);
+        member_set_number(row, "occupancy", fill_of(gpu, use, kernel).occupancy);
         member_append(insight->details, "kernels", row);
     }
 }

@@ -27,15 +27,16 @@ static double rate_of(CopyTotals copies)
     return copies.bytes / copies.seconds / 1e9;
 }
 
-static void add_direction(const Use *use, Pinning *pinning, CopyTotals copies, FigureId measurement)
+static void add_direction(const Subject *gpu, Pinning *pinning, CopyTotals copies,
+                          FigureId measurement)
 {
     if (!(copies.bytes > 0))
         return;
-    double rate = report_value(use->report, measurement, use->index);
+    double rate = subject_value(gpu, measurement);
     if (!(rate > 0)) {
-        PcieLink link = pcie_rated_link(use->device);
-        rate = pcie_carries_copies(use->device) ? limit_pcie_payload(link.gen, link.width)
-                                                : limit_host_link(use->device);
+        PcieLink link = pcie_rated_link(gpu->device);
+        rate = pcie_carries_copies(gpu->device) ? limit_pcie_payload(link.gen, link.width)
+                                                : limit_host_link(gpu->device);
         pinning->basis = "the link allows up to";
     }
     pinning->pageable = both(pinning->pageable, copies);
@@ -43,24 +44,23 @@ static void add_direction(const Use *use, Pinning *pinning, CopyTotals copies, F
 }
 
 /* Returns the time that pinning accounts for. */
-static double judge_pageable(const Use *use)
+static double judge_pageable(const Subject *gpu, const GpuUse *use)
 {
     Pinning pinning = {.basis = "this machine does"};
-    add_direction(use, &pinning, use->gpu->copies.to_device_pageable, FIGURE_HOST_TO_DEVICE);
-    add_direction(use, &pinning, use->gpu->copies.from_device_pageable, FIGURE_HOST_FROM_DEVICE);
+    add_direction(gpu, &pinning, use->copies.to_device_pageable, FIGURE_HOST_TO_DEVICE);
+    add_direction(gpu, &pinning, use->copies.from_device_pageable, FIGURE_HOST_FROM_DEVICE);
     /* A copy that a kernel hides costs nothing. */
-    double exposed = fmax(0, use->gpu->pageable_seconds);
+    double exposed = fmax(0, use->pageable_seconds);
     double gain = exposed * (1 - pinning.pinned_seconds / pinning.pageable.seconds);
-    if ((known(gain) ? gain : exposed) < PROGRAM_PINNING_SHARE * use->steady) {
-        diagnosis_rule_out(use->diagnosis, CAUSE_PAGEABLE_MEMORY, use->index,
-                           "Pinning would save GPU %d at most %.0f%% of its time.", use->index,
-                           use_percent(use, known(gain) ? fmax(0, gain) : exposed));
+    if ((known(gain) ? gain : exposed) < PROGRAM_PINNING_SHARE * use->steady_seconds) {
+        subject_rule_out(gpu, CAUSE_PAGEABLE_MEMORY,
+                         "Pinning would save GPU %d at most %.0f%% of its time.", gpu->index,
+                         use_percent(use, known(gain) ? fmax(0, gain) : exposed));
         return 0;
     }
-    Finding *finding =
-        diagnosis_find(use->diagnosis, CAUSE_PAGEABLE_MEMORY, SEVERITY_WARNING, use->index,
-                       "%.0f%% of the time goes to pageable copies at %#g GB/s",
-                       use_percent(use, exposed), rate_of(pinning.pageable));
+    Finding *finding = subject_find(gpu, CAUSE_PAGEABLE_MEMORY, SEVERITY_WARNING,
+                                    "%.0f%% of the time goes to pageable copies at %#g GB/s",
+                                    use_percent(use, exposed), rate_of(pinning.pageable));
     finding->gain_seconds = gain;
     finding_evidence(finding, "They moved %s in %#e.", text_bytes(pinning.pageable.bytes).text,
                      pinning.pageable.seconds);
@@ -79,29 +79,28 @@ static void describe_route(Finding *finding, const char *route, CopyTotals copie
                          rate_of(copies));
 }
 
-static void judge_copies(const Use *use, double saved_by_pinning)
+static void judge_copies(const Subject *gpu, const GpuUse *use, double saved_by_pinning)
 {
-    double seconds = use->gpu->copy_seconds - use->gpu->local_copy_seconds - saved_by_pinning;
+    double seconds = use->copy_seconds - use->local_copy_seconds - saved_by_pinning;
     if (!known(seconds))
         return;
-    if (seconds < PROGRAM_TRANSFER_SHARE * use->steady) {
-        diagnosis_rule_out(use->diagnosis, CAUSE_COPY_BOUND, use->index,
-                           "Copies %sheld GPU %d up %.0f%% of the time.",
-                           saved_by_pinning > 0 ? "at the pinned rate would have " : "", use->index,
-                           use_percent(use, seconds));
+    if (seconds < PROGRAM_TRANSFER_SHARE * use->steady_seconds) {
+        subject_rule_out(gpu, CAUSE_COPY_BOUND, "Copies %sheld GPU %d up %.0f%% of the time.",
+                         saved_by_pinning > 0 ? "at the pinned rate would have " : "", gpu->index,
+                         use_percent(use, seconds));
         return;
     }
     Finding *finding =
-        diagnosis_find(use->diagnosis, CAUSE_COPY_BOUND, SEVERITY_WARNING, use->index,
-                       "%s%.0f%% of the time goes to copies that no kernel overlaps",
-                       saved_by_pinning > 0 ? "pinned or not, " : "", use_percent(use, seconds));
+        subject_find(gpu, CAUSE_COPY_BOUND, SEVERITY_WARNING,
+                     "%s%.0f%% of the time goes to copies that no kernel overlaps",
+                     saved_by_pinning > 0 ? "pinned or not, " : "", use_percent(use, seconds));
     finding->gain_seconds = seconds;
     describe_route(finding, "To the GPU",
-                   both(use->gpu->copies.to_device, use->gpu->copies.to_device_pageable));
+                   both(use->copies.to_device, use->copies.to_device_pageable));
     describe_route(finding, "From the GPU",
-                   both(use->gpu->copies.from_device, use->gpu->copies.from_device_pageable));
-    describe_route(finding, "Between GPUs", or_none(use->gpu->copies.peer));
-    CopyTotals small = or_none(use->gpu->copies.small);
+                   both(use->copies.from_device, use->copies.from_device_pageable));
+    describe_route(finding, "Between GPUs", or_none(use->copies.peer));
+    CopyTotals small = or_none(use->copies.small);
     if (small.seconds > PROGRAM_PINNING_SHARE * seconds)
         finding_evidence(finding, "Small copies, %s on average, took %#e.",
                          text_bytes(round(small.bytes / small.count)).text, small.seconds);
@@ -109,20 +108,19 @@ static void judge_copies(const Use *use, double saved_by_pinning)
                          "second stream while kernels run.");
 }
 
-static void judge_communication(const Use *use)
+static void judge_communication(const Subject *gpu, const GpuUse *use)
 {
-    double seconds = use->gpu->communication_seconds;
+    double seconds = use->communication_seconds;
     if (!known(seconds))
         return;
-    if (seconds < PROGRAM_TRANSFER_SHARE * use->steady) {
-        diagnosis_rule_out(use->diagnosis, CAUSE_COMMUNICATION_BOUND, use->index,
-                           "NCCL alone held GPU %d for %.0f%% of the time.", use->index,
-                           use_percent(use, seconds));
+    if (seconds < PROGRAM_TRANSFER_SHARE * use->steady_seconds) {
+        subject_rule_out(gpu, CAUSE_COMMUNICATION_BOUND,
+                         "NCCL alone held GPU %d for %.0f%% of the time.", gpu->index,
+                         use_percent(use, seconds));
         return;
     }
-    Finding *finding =
-        diagnosis_find(use->diagnosis, CAUSE_COMMUNICATION_BOUND, SEVERITY_WARNING, use->index,
-                       "%.0f%% of the time goes to NCCL", use_percent(use, seconds));
+    Finding *finding = subject_find(gpu, CAUSE_COMMUNICATION_BOUND, SEVERITY_WARNING,
+                                    "%.0f%% of the time goes to NCCL", use_percent(use, seconds));
     finding->gain_seconds = seconds;
     finding_evidence(finding,
                      "For %#e only NCCL's kernels ran. That includes waiting for the slowest rank.",
@@ -132,8 +130,8 @@ static void judge_communication(const Use *use)
                          "links with `gpuwhy check`.");
 }
 
-void program_judge_transfers(const Use *use)
+void program_judge_transfers(const Subject *gpu, const GpuUse *use)
 {
-    judge_copies(use, judge_pageable(use));
-    judge_communication(use);
+    judge_copies(gpu, use, judge_pageable(gpu, use));
+    judge_communication(gpu, use);
 }

@@ -1,6 +1,6 @@
+/* The best block size for one kernel, and why the others lose. */
 #include "diagnose/studies/insights.h"
 #include "hardware/occupancy.h"
-#include "model/report.h"
 
 #include <stdio.h>
 
@@ -9,28 +9,28 @@
 typedef struct {
     double threads, rate;
     Occupancy occupancy;
-} BlockSize;
+} RatedBlockSize;
 
-static BlockSize size_at(const Device *device, const Measurement *curve, Point point)
+static RatedBlockSize size_at(const Subject *gpu, const Measurement *curve, Point point)
 {
-    BlockSize size = {point.x, point.y, {.share = NAN}};
+    RatedBlockSize size = {point.x, point.y, {.share = NAN}};
     const json_t *sizes = json_object_get(curve->details, "sizes");
     for (size_t i = 0; i < json_array_size(sizes) && i < CURVE_MAX_POINTS; i++) {
         const Facts *facts = json_array_get(sizes, i);
         if (member_number(facts, "threads") != point.x)
             continue;
         size.occupancy =
-            occupancy_of(device->facts, member_int(facts, "threads", 0),
+            occupancy_of(gpu->facts, member_int(facts, "threads", 0),
                          member_int(facts, "registers", -1), member_int(facts, "shared_bytes", -1));
     }
     return size;
 }
 
-static void list_sizes(Insight *insight, const Device *device, const Measurement *with,
+static void list_sizes(Insight *insight, const Subject *gpu, const Measurement *with,
                        const Measurement *without)
 {
     FOR_EACH(point, with->points) {
-        BlockSize size = size_at(device, with, point);
+        RatedBlockSize size = size_at(gpu, with, point);
         Facts *row = json_object();
         member_set_number(row, "threads", point.x);
         member_set_number(row, "with_barrier", point.y);
@@ -44,7 +44,7 @@ static void list_sizes(Insight *insight, const Device *device, const Measurement
     }
 }
 
-static void say_best(Insight *insight, const Measurement *curve, BlockSize best)
+static void say_best(Insight *insight, const Measurement *curve, RatedBlockSize best)
 {
     double smallest = curve_first(curve).x, largest = curve_last(curve).x;
     const double others[] = {smallest, largest > COMMON_BLOCK ? COMMON_BLOCK : NAN, largest};
@@ -61,7 +61,7 @@ static void say_best(Insight *insight, const Measurement *curve, BlockSize best)
                 best.threads, text_figure(best.rate).text, text_view(&shares));
 }
 
-static void say_small_end(Insight *insight, BlockSize small, BlockSize best)
+static void say_small_end(Insight *insight, RatedBlockSize small, RatedBlockSize best)
 {
     if (small.rate >= (1 - STUDY_ALIKE_SHARE) * best.rate ||
         !(small.occupancy.warps < best.occupancy.warps))
@@ -73,7 +73,7 @@ static void say_small_end(Insight *insight, BlockSize small, BlockSize best)
                 small.occupancy.warps, small.occupancy.max_warps);
 }
 
-static void say_large_end(Insight *insight, BlockSize large, BlockSize best)
+static void say_large_end(Insight *insight, RatedBlockSize large, RatedBlockSize best)
 {
     if (large.rate >= (1 - STUDY_ALIKE_SHARE) * best.rate ||
         !(large.occupancy.blocks < best.occupancy.blocks))
@@ -95,10 +95,10 @@ static ShortText change_text(double share)
     return text;
 }
 
-static void say_barrier(const Report *report, const Device *device, Insight *insight,
-                        const Measurement *with, const Measurement *without)
+static void say_barrier(const Subject *gpu, Insight *insight, const Measurement *with,
+                        const Measurement *without)
 {
-    const Measurement *alone = report_find(report, FIGURE_BLOCKS_BARRIER, device->index);
+    const Measurement *alone = subject_plainest(gpu, FIGURE_BLOCKS_BARRIER);
     Point few = curve_first(alone), many = curve_last(alone);
     if (known(few.x))
         insight_say(insight,
@@ -116,17 +116,16 @@ static void say_barrier(const Report *report, const Device *device, Insight *ins
                          "since Volta a warp's threads need not run in step. Use __syncwarp().");
 }
 
-void explain_blocks(const Report *report, const Device *device, Insight *insight)
+void explain_blocks(const Subject *gpu, Insight *insight)
 {
-    const Measurement *with = report_find(report, FIGURE_BLOCKS_CURVE, device->index);
-    const Measurement *without =
-        report_variant(report, FIGURE_BLOCKS_CURVE, device->index, "barrier=false");
+    const Measurement *with = subject_plainest(gpu, FIGURE_BLOCKS_CURVE);
+    const Measurement *without = subject_variant(gpu, FIGURE_BLOCKS_CURVE, "barrier=false");
     if (with == without || !known(curve_highest(with).x))
         return;
-    BlockSize best = size_at(device, with, curve_highest(with));
-    BlockSize small = size_at(device, with, curve_first(with));
-    BlockSize large = size_at(device, with, curve_last(with));
-    list_sizes(insight, device, with, without);
+    RatedBlockSize best = size_at(gpu, with, curve_highest(with));
+    RatedBlockSize small = size_at(gpu, with, curve_first(with));
+    RatedBlockSize large = size_at(gpu, with, curve_last(with));
+    list_sizes(insight, gpu, with, without);
     member_set_number(insight->details, "best_threads", best.threads);
     insight_mark(insight, FIGURE_BLOCKS_CURVE, best.threads, "best");
     if (curve_lowest(with).y >= (1 - STUDY_ALIKE_SHARE) * best.rate) {
@@ -142,7 +141,7 @@ void explain_blocks(const Report *report, const Device *device, Insight *insight
                              "reason is given.");
     say_small_end(insight, small, best);
     say_large_end(insight, large, best);
-    say_barrier(report, device, insight, with, without);
+    say_barrier(gpu, insight, with, without);
     insight_say(insight,
                 "The best size differs between kernels; `gpuwhy tune` finds it for yours.");
 }

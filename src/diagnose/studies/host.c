@@ -1,17 +1,17 @@
+/* How large a copy to or from the host must be to run at speed. */
 #include "diagnose/studies/insights.h"
-#include "model/report.h"
 
 typedef struct {
     const char *memory, *engine, *subject;
-} Way;
+} CopyMethod;
 
 /* The best speed, or NAN; `half` is the size that reaches half of it. */
-static double read_curve(const Report *report, const Device *device, Insight *insight,
-                         const Way *way, const char *direction, double *half)
+static double read_curve(const Subject *gpu, Insight *insight, const CopyMethod *way,
+                         const char *direction, double *half)
 {
     const Measurement *curve =
-        report_variant(report, FIGURE_HOST_BY_SIZE, device->index,
-                       "direction=%s memory=%s engine=%s", direction, way->memory, way->engine);
+        subject_variant(gpu, FIGURE_HOST_BY_SIZE, "direction=%s memory=%s engine=%s", direction,
+                        way->memory, way->engine);
     double best = curve_highest(curve).y;
     *half = round(curve_reaches(curve, best / 2));
     if (!known(best))
@@ -23,25 +23,26 @@ static double read_curve(const Report *report, const Device *device, Insight *in
     return best;
 }
 
-static void say_small_copies(const Report *report, const Device *device, Insight *insight)
+static void say_small_copies(const Subject *gpu, Insight *insight)
 {
-    Point smallest = curve_first(report_variant(report, FIGURE_HOST_BY_SIZE, device->index,
-                                                "direction=to_device memory=pinned engine=copy"));
+    Point smallest = curve_first(
+        subject_variant(gpu, FIGURE_HOST_BY_SIZE, "direction=to_device memory=pinned engine=copy"));
     if (known(smallest.x))
         insight_say(insight,
                     "A pinned copy of only %s still takes %s, so gather small copies into one.",
                     text_bytes(smallest.x).text, text_seconds(smallest.x / smallest.y / 1e9).text);
 }
 
-void explain_host(const Report *report, const Device *device, Insight *insight)
+void explain_host(const Subject *gpu, Insight *insight)
 {
-    static const Way ways[] = {{"pinned", "copy", "Copies of pinned memory reach"},
-                               {"pageable", "copy", "Copies of pageable memory reach"},
-                               {"pinned", "kernel", "A kernel that uses pinned memory reaches"}};
-    for (const Way *way = ways; way < ways + COUNT_OF(ways); way++) {
+    static const CopyMethod ways[] = {
+        {"pinned", "copy", "Copies of pinned memory reach"},
+        {"pageable", "copy", "Copies of pageable memory reach"},
+        {"pinned", "kernel", "A kernel that uses pinned memory reaches"}};
+    for (const CopyMethod *way = ways; way < ways + COUNT_OF(ways); way++) {
         double half_to, half_from;
-        double to = read_curve(report, device, insight, way, "to_device", &half_to);
-        double from = read_curve(report, device, insight, way, "from_device", &half_from);
+        double to = read_curve(gpu, insight, way, "to_device", &half_to);
+        double from = read_curve(gpu, insight, way, "from_device", &half_from);
         if (!known(to) || !known(from))
             continue;
         insight_say(insight,
@@ -54,7 +55,7 @@ void explain_host(const Report *report, const Device *device, Insight *insight)
             insight_mark(insight, FIGURE_HOST_BY_SIZE, half_to, "half speed");
         }
     }
-    say_small_copies(report, device, insight);
-    if (insight->sentences.count && fact_is_true(device->facts, FACT_IS_CPU))
+    say_small_copies(gpu, insight);
+    if (insight->sentences.count && fact_is_true(gpu->facts, FACT_IS_CPU))
         insight_say(insight, "On a CPU these copies cross no link.");
 }

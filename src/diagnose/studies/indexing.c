@@ -1,11 +1,10 @@
+/* What index arithmetic costs. */
 #include "diagnose/studies/insights.h"
-#include "model/report.h"
 
-static const Measurement *curve_of(const Report *report, const Device *device, const char *function,
-                                   const char *addressing)
+static const Measurement *curve_of(const Subject *gpu, const char *function, const char *addressing)
 {
-    return report_variant(report, FIGURE_INDEXING_CURVE, device->index, "function=%s addressing=%s",
-                          function, addressing);
+    return subject_variant(gpu, FIGURE_INDEXING_CURVE, "function=%s addressing=%s", function,
+                           addressing);
 }
 
 /* The fewest dimensions from which every shape is clearly slower than `flat`, or NAN. */
@@ -20,15 +19,14 @@ static double slow_from(const Measurement *curve, double flat)
     return from;
 }
 
-static void say_function(const Report *report, const Device *device, Insight *insight,
-                         const char *function, double copy)
+static void say_function(const Subject *gpu, Insight *insight, const char *function, double copy)
 {
-    const Measurement *wide = curve_of(report, device, function, "64-bit");
-    const Measurement *narrow = curve_of(report, device, function, "32-bit");
+    const Measurement *wide = curve_of(gpu, function, "64-bit");
+    const Measurement *narrow = curve_of(gpu, function, "32-bit");
     double flat = curve_at(wide, 1);
     Point most = curve_last(wide);
     double with_32 = curve_at(narrow, most.x);
-    double undivided = curve_at(curve_of(report, device, function, "division-free"), most.x);
+    double undivided = curve_at(curve_of(gpu, function, "division-free"), most.x);
     if (!known(flat) || !known(with_32) || !known(undivided))
         return;
     double from = slow_from(wide, flat);
@@ -51,18 +49,18 @@ static void say_function(const Report *report, const Device *device, Insight *in
     insight_say(insight, "In 1-D it reaches %.0f%% of a plain copy, so %s.", 100 * best_flat / copy,
                 memory_bound ? "memory is the limit" : "its own arithmetic is the limit");
     insight_mark(insight, FIGURE_INDEXING_CURVE, from, function);
-    if (!member_known(insight->details, "headline"))
+    if (!member_known(insight->details, INSIGHT_HEADLINE))
         insight_headline(insight, "%.0f-D indexing takes %.1f times as long as 1-D", most.x,
                          flat / most.y);
 }
 
-void explain_indexing(const Report *report, const Device *device, Insight *insight)
+void explain_indexing(const Subject *gpu, Insight *insight)
 {
-    double copy = report_value(report, FIGURE_INDEXING_COPY, device->index);
+    double copy = subject_value(gpu, FIGURE_INDEXING_COPY);
     if (!(copy > 0))
         return;
-    say_function(report, device, insight, "cube", copy);
-    say_function(report, device, insight, "sin", copy);
+    say_function(gpu, insight, "cube", copy);
+    say_function(gpu, insight, "sin", copy);
     if (member_known(insight->details, "marks"))
         insight_say(insight, "Each dimension costs a division for every element. Where the shape "
                              "does not matter, reshape the array to 1-D first.");

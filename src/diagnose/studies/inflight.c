@@ -1,5 +1,5 @@
+/* How many loads it takes to keep the memory busy. */
 #include "diagnose/studies/insights.h"
-#include "model/report.h"
 
 #define MOST_LOADS 16
 
@@ -7,9 +7,9 @@ typedef struct {
     const Measurement *curves[MOST_LOADS + 1]; /* by loads per thread */
     double best;                               /* GB/s */
     double sms, load_bytes;
-} Sweep;
+} InflightCurves;
 
-static void say_saturation(Insight *insight, const Sweep *sweep)
+static void say_saturation(Insight *insight, const InflightCurves *sweep)
 {
     AUTO_TEXT Text ways = {0};
     double fewest = NAN, fewest_warps = NAN;
@@ -39,10 +39,9 @@ static void say_saturation(Insight *insight, const Sweep *sweep)
 }
 
 /* Little's law. One warp with one load gives the latency if no probe measured it. */
-static void say_demand(const Report *report, const Device *device, Insight *insight,
-                       const Sweep *sweep)
+static void say_demand(const Subject *gpu, Insight *insight, const InflightCurves *sweep)
 {
-    double ns = report_value(report, FIGURE_LATENCY_DRAM, device->index);
+    double ns = subject_value(gpu, FIGURE_LATENCY_DRAM);
     if (!known(ns))
         ns = sweep->sms * sweep->load_bytes / curve_at(sweep->curves[1], 1);
     double bytes = sweep->best * ns;
@@ -56,7 +55,7 @@ static void say_demand(const Report *report, const Device *device, Insight *insi
                 text_bytes(bytes / sweep->sms).text);
 }
 
-static void say_single_loads(Insight *insight, const Sweep *sweep)
+static void say_single_loads(Insight *insight, const InflightCurves *sweep)
 {
     Point full = curve_last(sweep->curves[1]);
     if (full.y < STUDY_SATURATED_SHARE * sweep->best)
@@ -68,13 +67,12 @@ static void say_single_loads(Insight *insight, const Sweep *sweep)
     insight_say(insight, "Loads beyond what the memory can serve are not lost; their warps wait.");
 }
 
-void explain_inflight(const Report *report, const Device *device, Insight *insight)
+void explain_inflight(const Subject *gpu, Insight *insight)
 {
-    Sweep sweep = {
-        .best = NAN, .load_bytes = NAN, .sms = fact_number(device->facts, FACT_SM_COUNT)};
+    InflightCurves sweep = {
+        .best = NAN, .load_bytes = NAN, .sms = fact_number(gpu->facts, FACT_SM_COUNT)};
     for (int loads = 1; loads <= MOST_LOADS; loads *= 2) {
-        const Measurement *curve =
-            report_variant(report, FIGURE_INFLIGHT_CURVE, device->index, "loads=%d", loads);
+        const Measurement *curve = subject_variant(gpu, FIGURE_INFLIGHT_CURVE, "loads=%d", loads);
         if (!curve)
             continue;
         sweep.curves[loads] = curve;
@@ -84,7 +82,7 @@ void explain_inflight(const Report *report, const Device *device, Insight *insig
     if (!known(sweep.best) || !(sweep.load_bytes > 0))
         return;
     member_set_number(insight->details, "best", sweep.best);
-    if (fact_is_true(device->facts, FACT_IS_CPU)) {
+    if (fact_is_true(gpu->facts, FACT_IS_CPU)) {
         insight_headline(insight, "4-byte reads reach %s GB/s", text_figure(sweep.best).text);
         insight_say(insight,
                     "Reads reach %s GB/s at best. A CPU runs a block's threads one after another, "
@@ -93,6 +91,6 @@ void explain_inflight(const Report *report, const Device *device, Insight *insig
         return;
     }
     say_saturation(insight, &sweep);
-    say_demand(report, device, insight, &sweep);
+    say_demand(gpu, insight, &sweep);
     say_single_loads(insight, &sweep);
 }

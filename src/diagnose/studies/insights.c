@@ -6,7 +6,7 @@ void insight_headline(Insight *insight, const char *clause, ...)
     va_start(arguments, clause);
     AUTO_FREE char *text = text_vformat(clause, arguments);
     va_end(arguments);
-    member_set_text(insight->details, "headline", text);
+    member_set_text(insight->details, INSIGHT_HEADLINE, text);
 }
 
 void insight_mark(Insight *insight, FigureId id, double x, const char *label)

@@ -1,15 +1,13 @@
-/* What the curves of `gpuwhy bench` show, in sentences. One function for each probe. */
+/* What the rules of the studies share. Each is a RULE_STUDY row of rules.def, and turns a probe's
+ * curves into an insight. Its first sentence is the one that a short report keeps. */
 #pragma once
 
+#include "diagnose/rule.h"
 #include "diagnose/thresholds.h"
 #include "model/cache_levels.h"
 
-/* Adds to the insight; nothing if the probe's measurements are missing. `report` holds only the
- * device's own measurements and incidents. The first sentence is the one that a short report keeps.
- */
-typedef void Explain(const Report *report, const Device *device, Insight *insight);
-Explain explain_latency, explain_inflight, explain_blocks, explain_launch, explain_memory,
-    explain_host, explain_indexing, explain_linalg;
+/* The member of an insight's details that insight_headline sets. */
+#define INSIGHT_HEADLINE "headline"
 
 /* The clause that stands for the insight in the answer. */
 void insight_headline(Insight *insight, const char *clause, ...) PRINTF_LIKE(2);

@@ -1,3 +1,4 @@
+/* The cache levels that the wait for one load shows. */
 #include "diagnose/studies/insights.h"
 
 #include <stdio.h>
@@ -34,12 +35,12 @@ static void say_levels(Insight *insight, const CacheLevels *levels, const Measur
     insight_say(insight, "A load takes %s.", text_view(&list));
 }
 
-static void say_l2_size(Insight *insight, const Device *device, const CacheLevels *levels)
+static void say_l2_size(Insight *insight, const Subject *gpu, const CacheLevels *levels)
 {
     const CacheLevel *near = cache_level(levels, FIGURE_LATENCY_L2),
                      *far = cache_level(levels, FIGURE_LATENCY_FAR_L2);
-    double stated = fact_number(device->facts, FACT_L2_BYTES);
-    if (!near || !fact_known(device->facts, FACT_CC_MAJOR))
+    double stated = fact_number(gpu->facts, FACT_L2_BYTES);
+    if (!near || !fact_known(gpu->facts, FACT_CC_MAJOR))
         return;
     double found = (far ? far : near)->plateau.step;
     if (far)
@@ -59,7 +60,7 @@ static void say_l2_size(Insight *insight, const Device *device, const CacheLevel
                                      "larger set.");
 }
 
-static void say_other_memories(const Report *report, const Device *device, Insight *insight)
+static void say_other_memories(const Subject *gpu, Insight *insight)
 {
     static const struct {
         FigureId id;
@@ -67,21 +68,21 @@ static void say_other_memories(const Report *report, const Device *device, Insig
     } places[] = {{FIGURE_LATENCY_SHARED, "Shared memory"},
                   {FIGURE_LATENCY_HOST, "Host memory mapped into the GPU"}};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const Measurement *figure = report_find(report, places[i].id, device->index);
+        const Measurement *figure = subject_plainest(gpu, places[i].id);
         if (figure && known(figure->value))
             insight_say(insight, "%s answers in %s.", places[i].name,
                         wait_text(figure->value, member_number(figure->details, "cycles")).text);
     }
 }
 
-void explain_latency(const Report *report, const Device *device, Insight *insight)
+void explain_latency(const Subject *gpu, Insight *insight)
 {
-    const Measurement *curve = report_find(report, FIGURE_LATENCY_CURVE, device->index);
-    const Measurement *cycles = report_find(report, FIGURE_LATENCY_CYCLES, device->index);
+    const Measurement *curve = subject_plainest(gpu, FIGURE_LATENCY_CURVE);
+    const Measurement *cycles = subject_plainest(gpu, FIGURE_LATENCY_CYCLES);
     Point first = curve_first(curve), last = curve_last(curve);
     if (!known(first.x))
         return;
-    CacheLevels levels = cache_levels(curve, device->facts, CURVE_RISES);
+    CacheLevels levels = cache_levels(curve, gpu->facts, CURVE_RISES);
     if (levels.count < 2) {
         levels.count = 0;
         insight_say(insight,
@@ -102,12 +103,12 @@ void explain_latency(const Report *report, const Device *device, Insight *insigh
         say_levels(insight, &levels, cycles);
 
     const CacheLevel *l1 = cache_level(&levels, FIGURE_LATENCY_L1);
-    if (l1 && fact_int(device->facts, FACT_CC_MAJOR, 0) >= 7)
+    if (l1 && fact_int(gpu->facts, FACT_CC_MAJOR, 0) >= 7)
         insight_say(insight, "L1 and shared memory are one store, so a kernel that uses shared "
                              "memory has that much less L1.");
-    say_l2_size(insight, device, &levels);
+    say_l2_size(insight, gpu, &levels);
     if (dram && dram != &levels.items[levels.count - 1])
         insight_say(insight, "A step beyond the caches usually comes from address translation: "
                              "the set has outgrown a TLB.");
-    say_other_memories(report, device, insight);
+    say_other_memories(gpu, insight);
 }

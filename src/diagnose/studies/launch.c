@@ -1,12 +1,12 @@
+/* What a launch costs, and which timer to trust. */
 #include "diagnose/studies/insights.h"
-#include "model/report.h"
 
 static ShortText microseconds(double us)
 {
     return text_seconds(us * 1e-6);
 }
 
-static void say_costs(const Report *report, const Device *device, Insight *insight)
+static void say_costs(const Subject *gpu, Insight *insight)
 {
     static const struct {
         FigureId id;
@@ -16,7 +16,8 @@ static void say_costs(const Report *report, const Device *device, Insight *insig
                 {FIGURE_LAUNCH_GRAPH, "as part of a graph"}};
     AUTO_STRINGS Strings costs = {0};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
-        double us = report_value(report, ways[i].id, device->index);
+        const Measurement *cost = subject_plainest(gpu, ways[i].id);
+        double us = cost ? cost->value : NAN;
         if (!known(us))
             continue;
         if (costs.count == 0)
@@ -67,23 +68,23 @@ static void say_timer(Insight *insight, const Measurement *curve, const char *su
         insight_mark(insight, FIGURE_LAUNCH_TIMER, from, timer);
 }
 
-static const Measurement *timer_curve(const Report *report, const Device *device, const char *timer)
+static const Measurement *timer_curve(const Subject *gpu, const char *timer)
 {
-    return report_variant(report, FIGURE_LAUNCH_TIMER, device->index, "timer=%s", timer);
+    return subject_variant(gpu, FIGURE_LAUNCH_TIMER, "timer=%s", timer);
 }
 
-void explain_launch(const Report *report, const Device *device, Insight *insight)
+void explain_launch(const Subject *gpu, Insight *insight)
 {
     /* A plain check has the first two costs too, and shows them among its figures. */
-    const Measurement *blocks = report_find(report, FIGURE_LAUNCH_BLOCKS, device->index);
+    const Measurement *blocks = subject_plainest(gpu, FIGURE_LAUNCH_BLOCKS);
     if (!blocks)
         return;
-    say_costs(report, device, insight);
-    say_blocks(insight, blocks, report_value(report, FIGURE_LAUNCH_QUEUED, device->index));
-    say_timer(insight, timer_curve(report, device, "host"), "The host's clock");
-    say_timer(insight, timer_curve(report, device, "events"), "A pair of events");
-    say_timer(insight, timer_curve(report, device, "inside"), "The clock inside the kernel");
-    Point unawaited = curve_last(timer_curve(report, device, "no-wait"));
+    say_costs(gpu, insight);
+    say_blocks(insight, blocks, subject_value(gpu, FIGURE_LAUNCH_QUEUED));
+    say_timer(insight, timer_curve(gpu, "host"), "The host's clock");
+    say_timer(insight, timer_curve(gpu, "events"), "A pair of events");
+    say_timer(insight, timer_curve(gpu, "inside"), "The clock inside the kernel");
+    Point unawaited = curve_last(timer_curve(gpu, "no-wait"));
     if (unawaited.y < (1 - STUDY_TIMER_ERROR) * unawaited.x)
         insight_say(insight,
                     "A host clock that does not wait for the device times only the call: %s for a "

@@ -1,7 +1,6 @@
 /* Each product on the roofline. */
 #include "diagnose/studies/insights.h"
 #include "hardware/limits.h"
-#include "model/report.h"
 
 typedef struct {
     double memory, arithmetic, launch; /* GB/s, TFLOP/s and us */
@@ -13,29 +12,30 @@ typedef struct {
     double warm_us;
     const char *bound; /* NULL if a roof is not known */
     double share;      /* the time that the bound allows, over the time taken */
-} Placing;
+} RooflinePoint;
 
-static Roofs roofs_of(const Report *report, const Device *device)
+static Roofs roofs_of(const Subject *gpu)
 {
-    Roofs roofs = {limit_memory(device), limit_fp32(device),
-                   report_value(report, FIGURE_LINALG_LAUNCH, device->index)};
+    Roofs roofs = {limit_memory(gpu->device), limit_fp32(gpu->device),
+                   subject_value(gpu, FIGURE_LINALG_LAUNCH)};
     if (!known(roofs.memory))
-        roofs.memory = report_value(report, FIGURE_LINALG_READ, device->index);
+        roofs.memory = subject_value(gpu, FIGURE_LINALG_READ);
     if (!known(roofs.arithmetic))
-        roofs.arithmetic = report_value(report, FIGURE_COMPUTE_FP32, device->index);
+        roofs.arithmetic = subject_value(gpu, FIGURE_COMPUTE_FP32);
     return roofs;
 }
 
-static Placing place(const Report *report, const Measurement *cold, const char *name, Roofs roofs)
+static RooflinePoint place(const Subject *gpu, const Measurement *cold, const char *name,
+                           Roofs roofs)
 {
-    Placing placing = {name,
-                       member_number(cold->params, "rows"),
-                       cold->value,
-                       member_number(cold->details, "bytes"),
-                       member_number(cold->details, "flops"),
-                       .share = NAN};
-    const Measurement *warm = report_variant(report, cold->figure, cold->devices.items[0],
-                                             "rows=%.0f cache=warm", placing.rows);
+    RooflinePoint placing = {name,
+                             member_number(cold->params, "rows"),
+                             cold->value,
+                             member_number(cold->details, "bytes"),
+                             member_number(cold->details, "flops"),
+                             .share = NAN};
+    const Measurement *warm =
+        subject_variant(gpu, cold->figure, "rows=%.0f cache=warm", placing.rows);
     placing.warm_us = warm ? warm->value : NAN;
     double memory = placing.bytes / roofs.memory / 1e3;
     double arithmetic = placing.flops / roofs.arithmetic / 1e6;
@@ -47,7 +47,7 @@ static Placing place(const Report *report, const Measurement *cold, const char *
     return placing;
 }
 
-static char *describe_bound(const Placing *placing)
+static char *describe_bound(const RooflinePoint *placing)
 {
     if (text_equal(placing->bound, "launch cost"))
         return text_format("%s takes %.1f times as long as an empty launch", placing->name,
@@ -56,7 +56,7 @@ static char *describe_bound(const Placing *placing)
                        placing->bound);
 }
 
-static void list_placing(Insight *insight, const Placing *placing)
+static void list_placing(Insight *insight, const RooflinePoint *placing)
 {
     Facts *row = json_object();
     member_set_text(row, "name", placing->name);
@@ -71,13 +71,13 @@ static void list_placing(Insight *insight, const Placing *placing)
 }
 
 /* The smallest and the largest size that were measured cold; false if there is none. */
-static bool find_sizes(const Report *report, const Device *device, FigureId id,
-                       const Measurement **small, const Measurement **large)
+static bool find_sizes(const Subject *gpu, FigureId id, const Measurement **small,
+                       const Measurement **large)
 {
     *small = *large = NULL;
-    FOR_EACH(figure, report->measurements) {
+    FOR_EACH(figure, gpu->measurements) {
         double rows = member_number(figure->params, "rows");
-        if (!measurement_is_of(figure, id, device->index) || !(figure->value > 0) || !(rows > 0) ||
+        if (!measurement_is_of(figure, id, gpu->index) || !(figure->value > 0) || !(rows > 0) ||
             !measurement_has_param(figure, "cache", "cold"))
             continue;
         if (!*small || rows < member_number((*small)->params, "rows"))
@@ -88,11 +88,11 @@ static bool find_sizes(const Report *report, const Device *device, FigureId id,
     return *small != NULL;
 }
 
-static void add_remarks(Strings *remarks, const Device *device, const Placing *small,
-                        const Placing *large)
+static void add_remarks(Strings *remarks, const Subject *gpu, const RooflinePoint *small,
+                        const RooflinePoint *large)
 {
     double of_filled = small->flops / small->us / (large->flops / large->us);
-    double l2 = fact_number(device->facts, FACT_L2_BYTES);
+    double l2 = fact_number(gpu->facts, FACT_L2_BYTES);
     if (of_filled < STUDY_FILLED_SHARE)
         LIST_ADD(
             *remarks,
@@ -106,24 +106,24 @@ static void add_remarks(Strings *remarks, const Device *device, const Placing *s
                              text_figure(small->warm_us).text, text_figure(small->us).text));
 }
 
-void explain_linalg(const Report *report, const Device *device, Insight *insight)
+void explain_linalg(const Subject *gpu, Insight *insight)
 {
     static const FigureId products[] = {FIGURE_LINALG_GEMV, FIGURE_LINALG_GEMM, FIGURE_LINALG_SPMV,
                                         FIGURE_LINALG_SPMM};
-    Roofs roofs = roofs_of(report, device);
+    Roofs roofs = roofs_of(gpu);
     AUTO_STRINGS Strings bounds = {0};
     AUTO_STRINGS Strings remarks = {0};
     double rows = NAN;
     for (size_t i = 0; i < COUNT_OF(products); i++) {
         const Measurement *smallest, *largest;
-        if (!find_sizes(report, device, products[i], &smallest, &largest))
+        if (!find_sizes(gpu, products[i], &smallest, &largest))
             continue;
-        Placing small = place(report, smallest, figure_catalog[products[i]].label, roofs);
-        Placing large = place(report, largest, figure_catalog[products[i]].label, roofs);
+        RooflinePoint small = place(gpu, smallest, figure_catalog[products[i]].label, roofs);
+        RooflinePoint large = place(gpu, largest, figure_catalog[products[i]].label, roofs);
         list_placing(insight, &small);
         if (largest != smallest)
             list_placing(insight, &large);
-        add_remarks(&remarks, device, &small, &large);
+        add_remarks(&remarks, gpu, &small, &large);
         rows = small.rows;
         if (small.bound)
             LIST_ADD(bounds, describe_bound(&small));

@@ -1,12 +1,12 @@
+/* What working-set size, stride and alignment do to bandwidth. */
 #include "diagnose/studies/insights.h"
-#include "model/report.h"
 
-static void say_sizes(Insight *insight, const Device *device, const Measurement *curve)
+static void say_sizes(Insight *insight, const Subject *gpu, const Measurement *curve)
 {
     Point best = curve_highest(curve), last = curve_last(curve);
     if (!known(last.x))
         return;
-    CacheLevels levels = cache_levels(curve, device->facts, CURVE_FALLS);
+    CacheLevels levels = cache_levels(curve, gpu->facts, CURVE_FALLS);
     if (levels.count < 2)
         levels.count = 0;
     insight_levels(insight, FIGURE_MEMORY_BY_SIZE, &levels);
@@ -107,18 +107,13 @@ static void say_offset(Insight *insight, const Measurement *curve, const char *a
         insight_say(insight, "Misaligned %s lose up to %.0f%%.", access, 100 * loss);
 }
 
-void explain_memory(const Report *report, const Device *device, Insight *insight)
+void explain_memory(const Subject *gpu, Insight *insight)
 {
-    int index = device->index;
-    const Measurement *strided =
-        report_variant(report, FIGURE_MEMORY_BY_STRIDE, index, "access=read");
-    say_sizes(insight, device, report_find(report, FIGURE_MEMORY_BY_SIZE, index));
+    const Measurement *strided = subject_variant(gpu, FIGURE_MEMORY_BY_STRIDE, "access=read");
+    say_sizes(insight, gpu, subject_plainest(gpu, FIGURE_MEMORY_BY_SIZE));
     say_stride(insight, strided, "Reading");
-    say_stride(insight, report_variant(report, FIGURE_MEMORY_BY_STRIDE, index, "access=write"),
-               "Writing");
+    say_stride(insight, subject_variant(gpu, FIGURE_MEMORY_BY_STRIDE, "access=write"), "Writing");
     say_fetch_size(insight, strided);
-    say_offset(insight, report_variant(report, FIGURE_MEMORY_BY_OFFSET, index, "access=read"),
-               "reads");
-    say_offset(insight, report_variant(report, FIGURE_MEMORY_BY_OFFSET, index, "access=write"),
-               "writes");
+    say_offset(insight, subject_variant(gpu, FIGURE_MEMORY_BY_OFFSET, "access=read"), "reads");
+    say_offset(insight, subject_variant(gpu, FIGURE_MEMORY_BY_OFFSET, "access=write"), "writes");
 }

@@ -1,12 +1,12 @@
 /* What `tune` found wrong with the user's kernels. */
-#include "diagnose/tune/family.h"
+#include "diagnose/tune/tune.h"
 
-static void find_no_output(const SweptGpu *sweep, const TunedKernel *kernel)
+static void find_no_output(const Subject *gpu, const TunedKernel *kernel)
 {
     if (kernel->wrote)
         return;
-    Finding *finding = diagnosis_find(
-        sweep->diagnosis, CAUSE_KERNEL_NO_OUTPUT, SEVERITY_WARNING, sweep->device->index,
+    Finding *finding = subject_find(
+        gpu, CAUSE_KERNEL_NO_OUTPUT, SEVERITY_WARNING,
         "%s writes nothing, so its times may be those of an empty kernel", kernel->name);
     finding_evidence(finding, "It left every buffer as it was. A compiler is free to drop loads "
                               "whose values never reach global memory.");
@@ -30,9 +30,9 @@ static void describe_mismatch(Finding *finding, const BlockSize *size, const Tun
                      mismatch->first);
 }
 
-static void find_differences(const SweptGpu *sweep, const TunedKernel *kernel)
+static void find_differences(const Subject *gpu, const TuneResults *results,
+                             const TunedKernel *kernel)
 {
-    const TuneResults *results = sweep->results;
     AUTO_INDICES Indices differing = {0}, varying = {0}, agreeing = {0};
     FOR_EACH(size, kernel->sizes) {
         if (size.differs)
@@ -54,8 +54,8 @@ static void find_differences(const SweptGpu *sweep, const TunedKernel *kernel)
             ? text_format("%s gives another output at %s threads per block", kernel->name, sizes)
             : text_format("%s does not give the output of %s", kernel->name,
                           results->example_kernel ? results->example_kernel : "?");
-    Finding *finding = diagnosis_find(sweep->diagnosis, CAUSE_KERNEL_OUTPUT_DIFFERS,
-                                      SEVERITY_WARNING, sweep->device->index, "%s", summary);
+    Finding *finding =
+        subject_find(gpu, CAUSE_KERNEL_OUTPUT_DIFFERS, SEVERITY_WARNING, "%s", summary);
     AUTO_FREE char *unsteady = tune_list_sizes(kernel, &varying);
     AUTO_FREE char *steady = tune_list_sizes(kernel, &agreeing);
     if (varying.count)
@@ -89,7 +89,7 @@ static const struct {
     {OUTCOME_REFUSED, "cannot be launched", "Choose other --block-sizes, or less shared memory."},
 };
 
-static void find_failures(const SweptGpu *sweep, const TunedKernel *kernel)
+static void find_failures(const Subject *gpu, const TunedKernel *kernel)
 {
     for (size_t i = 0; i < COUNT_OF(failures); i++) {
         AUTO_INDICES Indices failing = {0};
@@ -106,21 +106,21 @@ static void find_failures(const SweptGpu *sweep, const TunedKernel *kernel)
         if (failing.count == 0 || ordinary)
             continue;
         AUTO_FREE char *sizes = tune_list_sizes(kernel, &failing);
-        Finding *finding = diagnosis_find(sweep->diagnosis, CAUSE_KERNEL_FAILURE, SEVERITY_WARNING,
-                                          sweep->device->index, "%s %s at %s threads per block",
-                                          kernel->name, failures[i].verb, sizes);
+        Finding *finding =
+            subject_find(gpu, CAUSE_KERNEL_FAILURE, SEVERITY_WARNING,
+                         "%s %s at %s threads per block", kernel->name, failures[i].verb, sizes);
         FOR_EACH(message, messages)
             finding_evidence(finding, "%s", message);
         finding_fix(finding, "%s", failures[i].fix);
     }
 }
 
-void tune_find_flaws(const SweptGpu *sweep)
+void tune_find_flaws(const Subject *gpu, const TuneResults *results)
 {
-    for (size_t i = 0; i < sweep->results->kernels.count; i++) {
-        const TunedKernel *kernel = &sweep->results->kernels.items[i];
-        find_no_output(sweep, kernel);
-        find_differences(sweep, kernel);
-        find_failures(sweep, kernel);
+    for (size_t i = 0; i < results->kernels.count; i++) {
+        const TunedKernel *kernel = &results->kernels.items[i];
+        find_no_output(gpu, kernel);
+        find_differences(gpu, results, kernel);
+        find_failures(gpu, kernel);
     }
 }

@@ -1,16 +1,15 @@
 /* What one kernel's curve shows. */
 #include "diagnose/thresholds.h"
-#include "diagnose/tune/family.h"
+#include "diagnose/tune/tune.h"
 #include "hardware/limits.h"
 #include "hardware/occupancy.h"
 
 #include <limits.h>
 
-static Occupancy occupancy_at(const SweptGpu *sweep, const TunedKernel *kernel,
-                              const BlockSize *size)
+static Occupancy occupancy_at(const Subject *gpu, const TunedKernel *kernel, const BlockSize *size)
 {
     double shared = fmax(0, kernel->shared_bytes) + size->dynamic_shared_bytes;
-    Occupancy occupancy = occupancy_of(sweep->device->facts, size->threads, kernel->registers,
+    Occupancy occupancy = occupancy_of(gpu->facts, size->threads, kernel->registers,
                                        (int)fmax(0, fmin(shared, INT_MAX / 2)));
     /* The driver's own count settles it, if the arithmetic does not hold for this GPU. */
     int resident = size->resident_blocks;
@@ -22,15 +21,15 @@ static Occupancy occupancy_at(const SweptGpu *sweep, const TunedKernel *kernel,
     return occupancy;
 }
 
-static void set_figures(Facts *into, const SweptGpu *sweep, const TunedKernel *kernel,
+static void set_figures(Facts *into, const Subject *gpu, const TunedKernel *kernel,
                         const BlockSize *size)
 {
     if (!known(size->seconds))
         return;
-    Occupancy occupancy = occupancy_at(sweep, kernel, size);
+    Occupancy occupancy = occupancy_at(gpu, kernel, size);
     member_set_number(into, "seconds", size->seconds);
     if (!size->differs)
-        member_set_number(into, "bandwidth", tune_bandwidth(sweep, kernel, size->seconds));
+        member_set_number(into, "bandwidth", tune_bandwidth(kernel, size->seconds));
     member_set_number(into, "occupancy", occupancy.share);
     if (occupancy.limit != OCCUPANCY_UNKNOWN)
         member_set_text(into, "occupancy_limit", occupancy_limit_name(occupancy.limit));
@@ -45,14 +44,14 @@ static const char *status_of(const TunedKernel *kernel, const BlockSize *size)
     return size->differs ? STATUS_DIFFERS : size->outcome;
 }
 
-static void list_sizes(const SweptGpu *sweep, const TunedKernel *kernel, Insight *insight)
+static void list_sizes(const Subject *gpu, const TunedKernel *kernel, Insight *insight)
 {
     for (size_t i = 0; i < kernel->sizes.count; i++) {
         const BlockSize *size = &kernel->sizes.items[i];
         json_t *row = json_object();
         member_set_number(row, "threads", size->threads);
         member_set_text(row, "status", status_of(kernel, size));
-        set_figures(row, sweep, kernel, size);
+        set_figures(row, gpu, kernel, size);
         member_append(insight->details, "sizes", row);
     }
 }
@@ -86,10 +85,10 @@ static void say_best(const TunedKernel *kernel, Insight *insight)
                                      : " are as fast, within noise");
 }
 
-static void say_bandwidth(const SweptGpu *sweep, const TunedKernel *kernel, Insight *insight)
+static void say_bandwidth(const Subject *gpu, const TunedKernel *kernel, Insight *insight)
 {
-    double rate = tune_bandwidth(sweep, kernel, kernel->best->seconds);
-    double limit = limit_memory(sweep->device), share = rate / limit;
+    double rate = tune_bandwidth(kernel, kernel->best->seconds);
+    double limit = limit_memory(gpu->device), share = rate / limit;
     double written = kernel->written_share;
     if (!known(rate))
         return;
@@ -111,11 +110,11 @@ static void say_bandwidth(const SweptGpu *sweep, const TunedKernel *kernel, Insi
     insight_say(insight, "%s", text_view(&text));
 }
 
-static void say_resources(const SweptGpu *sweep, const TunedKernel *kernel, Insight *insight)
+static void say_resources(const Subject *gpu, const TunedKernel *kernel, Insight *insight)
 {
     const BlockSize *size = kernel->best ? kernel->best : kernel->fastest;
     double shared = kernel->shared_bytes + size->dynamic_shared_bytes;
-    Occupancy occupancy = occupancy_at(sweep, kernel, size);
+    Occupancy occupancy = occupancy_at(gpu, kernel, size);
     if (!known(shared))
         return;
     AUTO_TEXT Text text = {0};
@@ -133,23 +132,23 @@ static void say_resources(const SweptGpu *sweep, const TunedKernel *kernel, Insi
             text_add(&text, ", limited by %s", occupancy_limit_name(occupancy.limit));
         text_add(&text, ".");
     }
-    if (text_equal(sweep->device->backend, "cuda") && kernel->local_bytes > 0)
+    if (text_equal(gpu->device->backend, "cuda") && kernel->local_bytes > 0)
         text_add(&text, " Each thread keeps %s in local memory, which is as slow as global memory.",
                  text_bytes(kernel->local_bytes).text);
     insight_say(insight, "%s", text_view(&text));
 }
 
 /* States what differs from the best size. Whether that is the cause was not measured. */
-static void say_slower(const SweptGpu *sweep, const TunedKernel *kernel, const BlockSize *size,
+static void say_slower(const Subject *gpu, const TunedKernel *kernel, const BlockSize *size,
                        Insight *insight)
 {
     double factor = size ? size->seconds / kernel->best->seconds : NAN;
     if (!size || !(factor >= TUNE_CLEARLY_SLOWER))
         return;
-    Occupancy here = occupancy_at(sweep, kernel, size);
-    Occupancy best = occupancy_at(sweep, kernel, kernel->best);
+    Occupancy here = occupancy_at(gpu, kernel, size);
+    Occupancy best = occupancy_at(gpu, kernel, kernel->best);
     double blocks = size->blocks;
-    double sms = fact_number(sweep->device->facts, FACT_SM_COUNT);
+    double sms = fact_number(gpu->facts, FACT_SM_COUNT);
     AUTO_TEXT Text text = {0};
     text_add(&text, "At %d threads it takes %.1f times as long", size->threads, factor);
     if (blocks < sms && blocks < kernel->best->blocks)
@@ -166,7 +165,7 @@ static void say_slower(const SweptGpu *sweep, const TunedKernel *kernel, const B
     insight_say(insight, "%s.", text_view(&text));
 }
 
-static void say_both_sides(const SweptGpu *sweep, const TunedKernel *kernel, Insight *insight)
+static void say_both_sides(const Subject *gpu, const TunedKernel *kernel, Insight *insight)
 {
     const BlockSize *slowest[2] = {NULL, NULL};
     for (size_t i = 0; i < kernel->sizes.count; i++) {
@@ -175,8 +174,8 @@ static void say_both_sides(const SweptGpu *sweep, const TunedKernel *kernel, Ins
         if (is_eligible(size) && (!*side || size->seconds > (*side)->seconds))
             *side = size;
     }
-    say_slower(sweep, kernel, slowest[0], insight);
-    say_slower(sweep, kernel, slowest[1], insight);
+    say_slower(gpu, kernel, slowest[0], insight);
+    say_slower(gpu, kernel, slowest[1], insight);
 }
 
 static void say_left_out(const TunedKernel *kernel, const char *outcome, const char *lead,
@@ -194,25 +193,25 @@ static void say_left_out(const TunedKernel *kernel, const char *outcome, const c
         insight_say(insight, "%s %s threads.%s%s", lead, sizes, why ? " " : "", why ? why : "");
 }
 
-void tune_explain_kernel(const SweptGpu *sweep, const TunedKernel *kernel)
+void tune_explain_kernel(const Subject *gpu, const TunedKernel *kernel)
 {
-    Insight *insight = diagnosis_insight(sweep->diagnosis, TUNE_TOPIC_KERNEL, sweep->device->index);
+    Insight *insight = diagnosis_insight(gpu->diagnosis, TUNE_TOPIC_KERNEL, gpu->index);
     member_set_text(insight->details, "kernel", kernel->name);
     bool recommended = kernel->best && kernel->wrote;
     if (recommended) {
         member_set_number(insight->details, "best_threads", kernel->best->threads);
-        set_figures(insight->details, sweep, kernel, kernel->best);
+        set_figures(insight->details, gpu, kernel, kernel->best);
         say_best(kernel, insight);
-        say_bandwidth(sweep, kernel, insight);
+        say_bandwidth(gpu, kernel, insight);
     }
     if (kernel->fastest)
-        say_resources(sweep, kernel, insight);
+        say_resources(gpu, kernel, insight);
     if (recommended)
-        say_both_sides(sweep, kernel, insight);
+        say_both_sides(gpu, kernel, insight);
     if (recommended && kernel->best->seconds < TUNE_SHORT_KERNEL_SECONDS)
         insight_say(insight, "It is so short that starting it is much of the time. A larger "
                              "problem would tell the sizes apart better.");
     say_left_out(kernel, OUTCOME_REFUSED, "It cannot be launched with", insight);
     say_left_out(kernel, OUTCOME_NOT_RUN, "The sweep ended before", insight);
-    list_sizes(sweep, kernel, insight);
+    list_sizes(gpu, kernel, insight);
 }

@@ -162,6 +162,7 @@ static const Measurement *rematch_of(const Report *report, int device, const Tun
 
 TuneResults tune_results_of(const Report *report, int device)
 {
+    AUTO_TUNE_SETUP TuneSetup setup = tune_setup_of(report);
     TuneResults results = {0};
     FOR_EACH(curve, report->measurements)
         if (measurement_is_of(curve, FIGURE_TUNE_CURVE, device) &&
@@ -174,6 +175,7 @@ TuneResults tune_results_of(const Report *report, int device)
     for (size_t i = 0; i < results.kernels.count; i++) {
         TunedKernel *kernel = &results.kernels.items[i];
         rank(&results, kernel);
+        kernel->buffer_bytes = setup.bytes_read + setup.bytes_written;
         kernel->rematch = rematch_of(report, device, kernel);
     }
     return results;

@@ -86,6 +86,7 @@ typedef struct {
     int registers; /* of a thread; -1 if unknown */
     double shared_bytes, local_bytes;
     bool wrote;           /* false only if it is known to write nothing, at every size */
+    double buffer_bytes;  /* its inputs plus its outputs */
     double written_share; /* of its output */
     LIST(BlockSize) sizes;
     const BlockSize *fastest;   /* whatever its output; NULL if none was timed */

@@ -1,0 +1,123 @@
+/* The answer of `gpuwhy tune`: the fastest kernel and block size on each GPU. */
+#include "diagnose/tune/tune.h"
+
+#include "diagnose/answer/answer.h"
+#include "diagnose/tune/contest.h"
+#include "hardware/limits.h"
+
+static void add_figures(Text *answer, const Device *device, const TunedKernel *kernel)
+{
+    double rate = tune_bandwidth(kernel, kernel->best->seconds);
+    double share = rate / limit_memory(device);
+    bool overstated = kernel->written_share < TUNE_MOSTLY_WRITTEN || share > 1;
+    text_add(answer, "%s is fastest at %d threads per block: %s", kernel->name,
+             kernel->best->threads, text_seconds(kernel->best->seconds).text);
+    if (known(rate) && !overstated)
+        text_add(answer, ", %s GB/s", text_figure(rate).text);
+    if (known(share) && !overstated)
+        text_add(answer, ", %.0f%% of the memory limit", 100 * share);
+    text_add(answer, ".");
+}
+
+static void add_runner_up(Text *answer, const Finalist *winner, const Finalist *second)
+{
+    WinningMargin margin = margin_between(winner, second);
+    AUTO_FREE char *longer = margin_describe(&margin);
+    text_add(answer, " %s, at its best size of %d, ", second->kernel->name,
+             second->kernel->best->threads);
+    if (margin.rounds < TUNE_LEAST_ROUNDS)
+        text_add(answer, "was not compared for long enough to tell them apart.");
+    else if (margin.beyond_noise)
+        text_add(answer, "takes %s, which is more than noise.", longer);
+    else
+        text_add(answer, "is as fast, within noise.");
+}
+
+static void add_exclusions(Text *answer, const TuneResults *results)
+{
+    size_t differing = 0, failing = 0;
+    FOR_EACH(kernel, results->kernels) {
+        bool empty = !kernel.wrote;
+        if (empty)
+            text_add(answer, " %s writes nothing.", kernel.name);
+        FOR_EACH(size, kernel.sizes) {
+            differing += size.differs && !empty;
+            failing += text_equal(size.outcome, OUTCOME_FAULT) ||
+                       text_equal(size.outcome, OUTCOME_ENDLESS) ||
+                       text_equal(size.outcome, OUTCOME_STRAY);
+        }
+    }
+    if (differing > 0)
+        text_add(answer, " %zu %s another output.", differing,
+                 differing == 1 ? "size gives" : "sizes give");
+    if (failing > 0)
+        text_add(answer, " %zu %s.", failing, failing == 1 ? "size fails" : "sizes fail");
+}
+
+static char *without_winner(const TuneResults *results)
+{
+    FOR_EACH(kernel, results->kernels)
+        if (!kernel.wrote)
+            return text_format("%s writes nothing, so its times may be those of an empty kernel.",
+                               kernel.name);
+    bool timed = false, differs = false;
+    FOR_EACH(kernel, results->kernels)
+        FOR_EACH(size, kernel.sizes) {
+            timed |= known(size.seconds);
+            differs |= size.differs;
+        }
+    return text_copy(differs ? "No block size is recommended, because the outputs differ."
+                     : timed ? "No block size is recommended, because the sweep ended before the "
+                               "outputs were compared."
+                             : "No block size could be timed.");
+}
+
+static char *answer_for_gpu(const Device *device, const TuneResults *results)
+{
+    Finalists finalists = finalists_of(results);
+    if (finalists.count == 0)
+        return without_winner(results);
+    Text answer = {0};
+    add_figures(&answer, device, finalists.items[0].kernel);
+    if (finalists.count > 1)
+        add_runner_up(&answer, &finalists.items[0], &finalists.items[1]);
+    add_exclusions(&answer, results);
+    return text_take(&answer);
+}
+
+static void explain_absence(const Report *report, Text *answer)
+{
+    const Incident *reason = NULL;
+    /* Tuning does not need NVML. Of the other incidents, the first is the cause of the rest. */
+    FOR_EACH(incident, report->incidents)
+        if (!reason && !text_equal(incident->step, "nvml"))
+            reason = incident;
+    text_add(answer, "Nothing was tuned. %s",
+             reason ? reason->message : "No device was found that runs this kind of file.");
+    if (reason && reason->advice)
+        text_add(answer, " %s", reason->advice);
+}
+
+char *answer_tune(const RuleContext *context)
+{
+    const Report *report = context->report;
+    AUTO_TUNE_SETUP TuneSetup setup = tune_setup_of(report);
+    if (!setup.recorded)
+        return NULL;
+    Text answer = {0};
+    FOR_EACH(device, report->devices) {
+        AUTO_TUNE_RESULTS TuneResults results = tune_results_of(report, device->index);
+        if (results.kernels.count == 0)
+            continue;
+        AUTO_FREE char *own = answer_for_gpu(device, &results);
+        text_add(&answer, "%s", answer.length ? " " : "");
+        if (report->devices.count > 1)
+            text_add(&answer, "GPU %d: ", device->index);
+        else if (fact_is_true(device->facts, FACT_IS_CPU))
+            text_add(&answer, "On the CPU, for want of a GPU: ");
+        text_add(&answer, "%s", own);
+    }
+    if (answer.length == 0)
+        explain_absence(report, &answer);
+    return text_take(&answer);
+}
