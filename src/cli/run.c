@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "diagnose/diagnose.h"
-#include "source/probe/dispatch.h"
+#include "source/program/pinned_copies.h"
 #include "source/program/record.h"
 
 #include <signal.h>
@@ -25,44 +25,17 @@ static bool take_option(int key, const char *value, Error *error)
     return true;
 }
 
-/* The GPUs on which the program's copies were found to be slow for want of pinning. */
-static char *gpus_with_pageable_copies(Report *report)
+/* The GPUs on which the program's copies were found to be slow for want of pinning. A shared one
+ * is left alone. */
+static Indices gpus_with_pageable_copies(Report *report)
 {
     diagnose(report);
-    Text list = {0};
+    Indices gpus = {0};
     FOR_EACH(device, report->devices)
         if (diagnosis_lookup(&report->diagnosis, CAUSE_PAGEABLE_MEMORY, device->index) &&
             !diagnosis_lookup(&report->diagnosis, CAUSE_SHARED_GPU, device->index))
-            text_add(&list, "%s%d", list.length ? "," : "", device->index);
-    return text_take(&list);
-}
-
-static bool is_pinned_rate(const Measurement *measurement)
-{
-    return (measurement->figure == FIGURE_HOST_TO_DEVICE ||
-            measurement->figure == FIGURE_HOST_FROM_DEVICE) &&
-           json_object_size(measurement->params) == 0;
-}
-
-/* In a report of its own, since opening a GPU replaces facts that here describe the run. */
-static void measure_pinned_copies(Report *report, SessionPlan plan)
-{
-    AUTO_FREE char *gpus = gpus_with_pageable_copies(report);
-    AUTO_REPORT Report *probed = report_new("run");
-    plan.devices = gpus;
-    Session *session = *gpus ? session_start(probed, &plan, &(Error){0}) : NULL;
-    if (!session)
-        return;
-    session_open(session);
-    probe_dispatch(session, PROBE_COPIES, EFFORT_QUICK, NULL);
-    session_end(session);
-    size_t kept = 0;
-    FOR_EACH(measurement, probed->measurements)
-        if (is_pinned_rate(measurement))
-            LIST_ADD(report->measurements, measurement);
-        else
-            probed->measurements.items[kept++] = measurement;
-    probed->measurements.count = kept;
+            LIST_ADD(gpus, device->index);
+    return gpus;
 }
 
 static bool report_on(Watch *watch, const Program *program, const Options *options, Error *error)
@@ -80,8 +53,10 @@ static bool report_on(Watch *watch, const Program *program, const Options *optio
         return false;
     session_end(survey);
     watch_record(watch, program, options->operands, report);
-    if (ended && !program->signal && !passive)
-        measure_pinned_copies(report, plan);
+    if (ended && !program->signal && !passive) {
+        AUTO_INDICES Indices gpus = gpus_with_pageable_copies(report);
+        pinned_copies_measure(report, plan, &gpus);
+    }
     return deliver(&report, options, stderr, error);
 }
 
