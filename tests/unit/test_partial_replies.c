@@ -15,6 +15,7 @@
 /* Together they are several times what a socket holds. */
 #define MANY_PARTIALS 100
 
+static sigset_t signals;
 static json_t *plan; /* {kernel, hang} */
 
 static void tell_parent(void)
@@ -46,14 +47,20 @@ static json_t *serve_plant(WorkerState *worker, const json_t *arguments,
     return NULL;
 }
 
+static Measurement *add_long_curve(Report *part)
+{
+    Measurement *curve = report_measure(part, FIGURE_SUSTAINED_CLOCK, 0, 0);
+    for (int i = 0; i < CURVE_POINTS; i++)
+        measurement_add_point(curve, i, i);
+    return curve;
+}
+
 /* Sends a long curve again and again without being read, and ends with its count as the value. */
 static json_t *serve_flood(WorkerState *worker, __attribute__((unused)) const json_t *arguments,
                            __attribute__((unused)) Trouble *trouble)
 {
     AUTO_REPORT Report *part = worker_new_part(worker);
-    Measurement *curve = report_measure(part, FIGURE_SUSTAINED_CLOCK, 0, 0);
-    for (int i = 0; i < CURVE_POINTS; i++)
-        measurement_add_point(curve, i, i);
+    Measurement *curve = add_long_curve(part);
     for (int i = 1; i <= MANY_PARTIALS; i++) {
         curve->value = i;
         worker_send_partial(worker, part);
@@ -63,11 +70,45 @@ static json_t *serve_flood(WorkerState *worker, __attribute__((unused)) const js
     return worker_finish_part(worker, part);
 }
 
+/* Waits for room before each partial, and then lets the worker with the given pid answer. */
+static json_t *serve_steady(WorkerState *worker, const json_t *arguments,
+                            __attribute__((unused)) Trouble *trouble)
+{
+    AUTO_REPORT Report *part = worker_new_part(worker);
+    add_long_curve(part);
+    for (int i = 0; i < MANY_PARTIALS / 4; i++) {
+        while (!channel_has_room(WORKER_SOCKET))
+            usleep(1000);
+        worker_send_partial(worker, part);
+    }
+    if (kill(member_int(arguments, "pid", getpid()), SIGUSR1) != 0)
+        abort();
+    return NULL;
+}
+
+static json_t *serve_pid(__attribute__((unused)) WorkerState *worker,
+                         __attribute__((unused)) const json_t *arguments,
+                         __attribute__((unused)) Trouble *trouble)
+{
+    return json_pack("{si}", "pid", (int)getpid());
+}
+
+/* Workers inherit the blocked signal. */
+static json_t *serve_wait(__attribute__((unused)) WorkerState *worker,
+                          __attribute__((unused)) const json_t *arguments,
+                          __attribute__((unused)) Trouble *trouble)
+{
+    return json_pack("{si}", "signal", sigwaitinfo(&signals, NULL));
+}
+
 static int serve(void)
 {
     LIST(WorkerRequest) requests = {0};
     LIST_ADD(requests, (WorkerRequest){"plant", serve_plant});
     LIST_ADD(requests, (WorkerRequest){"flood", serve_flood});
+    LIST_ADD(requests, (WorkerRequest){"steady", serve_steady});
+    LIST_ADD(requests, (WorkerRequest){"pid", serve_pid});
+    LIST_ADD(requests, (WorkerRequest){"wait", serve_wait});
     for (const WorkerRequest *request = worker_requests; request->name; request++)
         LIST_ADD(requests, *request);
     LIST_ADD(requests, (WorkerRequest){0});
@@ -76,7 +117,6 @@ static int serve(void)
     return status;
 }
 
-static sigset_t signals;
 static Report *report;
 static Session *session;
 static SessionGpu *cpu;
@@ -167,6 +207,19 @@ TEST(an_unread_worker_is_not_held_up_and_its_answer_replaces_the_partials)
     assert_near(report->measurements.items[0]->value, MANY_PARTIALS + 1, 0);
 }
 
+TEST(a_worker_is_read_while_another_is_waited_for)
+{
+    Worker *waiting = worker_start();
+    AUTO_REPLY Reply pid = worker_ask(waiting, "pid", NULL, AMPLE_SECONDS);
+    assert_non_null(pid.body);
+    session_send(session, cpu, "steady", json_incref(pid.body), AMPLE_SECONDS);
+    AUTO_REPLY Reply woken = worker_ask(waiting, "wait", NULL, AMPLE_SECONDS);
+    worker_stop(waiting);
+    assert_int_equal(member_int(woken.body, "signal", 0), SIGUSR1);
+    json_auto_t *answer = session_receive(session, cpu, "steady");
+    assert_non_null(answer);
+}
+
 /* Last, since an interruption lasts. */
 TEST(an_interruption_keeps_what_was_measured)
 {
@@ -181,15 +234,16 @@ TEST(an_interruption_keeps_what_was_measured)
 
 int main(int count, char **arguments)
 {
-    if (count == 2 && text_equal(arguments[1], WORKER_ARGUMENT))
-        return serve();
     if (setenv("OCL_ICD_VENDORS", "pocl.icd", 1) != 0 || sigemptyset(&signals) != 0 ||
         sigaddset(&signals, SIGUSR1) != 0 || sigprocmask(SIG_BLOCK, &signals, NULL) != 0)
         return EXIT_FAILURE;
+    if (count == 2 && text_equal(arguments[1], WORKER_ARGUMENT))
+        return serve();
     const struct CMUnitTest tests[] = {
         WITH_CPU(a_crash_keeps_only_what_was_verified),
         WITH_CPU(a_hang_keeps_what_was_measured),
         WITH_CPU(an_unread_worker_is_not_held_up_and_its_answer_replaces_the_partials),
+        WITH_CPU(a_worker_is_read_while_another_is_waited_for),
         WITH_CPU(an_interruption_keeps_what_was_measured),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
