@@ -235,7 +235,7 @@ static const char *why_not_measured(const Subject *subject, const char *probe)
 void subject_lacks_figure(const Subject *subject, CauseId cause, FigureId figure)
 {
     subject_skip(subject, cause,
-                 why_not_measured(subject, probe_names[figure_catalog[figure].probe]));
+                 why_not_measured(subject, probe_catalog[figure_catalog[figure].probe].name));
 }
 
 void subject_judged(const Subject *subject)

@@ -72,7 +72,7 @@ static void report_cost(const Subject *subject, const Incident *incident)
     FOR_EACH(figure, subject->measurements) {
         ProbeId probe = figure_catalog[figure->figure].probe;
         if ((probe == PROBE_COPIES || probe == PROBE_BANDWIDTH) &&
-            text_equal(incident->step, probe_names[probe]))
+            text_equal(incident->step, probe_catalog[probe].name))
             leaves = fmin(leaves, size_leaves(figure));
     }
     if (leaves < 0.99)

@@ -182,7 +182,7 @@ void judge_contention(RuleContext *context)
         return;
     const Indices *devices = &together->devices;
     Sharing sharing = predict_sharing(context->graph, json_object_get(together->details, "reads"));
-    Insight *insight = insight_about(context, GROUP_CONTENTION, devices);
+    Insight *insight = insight_about(context, probe_catalog[PROBE_CONTENTION].name, devices);
     member_set_number(insight->details, "together_over_alone", cost);
     member_set_number(insight->details, "from_shared_links", sharing.cost);
 

@@ -18,7 +18,7 @@ static void explain_together(const RuleContext *context)
     }
     if (devices.count < 2 || on_one_card(context->report, &devices))
         return;
-    Insight *insight = insight_about(context, GROUP_TOGETHER, &devices);
+    Insight *insight = insight_about(context, probe_catalog[PROBE_TOGETHER].name, &devices);
     AUTO_FREE char *names = indices_describe(&slowed);
     insight_say(insight,
                 "Copying from the host all at once, the GPUs get %s GB/s in total, against %s "
@@ -43,7 +43,8 @@ static void explain_relay(const RuleContext *context, const Measurement *relay)
              : text_format("A relay through GPU %d does not help GPU %d: %s GB/s against %s "
                            "directly.",
                            sibling, slow, text_figure(relay->value).text, text_figure(direct).text);
-    Insight *insight = insight_about(context, GROUP_TOGETHER, &(Indices){&slow, 1});
+    Insight *insight =
+        insight_about(context, probe_catalog[PROBE_TOGETHER].name, &(Indices){&slow, 1});
     insight_say(insight, "%s", sentence);
     member_set_flag(insight->details, "relay_wins", wins);
     member_set_number(insight->details, "through", sibling);
@@ -65,7 +66,7 @@ static void explain_no_relay(const RuleContext *context, const Measurement *acce
             reached |= *measurement_cell(access, row, column) > 0;
         if (!reached && rate && member_number(rate->details, "alone") < RELAY_TRIED_BELOW * fastest)
             insight_say(
-                insight_about(context, GROUP_TOGETHER, &(Indices){&device, 1}),
+                insight_about(context, probe_catalog[PROBE_TOGETHER].name, &(Indices){&device, 1}),
                 "No sibling can relay GPU %d's slower uploads, since it has no peer access.",
                 device);
     }

@@ -71,7 +71,7 @@ void explain_rings(RuleContext *context)
                       *plain = ring_named(context->report, "index");
     if (!best || on_one_card(context->report, &best->devices))
         return;
-    Insight *insight = insight_about(context, GROUP_RING, &best->devices);
+    Insight *insight = insight_about(context, probe_catalog[PROBE_RING].name, &best->devices);
     bool same = plain && indices_equal(&best->devices, &plain->devices);
     explain_ring(context, insight, best, "An all-reduce on the best ring",
                  same ? ", index order" : "");

@@ -61,7 +61,8 @@ static void say_if_one_card(const RuleContext *context)
         int card = card_of(context->report, device->index);
         if (card == device->index)
             continue;
-        Insight *insight = diagnosis_insight(context->diagnosis, GROUP_PEER, card);
+        Insight *insight =
+            diagnosis_insight(context->diagnosis, probe_catalog[PROBE_PEER].name, card);
         LIST_ADD(insight->devices, device->index);
         if (!context->conclusions->traffic)
             context->conclusions->traffic = insight;
@@ -77,7 +78,8 @@ static void say_if_one_card(const RuleContext *context)
 void explain_unmeasured_traffic(RuleContext *context)
 {
     FOR_EACH(incident, context->report->incidents)
-        if (incident->kind == INCIDENT_UNAVAILABLE && text_equal(incident->step, GROUP_CONTENTION))
+        if (incident->kind == INCIDENT_UNAVAILABLE &&
+            text_equal(incident->step, probe_catalog[PROBE_CONTENTION].name))
             diagnosis_not_checked(context->diagnosis, CAUSE_LINK_CONTENTION, incident->device,
                                   "the GPUs could not read each other");
     bool tried = false;

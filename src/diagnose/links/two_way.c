@@ -76,7 +76,7 @@ static double judge_matrix(const RuleContext *context, const Measurement *one,
     }
     if (context->report->goal == GOAL_STUDY && known(tally.worst) && tally.faulty_pairs == 0 &&
         both->figure == FIGURE_PEER_READ && measurement_has_param(both, "engine", "kernel"))
-        insight_say(insight_about(context, GROUP_PEER, &both->devices),
+        insight_say(insight_about(context, probe_catalog[PROBE_PEER].name, &both->devices),
                     "Two GPUs that read each other at once take up to %.2f times as long as when "
                     "one reads alone%s.",
                     tally.worst,

@@ -15,7 +15,7 @@ static bool lists(const Report *report, const char *name)
 
 bool bench_has_probe(const Report *report, ProbeId probe)
 {
-    return lists(report, probe_names[probe]);
+    return lists(report, probe_catalog[probe].name);
 }
 
 bool bench_has_incident(const Report *report, const Incident *incident)
