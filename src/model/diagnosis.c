@@ -53,6 +53,16 @@ Finding *finding_cover(Finding *finding, const Indices *devices)
     return finding;
 }
 
+void finding_reword(Finding *finding, const char *summary)
+{
+    size_t kept = 0;
+    FOR_EACH(quantity, finding->quantities)
+        if (quantity.sentence != IN_SUMMARY)
+            finding->quantities.items[kept++] = quantity;
+    finding->quantities.count = kept;
+    text_assign(&finding->summary, summary);
+}
+
 void finding_evidence(Finding *finding, const char *sentence, ...)
 {
     char *text = SENTENCE(&finding->quantities, (int)finding->evidence.count, sentence);

@@ -86,6 +86,8 @@ Finding *diagnosis_find(Diagnosis *diagnosis, CauseId cause, Severity severity, 
                         const char *summary, ...) PRINTF_LIKE(5);
 /* Adds these GPUs to the finding, and returns it. */
 Finding *finding_cover(Finding *finding, const Indices *devices);
+/* Replaces the summary by one without figures. */
+void finding_reword(Finding *finding, const char *summary);
 void finding_evidence(Finding *finding, const char *sentence, ...) PRINTF_LIKE(2);
 void finding_fix(Finding *finding, const char *sentence, ...) PRINTF_LIKE(2);
 const char *finding_cause_id(const Finding *finding);

@@ -70,9 +70,6 @@ static char *answer_without_finding(const GpuUse *use, const Diagnosis *diagnosi
 
 char *answer_program(const RuleContext *context)
 {
-    /* A comparison of two runs has answered already. */
-    if (context->diagnosis->answer)
-        return NULL;
     AUTO_PROGRAM_RUN ProgramRun program = program_run_of(context->report);
     const GpuUse *use = main_use(&program);
     if (!use)

@@ -26,8 +26,8 @@ void program_judge_neighbours(const Subject *gpu)
         return;
     if (finding->severity == SEVERITY_NOTE) {
         finding->severity = SEVERITY_WARNING;
-        text_assign(&finding->summary, "another process is working on it");
-        text_assign(&finding->fix, "Wait for it, or ask the scheduler for a GPU of your own.");
+        finding_reword(finding, "another process is working on it");
+        finding_fix(finding, "Wait for it, or ask the scheduler for a GPU of your own.");
     }
     finding_evidence(finding, "By NVML, which lags, others had the GPU for %.0f%% of the run.",
                      100 * share);
