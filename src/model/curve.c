@@ -16,7 +16,7 @@
 typedef struct {
     Point items[CURVE_MAX_POINTS];
     size_t count;
-} Points;
+} CurvePoints;
 
 static int by_x(const void *a, const void *b)
 {
@@ -30,7 +30,7 @@ static bool is_usable(double value)
     return value > 1e-9 && value < 1e15;
 }
 
-static void gather(Points *points, const Measurement *curve, bool zero_x_too)
+static void gather(CurvePoints *points, const Measurement *curve, bool zero_x_too)
 {
     points->count = 0;
     if (!curve || curve->points.count > CURVE_MAX_POINTS)
@@ -53,166 +53,167 @@ typedef struct {
 } Stretch;
 
 typedef struct {
-    Points points;
+    CurvePoints points;
     double heights[CURVE_MAX_POINTS]; /* logarithmic, rising, and rid of single outliers */
     double flat;                      /* how far heights may differ within a plateau */
     Stretch stretches[CURVE_MAX_POINTS / FEWEST_POINTS + 1];
     size_t count;
-} Reading;
+} SmoothedCurve;
 
-static void smooth(Reading *reading, CurveDirection direction)
+static void smooth(SmoothedCurve *smoothed, CurveDirection direction)
 {
-    size_t count = reading->points.count;
+    size_t count = smoothed->points.count;
     double raw[CURVE_MAX_POINTS], jumps[CURVE_MAX_POINTS];
     for (size_t i = 0; i < count; i++)
-        raw[i] = direction * log(reading->points.items[i].y);
+        raw[i] = direction * log(smoothed->points.items[i].y);
     for (size_t i = 0; i < count; i++)
-        reading->heights[i] = numbers_median(raw + (i == 0           ? 0
-                                                    : i + 1 == count ? i - 2
-                                                                     : i - 1),
-                                             3);
+        smoothed->heights[i] = numbers_median(raw + (i == 0           ? 0
+                                                     : i + 1 == count ? i - 2
+                                                                      : i - 1),
+                                              3);
     /* Second differences leave out the slope; for normal noise their median is 1.65 deviations. */
     for (size_t i = 0; i + 2 < count; i++)
         jumps[i] = fabs(raw[i] - 2 * raw[i + 1] + raw[i + 2]);
-    reading->flat = fmax(FLAT_WITHIN, FLAT_IN_NOISE * numbers_median(jumps, count - 2) / 1.65);
+    smoothed->flat = fmax(FLAT_WITHIN, FLAT_IN_NOISE * numbers_median(jumps, count - 2) / 1.65);
 }
 
-static double width(const Reading *reading, size_t first, size_t last)
+static double width(const SmoothedCurve *smoothed, size_t first, size_t last)
 {
-    return log(reading->points.items[last].x / reading->points.items[first].x);
+    return log(smoothed->points.items[last].x / smoothed->points.items[first].x);
 }
 
-static double height_of(const Reading *reading, Stretch stretch)
+static double height_of(const SmoothedCurve *smoothed, Stretch stretch)
 {
-    return numbers_median(reading->heights + stretch.first, stretch.last - stretch.first + 1);
+    return numbers_median(smoothed->heights + stretch.first, stretch.last - stretch.first + 1);
 }
 
 /* Takes the widest flat stretch in [begin, end), then does the same on either side of it. */
-static void find_flats(Reading *reading, size_t begin, size_t end)
+static void find_flats(SmoothedCurve *smoothed, size_t begin, size_t end)
 {
     Stretch widest = {begin, begin};
     double most = log(NARROWEST);
     for (size_t first = begin; first < end; first++) {
         double low = INFINITY, high = -INFINITY;
         for (size_t last = first; last < end; last++) {
-            low = fmin(low, reading->heights[last]);
-            high = fmax(high, reading->heights[last]);
-            if (high - low > reading->flat)
+            low = fmin(low, smoothed->heights[last]);
+            high = fmax(high, smoothed->heights[last]);
+            if (high - low > smoothed->flat)
                 break;
-            if (last - first + 1 >= FEWEST_POINTS && width(reading, first, last) > most) {
+            if (last - first + 1 >= FEWEST_POINTS && width(smoothed, first, last) > most) {
                 widest = (Stretch){first, last};
-                most = width(reading, first, last);
+                most = width(smoothed, first, last);
             }
         }
     }
     if (widest.first == widest.last)
         return;
-    find_flats(reading, begin, widest.first);
-    reading->stretches[reading->count++] = widest;
-    find_flats(reading, widest.last + 1, end);
+    find_flats(smoothed, begin, widest.first);
+    smoothed->stretches[smoothed->count++] = widest;
+    find_flats(smoothed, widest.last + 1, end);
 }
 
 /* Flats without a step up between them are one plateau, split by noise or by a disturbance. */
-static void join_without_steps(Reading *reading)
+static void join_without_steps(SmoothedCurve *smoothed)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < reading->count; i++) {
-        Stretch flat = reading->stretches[i];
+    for (size_t i = 0; i < smoothed->count; i++) {
+        Stretch flat = smoothed->stretches[i];
         while (kept > 0 &&
-               height_of(reading, flat) - height_of(reading, reading->stretches[kept - 1]) <
-                   STEP_IN_FLATS * reading->flat)
-            flat.first = reading->stretches[--kept].first;
-        reading->stretches[kept++] = flat;
+               height_of(smoothed, flat) - height_of(smoothed, smoothed->stretches[kept - 1]) <
+                   STEP_IN_FLATS * smoothed->flat)
+            flat.first = smoothed->stretches[--kept].first;
+        smoothed->stretches[kept++] = flat;
     }
-    reading->count = kept;
+    smoothed->count = kept;
 }
 
 /* Whether the curve climbs somewhere in first..last by a whole step, and much more steeply than the
  * plateau itself may. Any piece of a gentle slope is flat, but has no such edge. */
-static bool has_edge(const Reading *reading, Stretch plateau, size_t first, size_t last)
+static bool has_edge(const SmoothedCurve *smoothed, Stretch plateau, size_t first, size_t last)
 {
-    double own_rise = reading->heights[plateau.last] - reading->heights[plateau.first];
-    double steep =
-        STEP_STEEPER * fmax(reading->flat, own_rise) / width(reading, plateau.first, plateau.last);
+    double own_rise = smoothed->heights[plateau.last] - smoothed->heights[plateau.first];
+    double steep = STEP_STEEPER * fmax(smoothed->flat, own_rise) /
+                   width(smoothed, plateau.first, plateau.last);
     for (size_t from = first; from < last; from++)
         for (size_t to = from + 1; to <= last; to++) {
-            double rise = reading->heights[to] - reading->heights[from];
-            if (rise >= STEP_IN_FLATS * reading->flat && rise >= steep * width(reading, from, to))
+            double rise = smoothed->heights[to] - smoothed->heights[from];
+            if (rise >= STEP_IN_FLATS * smoothed->flat && rise >= steep * width(smoothed, from, to))
                 return true;
         }
     return false;
 }
 
-static void drop_pieces_of_slopes(Reading *reading)
+static void drop_pieces_of_slopes(SmoothedCurve *smoothed)
 {
-    size_t kept = 0, before = 0, end = reading->points.count - 1;
-    for (size_t i = 0; i < reading->count; i++) {
-        Stretch flat = reading->stretches[i];
-        size_t after = i + 1 < reading->count ? reading->stretches[i + 1].first : end;
-        bool most_of_curve = width(reading, flat.first, flat.last) > width(reading, 0, end) / 2;
-        if (most_of_curve || has_edge(reading, flat, before, flat.first) ||
-            has_edge(reading, flat, flat.last, after))
-            reading->stretches[kept++] = flat;
+    size_t kept = 0, before = 0, end = smoothed->points.count - 1;
+    for (size_t i = 0; i < smoothed->count; i++) {
+        Stretch flat = smoothed->stretches[i];
+        size_t after = i + 1 < smoothed->count ? smoothed->stretches[i + 1].first : end;
+        bool most_of_curve = width(smoothed, flat.first, flat.last) > width(smoothed, 0, end) / 2;
+        if (most_of_curve || has_edge(smoothed, flat, before, flat.first) ||
+            has_edge(smoothed, flat, flat.last, after))
+            smoothed->stretches[kept++] = flat;
         before = flat.last;
     }
-    reading->count = kept;
+    smoothed->count = kept;
 }
 
 /* Noise makes narrow flats anywhere, so one counts only between two wide ones. */
-static void drop_narrow_ends(Reading *reading)
+static void drop_narrow_ends(SmoothedCurve *smoothed)
 {
-    size_t first = reading->count, end = 0;
-    for (size_t i = 0; i < reading->count; i++)
-        if (width(reading, reading->stretches[i].first, reading->stretches[i].last) >= log(WIDE)) {
+    size_t first = smoothed->count, end = 0;
+    for (size_t i = 0; i < smoothed->count; i++)
+        if (width(smoothed, smoothed->stretches[i].first, smoothed->stretches[i].last) >=
+            log(WIDE)) {
             first = i < first ? i : first;
             end = i + 1;
         }
-    reading->count = end > first ? end - first : 0;
-    for (size_t i = 0; i < reading->count; i++)
-        reading->stretches[i] = reading->stretches[first + i];
+    smoothed->count = end > first ? end - first : 0;
+    for (size_t i = 0; i < smoothed->count; i++)
+        smoothed->stretches[i] = smoothed->stretches[first + i];
 }
 
 /* The points of the gap are taken in order of height, so that a stray one barely moves the step. */
-static double step_between(const Reading *reading, CurveDirection direction, size_t first,
+static double step_between(const SmoothedCurve *smoothed, CurveDirection direction, size_t first,
                            size_t last, double threshold)
 {
     double before = -INFINITY, after = INFINITY, height = direction * log(threshold);
     size_t next = first;
     for (size_t i = first; i <= last; i++)
-        if (reading->heights[i] < height) {
-            before = fmax(before, reading->heights[i]);
+        if (smoothed->heights[i] < height) {
+            before = fmax(before, smoothed->heights[i]);
             next++;
         } else {
-            after = fmin(after, reading->heights[i]);
+            after = fmin(after, smoothed->heights[i]);
         }
     if (next == first || next > last)
-        return reading->points.items[next == first ? first : last].x;
-    return crossing((Point){reading->points.items[next - 1].x, exp(direction * before)},
-                    (Point){reading->points.items[next].x, exp(direction * after)}, threshold);
+        return smoothed->points.items[next == first ? first : last].x;
+    return crossing((Point){smoothed->points.items[next - 1].x, exp(direction * before)},
+                    (Point){smoothed->points.items[next].x, exp(direction * after)}, threshold);
 }
 
 Plateaus curve_plateaus(const Measurement *curve, CurveDirection direction)
 {
-    Reading reading = {0};
+    SmoothedCurve smoothed = {0};
     Plateaus plateaus = {0};
-    gather(&reading.points, curve, false);
-    if (reading.points.count < FEWEST_POINTS)
+    gather(&smoothed.points, curve, false);
+    if (smoothed.points.count < FEWEST_POINTS)
         return plateaus;
-    smooth(&reading, direction);
-    find_flats(&reading, 0, reading.points.count);
-    join_without_steps(&reading);
-    drop_pieces_of_slopes(&reading);
-    drop_narrow_ends(&reading);
+    smooth(&smoothed, direction);
+    find_flats(&smoothed, 0, smoothed.points.count);
+    join_without_steps(&smoothed);
+    drop_pieces_of_slopes(&smoothed);
+    drop_narrow_ends(&smoothed);
 
-    for (size_t i = 0; i < reading.count && i < CURVE_MAX_PLATEAUS; i++) {
-        Stretch flat = reading.stretches[i];
+    for (size_t i = 0; i < smoothed.count && i < CURVE_MAX_PLATEAUS; i++) {
+        Stretch flat = smoothed.stretches[i];
         Plateau *plateau = &plateaus.items[plateaus.count++];
-        *plateau = (Plateau){reading.points.items[flat.first].x, reading.points.items[flat.last].x,
-                             NAN, NAN};
+        *plateau = (Plateau){smoothed.points.items[flat.first].x,
+                             smoothed.points.items[flat.last].x, NAN, NAN};
         plateau->y = curve_height(curve, plateau);
         if (i > 0)
             plateau[-1].step =
-                step_between(&reading, direction, reading.stretches[i - 1].last, flat.first,
+                step_between(&smoothed, direction, smoothed.stretches[i - 1].last, flat.first,
                              plateau[-1].y + STEP_TAKEN_AT * (plateau->y - plateau[-1].y));
     }
     return plateaus;
@@ -220,7 +221,7 @@ Plateaus curve_plateaus(const Measurement *curve, CurveDirection direction)
 
 double curve_height(const Measurement *curve, const Plateau *plateau)
 {
-    Points points;
+    CurvePoints points;
     gather(&points, curve, false);
     double heights[CURVE_MAX_POINTS];
     size_t count = 0;
@@ -232,7 +233,7 @@ double curve_height(const Measurement *curve, const Plateau *plateau)
 
 double curve_reaches(const Measurement *curve, double height)
 {
-    Points points;
+    CurvePoints points;
     gather(&points, curve, false);
     for (size_t i = 0; i < points.count; i++)
         if (points.items[i].y >= height)
@@ -242,7 +243,7 @@ double curve_reaches(const Measurement *curve, double height)
 
 double curve_agrees_from(const Measurement *curve, double share)
 {
-    Points points;
+    CurvePoints points;
     gather(&points, curve, false);
     Point good = {NAN, NAN};
     for (size_t i = points.count; i-- > 0;) {
@@ -256,7 +257,7 @@ double curve_agrees_from(const Measurement *curve, double share)
 
 double curve_at(const Measurement *curve, double x)
 {
-    Points points;
+    CurvePoints points;
     gather(&points, curve, true);
     FOR_EACH(point, points)
         if (point.x == x)
@@ -267,7 +268,7 @@ double curve_at(const Measurement *curve, double x)
 /* The point that scores highest; of equals, the one with the lowest x. */
 static Point extreme(const Measurement *curve, double by_x_weight, double by_y_weight)
 {
-    Points points;
+    CurvePoints points;
     gather(&points, curve, true);
     Point best = {NAN, NAN};
     FOR_EACH(point, points)

@@ -56,8 +56,8 @@ TEST(paths_have_classes_and_share_links)
 {
     AUTO_REPORT Report *report = interleaved_server();
     AUTO_GRAPH Graph *graph = graph_of(report);
-    Path near = graph_path(graph, 0, 4), bridge = graph_path(graph, 0, 2),
-         far = graph_path(graph, 0, 1);
+    GraphPath near = graph_path(graph, 0, 4), bridge = graph_path(graph, 0, 2),
+              far = graph_path(graph, 0, 1);
     assert_true(near.class == PATH_PIX && !near.through_cpu && !near.assumed);
     assert_true(bridge.class == PATH_PHB && bridge.through_cpu && !bridge.crosses_sockets);
     assert_true(far.class == PATH_SYS && far.crosses_sockets && far.assumed);
@@ -74,7 +74,7 @@ TEST(hops_that_share_a_link_share_its_rate)
     AUTO_REPORT Report *report = interleaved_server();
     AUTO_GRAPH Graph *graph = graph_of(report);
     Indices by_index = {(int[]){0, 1, 2, 3, 4, 5, 6, 7}, 8};
-    AUTO_RING Ring plain = ring_predict(graph, &by_index), best = ring_best(graph, &by_index);
+    AUTO_RING GpuRing plain = ring_predict(graph, &by_index), best = ring_best(graph, &by_index);
     assert_int_equal(plain.socket_crossings, 8);
     assert_int_equal(plain.limiting_share, 4);
     assert_int_equal(graph->links.items[plain.limiting_link].kind, LINK_SOCKET);
@@ -89,7 +89,7 @@ TEST(two_uses_of_one_card_cross_no_link)
     add_gpu(report, add_node(report, "socket", -1, 0), 63);
     fact_set_number(report_add_device(report, 1, NULL)->facts, FACT_SAME_AS, 0);
     AUTO_GRAPH Graph *graph = graph_of(report);
-    AUTO_RING Ring ring = ring_best(graph, &(Indices){(int[]){0, 1}, 2});
+    AUTO_RING GpuRing ring = ring_best(graph, &(Indices){(int[]){0, 1}, 2});
     assert_int_equal(graph->gpus.count, 1);
     assert_int_equal(graph_path(graph, 0, 1).class, PATH_SAME_CARD);
     assert_true(ring.order.count == 2 && !known(ring.bandwidth) && ring.limiting_link == NO_LINK);
@@ -134,10 +134,11 @@ static Report *random_machine(unsigned *seed, int gpu_count)
 }
 
 /* Fails if any completion of `order` to `wanted` GPUs beats `claimed`. */
-static void try_every_order(const Graph *graph, Indices *order, size_t wanted, const Ring *claimed)
+static void try_every_order(const Graph *graph, Indices *order, size_t wanted,
+                            const GpuRing *claimed)
 {
     if (order->count == wanted) {
-        AUTO_RING Ring ring = ring_predict(graph, order);
+        AUTO_RING GpuRing ring = ring_predict(graph, order);
         assert_false(ring_is_better(&ring, claimed));
         return;
     }
@@ -149,7 +150,7 @@ static void try_every_order(const Graph *graph, Indices *order, size_t wanted, c
         }
 }
 
-static void assert_is_ring_of(const Graph *graph, const Ring *ring, size_t wanted)
+static void assert_is_ring_of(const Graph *graph, const GpuRing *ring, size_t wanted)
 {
     AUTO_INDICES Indices distinct = {0};
     FOR_EACH(gpu, ring->order)
@@ -168,11 +169,11 @@ TEST(search_matches_brute_force)
         AUTO_REPORT Report *report = random_machine(&seed, count);
         AUTO_GRAPH Graph *graph = graph_of(report);
         size_t wanted = (size_t)(trial % 3 ? count : 2 + below(&seed, count - 1));
-        AUTO_RING Ring ring = ring_pick(graph, &graph->gpus, wanted);
+        AUTO_RING GpuRing ring = ring_pick(graph, &graph->gpus, wanted);
         assert_true(ring.exact);
         assert_is_ring_of(graph, &ring, wanted);
         try_every_order(graph, &(Indices){(int[RING_EXACT_GPUS]){0}, 0}, wanted, &ring);
-        AUTO_RING Ring plain = ring_predict(graph, &(Indices){graph->gpus.items, wanted});
+        AUTO_RING GpuRing plain = ring_predict(graph, &(Indices){graph->gpus.items, wanted});
         beat_tree_order += ring_is_better(&ring, &plain);
     }
     /* Otherwise the machines would be too easy to test the search. */
@@ -186,7 +187,7 @@ TEST(a_claim_of_exactness_holds_beyond_eight)
     for (int trial = 0; trial < 30; trial++) {
         AUTO_REPORT Report *report = random_machine(&seed, 12);
         AUTO_GRAPH Graph *graph = graph_of(report);
-        AUTO_RING Ring ring = ring_pick(graph, &graph->gpus, 4);
+        AUTO_RING GpuRing ring = ring_pick(graph, &graph->gpus, 4);
         claims += ring.exact;
         if (ring.exact)
             try_every_order(graph, &(Indices){(int[4]){0}, 0}, 4, &ring);
@@ -201,8 +202,8 @@ TEST(large_machines_get_a_ring_and_an_honest_label)
     for (int trial = 0; trial < 10; trial++) {
         AUTO_REPORT Report *report = random_machine(&seed, 72);
         AUTO_GRAPH Graph *graph = graph_of(report);
-        AUTO_RING Ring ring = ring_best(graph, &graph->gpus),
-                       plain = ring_predict(graph, &graph->gpus);
+        AUTO_RING GpuRing ring = ring_best(graph, &graph->gpus),
+                          plain = ring_predict(graph, &graph->gpus);
         assert_is_ring_of(graph, &ring, 72);
         assert_false(ring_is_better(&plain, &ring));
         inexact += !ring.exact;
@@ -220,7 +221,7 @@ TEST(a_ring_of_nvlinks_is_found_among_many_gpus)
     for (int i = 0; i < COUNT; i++)
         add_nvlink(report, gpus[i], gpus[(i + STRIDE) % COUNT], 50);
     AUTO_GRAPH Graph *graph = graph_of(report);
-    AUTO_RING Ring ring = ring_best(graph, &graph->gpus);
+    AUTO_RING GpuRing ring = ring_best(graph, &graph->gpus);
     assert_true(ring.exact && ring.cpu_hops == 0);
 }
 

@@ -25,7 +25,7 @@ static bool is_own_ring(const Measurement *measurement)
 
 static CollectiveBar bar_for_own_ring(const RuleContext *context, const Measurement *measurement)
 {
-    AUTO_RING Ring ring = ring_predict(context->graph, &measurement->devices);
+    AUTO_RING GpuRing ring = ring_predict(context->graph, &measurement->devices);
     bool rough = ring.assumed || member_number(measurement->details, "staged_hops") > 0;
     double lowest = ring.bandwidth * (rough ? COLLECTIVE_OWN_STAGED_SHARE : COLLECTIVE_OWN_SHARE);
     return (CollectiveBar){ring.bandwidth, lowest, lowest, "this ring's links allow about",
@@ -38,11 +38,11 @@ static double nvlink_rate_among(const RuleContext *context, const Indices *gpus,
     const Graph *graph = context->graph;
     const Device *first = report_device(context->report, gpus->items[0]);
     if (nvlinks_are_accounted_for(context, first)) {
-        AUTO_RING Ring ring = ring_best(graph, gpus);
+        AUTO_RING GpuRing ring = ring_best(graph, gpus);
         double least = INFINITY;
         for (size_t hop = 0; hop < ring.order.count; hop++) {
-            Path path = graph_path(graph, ring.order.items[hop],
-                                   ring.order.items[(hop + 1) % ring.order.count]);
+            GraphPath path = graph_path(graph, ring.order.items[hop],
+                                        ring.order.items[(hop + 1) % ring.order.count]);
             /* If it is not known which GPUs took part, only switches are sure to join them. */
             if (path.class != PATH_NVLINK || ((size_t)ranks < gpus->count && path.wire_count == 1))
                 return NAN;

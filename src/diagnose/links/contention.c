@@ -50,7 +50,8 @@ static Sharing predict_sharing(const Graph *graph, const json_t *reads)
     for (size_t i = 0; i < json_array_size(reads); i++) {
         const json_t *read = json_array_get(reads, i);
         int reader = (int)json_integer_value(json_array_get(read, 0));
-        Path path = graph_path(graph, (int)json_integer_value(json_array_get(read, 1)), reader);
+        GraphPath path =
+            graph_path(graph, (int)json_integer_value(json_array_get(read, 1)), reader);
         sharing.sure &= path.class != PATH_UNKNOWN && !path.assumed && !path.through_cpu;
         for (size_t hop = 0; hop < path.wire_count; hop++) {
             int wire = path.wires[hop];

@@ -21,7 +21,7 @@ bool are_two_cards(const RuleContext *context, int a, int b)
     return one != NO_NODE && other != NO_NODE && one != other;
 }
 
-bool is_gpu_link(const Path *path)
+bool is_gpu_link(const GraphPath *path)
 {
     return path->class == PATH_NVLINK || path->class == PATH_XGMI;
 }

@@ -14,7 +14,7 @@ bool may_have_links(const RuleContext *context);
 const Card *fully_linked_card(const Device *device);
 /* Whether the report's devices include these two, as different cards. */
 bool are_two_cards(const RuleContext *context, int a, int b);
-bool is_gpu_link(const Path *path);
+bool is_gpu_link(const GraphPath *path);
 void links_rule_out(const RuleContext *context, CauseId cause, const Indices *gpus,
                     const char *sentence);
 /* diagnosis_find for these GPUs. */

@@ -118,7 +118,7 @@ static void add_arithmetic(Finding *finding, const RuleContext *context, const P
 static void attribute(const RuleContext *context, Finding *finding, const PairTally *tally)
 {
     const int *gpus = context->graph->gpus.items;
-    Path path = graph_path(context->graph, gpus[tally->a], gpus[tally->b]);
+    GraphPath path = graph_path(context->graph, gpus[tally->a], gpus[tally->b]);
     links_attribute(context, finding, CAUSE_SHARED_GPU, SEVERITY_WARNING);
     links_attribute(context, finding, CAUSE_NVLINK_DOWN, SEVERITY_WARNING);
     if (is_gpu_link(&path) || tally->worst.basis == BASIS_NVLINK) {

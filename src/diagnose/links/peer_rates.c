@@ -6,7 +6,7 @@
 #include <float.h>
 #include <stdlib.h>
 
-double nvlink_least_rate(const Graph *graph, const Path *path)
+double nvlink_least_rate(const Graph *graph, const GraphPath *path)
 {
     const Link *link = &graph->links.items[path->narrowest];
     double least_rate = (link->count ? link->count : 1) * SLOWEST_NVLINK_RATE;
@@ -50,7 +50,7 @@ static size_t machine_cell(const RateTable *table, size_t cell)
            table->members[cell % table->count].slot;
 }
 
-Path peer_path_at(const RateTable *table, size_t cell)
+GraphPath peer_path_at(const RateTable *table, size_t cell)
 {
     return graph_route(table->graph, table->members[cell / table->count].node,
                        table->members[cell % table->count].node);
@@ -91,7 +91,7 @@ static void hold_against_link(const RateTable *table, size_t cell)
     const Graph *graph = table->graph;
     const PeerGpu *one = &table->members[cell / table->count],
                   *other = &table->members[cell % table->count];
-    Path path = peer_path_at(table, cell);
+    GraphPath path = peer_path_at(table, cell);
     bool staged = peer_is_staged(table, cell);
     double slack = table->both_ways ? PEER_BOTH_WAYS_SHARE : 1;
     double pcie = known(one->pcie + other->pcie) ? fmin(one->pcie, other->pcie) : NAN;

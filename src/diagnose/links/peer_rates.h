@@ -26,6 +26,6 @@ typedef struct {
 PairResult *peer_results(const RuleContext *context);
 
 /* What the links of an NVLink path carry at the least, in GB/s of data. */
-double nvlink_least_rate(const Graph *graph, const Path *path);
+double nvlink_least_rate(const Graph *graph, const GraphPath *path);
 /* Whether it is known to have no working NVLink, or its paths are known one by one. */
 bool nvlinks_are_accounted_for(const RuleContext *context, const Device *device);

@@ -14,7 +14,7 @@ static int likeness(const RateTable *table, size_t cell)
         !same_model(table->members, &table->members[cell / table->count]) ||
         !same_model(table->members, &table->members[cell % table->count]))
         return -1;
-    Path path = peer_path_at(table, cell);
+    GraphPath path = peer_path_at(table, cell);
     /* XGMI's stated rates do not tell one link from four. */
     if (path.class == PATH_XGMI)
         return -1;

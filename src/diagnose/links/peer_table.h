@@ -25,7 +25,7 @@ typedef struct {
     PairResult *results;
 } RateTable;
 
-Path peer_path_at(const RateTable *table, size_t cell);
+GraphPath peer_path_at(const RateTable *table, size_t cell);
 PairResult *peer_result_at(const RateTable *table, size_t cell);
 bool peer_is_staged(const RateTable *table, size_t cell);
 /* Holds a cell against `share` of the reference, and keeps the result if it is the pair's worst. */

@@ -20,7 +20,7 @@ static const Measurement *ring_named(const Report *report, const char *order)
 static void explain_ring(const RuleContext *context, Insight *insight, const Measurement *bus,
                          const char *subject, const char *aside)
 {
-    AUTO_RING Ring ring = ring_predict(context->graph, &bus->devices);
+    AUTO_RING GpuRing ring = ring_predict(context->graph, &bus->devices);
     AUTO_FREE char *order = order_text(&bus->devices);
     int staged = member_int(bus->details, "staged_hops", 0);
     AUTO_TEXT Text text = {0};

@@ -11,14 +11,14 @@ static Indices marked(const Indices *gpus, const bool *marks)
     return some;
 }
 
-static bool is_behind_one_switch(const Path *path)
+static bool is_behind_one_switch(const GraphPath *path)
 {
     return path->class == PATH_PIX || path->class == PATH_PXB;
 }
 
 static bool access_is_due(const RuleContext *context, const Device *one, const Device *other)
 {
-    Path path = graph_path(context->graph, one->index, other->index);
+    GraphPath path = graph_path(context->graph, one->index, other->index);
     if (card_is_sliced(one) || card_is_vgpu(one) || card_is_sliced(other))
         return false;
     if (path.class == PATH_NVLINK)
@@ -116,7 +116,7 @@ void judge_sockets(RuleContext *context)
     bool certain = true;
     for (size_t a = 0; a < gpus->count && context->graph->source != GRAPH_NONE; a++)
         for (size_t b = a + 1; b < gpus->count; b++) {
-            Path path = graph_path(context->graph, gpus->items[a], gpus->items[b]);
+            GraphPath path = graph_path(context->graph, gpus->items[a], gpus->items[b]);
             pairs++;
             crossing += path.crosses_sockets;
             crosses[a] |= path.crosses_sockets;
@@ -165,7 +165,7 @@ static Indices redirected_gpus(const RuleContext *context, const json_t *redirec
         const Device *device = report_device(context->report, gpu);
         bool uses_switch = false;
         FOR_EACH(peer, context->graph->gpus) {
-            Path path = graph_path(context->graph, gpu, peer);
+            GraphPath path = graph_path(context->graph, gpu, peer);
             uses_switch = uses_switch || is_behind_one_switch(&path) ||
                           (path.class == PATH_UNKNOWN && root_port_of(device) &&
                            share_root_port(device, report_device(context->report, peer)));

@@ -15,7 +15,7 @@ static json_t *plan_paths(const Graph *graph, const Indices *gpus)
     FOR_EACH(from, *gpus) {
         json_t *class_row = json_array(), *bandwidth_row = json_array();
         FOR_EACH(to, *gpus) {
-            Path path = graph_path(graph, from, to);
+            GraphPath path = graph_path(graph, from, to);
             json_array_append_new(class_row, json_string(path_class_name(&path).text));
             json_array_append_new(
                 bandwidth_row, value_of_number(path.class == PATH_UNKNOWN ? NAN : path.bandwidth));
@@ -58,18 +58,18 @@ static json_t *plan_affinity(const Graph *graph, const Report *report, const Ind
     return list;
 }
 
-static json_t *describe_limit(const Graph *graph, const Ring *ring)
+static json_t *describe_limit(const Graph *graph, const GpuRing *ring)
 {
     int from = ring->order.items[ring->limiting_hop];
     int to = ring->order.items[(ring->limiting_hop + 1) % ring->order.count];
-    Path path = graph_path(graph, from, to);
+    GraphPath path = graph_path(graph, from, to);
     AUTO_FREE char *link = graph_describe_link(graph, ring->limiting_link);
     return json_pack("{si si ss ss si}", "from", from, "to", to, "class",
                      path_class_name(&path).text, "link", link, "hops_sharing",
                      ring->limiting_share);
 }
 
-static json_t *describe_ring(const Graph *graph, const Ring *ring)
+static json_t *describe_ring(const Graph *graph, const GpuRing *ring)
 {
     json_t *entry = json_pack("{so si si}", "order", indices_to_json(&ring->order), "cpu_hops",
                               ring->cpu_hops, "socket_crossings", ring->socket_crossings);
@@ -97,7 +97,7 @@ static json_t *plan_ring(const Graph *graph, const Report *report, const Indices
     FOR_EACH(gpu, *gpus)
         indices_add_once(is_in_use(report_device(report, gpu)) ? &busy : &idle, gpu);
     bool spares_busy = busy.count > 0 && idle.count >= wanted;
-    AUTO_RING Ring ring = ring_pick(graph, spares_busy ? &idle : gpus, wanted);
+    AUTO_RING GpuRing ring = ring_pick(graph, spares_busy ? &idle : gpus, wanted);
 
     json_t *entry = describe_ring(graph, &ring);
     member_set_flag(entry, "exact", ring.exact);
@@ -111,7 +111,7 @@ static json_t *plan_ring(const Graph *graph, const Report *report, const Indices
 
     AUTO_INDICES Indices by_index = indices_copy(&ring.order);
     indices_sort(&by_index);
-    AUTO_RING Ring plain = ring_predict(graph, &by_index);
+    AUTO_RING GpuRing plain = ring_predict(graph, &by_index);
     if (ring_is_better(&ring, &plain))
         member_set(entry, "index_order", describe_ring(graph, &plain));
     return entry;

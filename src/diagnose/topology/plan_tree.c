@@ -144,7 +144,7 @@ static Assumptions find_assumed(const Graph *graph, const Report *report)
         if (graph->source == GRAPH_EXPORT && card && card->form == FORM_SXM &&
             !has_nvlinks(graph, node))
             LIST_ADD(assumed.unlisted, gpu);
-        Path path = graph_path(graph, graph->gpus.items[0], gpu);
+        GraphPath path = graph_path(graph, graph->gpus.items[0], gpu);
         for (size_t i = 0; i < path.wire_count; i++)
             if (graph->links.items[WIRE_LINK(path.wires[i])].kind == LINK_SOCKET)
                 assumed.socket_rate = graph->links.items[WIRE_LINK(path.wires[i])].usable;

@@ -95,7 +95,7 @@ typedef struct {
     int narrowest; /* the link that sets the bandwidth, or NO_LINK */
     size_t wire_count;
     Wire wires[2 * GRAPH_MAX_DEPTH + 2];
-} Path;
+} GraphPath;
 
 /* Where the report's topology comes from, without building it. */
 GraphSource graph_source(const Report *report);
@@ -117,17 +117,17 @@ int graph_cpu_of(const Graph *graph, int node);
 Indices graph_gpus_below(const Graph *graph, int above);
 
 /* The way that data takes from one GPU to another. */
-Path graph_path(const Graph *graph, int from, int to);
+GraphPath graph_path(const Graph *graph, int from, int to);
 /* The same between nodes, such as a GPU and a NIC. */
-Path graph_route(const Graph *graph, int from_node, int to_node);
+GraphPath graph_route(const Graph *graph, int from_node, int to_node);
 /* The way from a GPU to the memory of its own CPU. */
-Path graph_host_path(const Graph *graph, int device);
+GraphPath graph_host_path(const Graph *graph, int device);
 /* Whether traffic between a and b, in either direction, may meet traffic between c and d. True
  * if they have a GPU in common, or if a path is unknown. */
 bool graph_pairs_share_link(const Graph *graph, int a, int b, int c, int d);
 
 /* "NV12", "PIX", "SYS", "X", "?". */
-ShortText path_class_name(const Path *path);
+ShortText path_class_name(const GraphPath *path);
 const char *node_kind_name(NodeKind kind);
 const char *link_kind_name(LinkKind kind);
 /* "the link between the sockets", "GPU 3's PCIe link". */

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-ShortText path_class_name(const Path *path)
+ShortText path_class_name(const GraphPath *path)
 {
     static const char *const names[] = {"?", "X", "NV", "XGMI", "PIX", "PXB", "PHB", "NODE", "SYS"};
     ShortText name;

@@ -1,7 +1,7 @@
 /* Routes through the graph. */
 #include "hardware/links/graph.h"
 
-static void follow(const Graph *graph, Path *path, int position, bool backwards)
+static void follow(const Graph *graph, GraphPath *path, int position, bool backwards)
 {
     const Link *link = &graph->links.items[position];
     if (link->kind == LINK_INTERNAL)
@@ -14,9 +14,9 @@ static void follow(const Graph *graph, Path *path, int position, bool backwards)
     }
 }
 
-static Path empty_path(PathClass class)
+static GraphPath empty_path(PathClass class)
 {
-    return (Path){.class = class, .bandwidth = NAN, .narrowest = NO_LINK};
+    return (GraphPath){.class = class, .bandwidth = NAN, .narrowest = NO_LINK};
 }
 
 static int direct_link(const Graph *graph, int from, int to)
@@ -28,7 +28,7 @@ static int direct_link(const Graph *graph, int from, int to)
 }
 
 /* Returns the node at which the route turns down again, and counts the switches on it. */
-static int follow_tree(const Graph *graph, Path *path, int from, int to, int *switches)
+static int follow_tree(const Graph *graph, GraphPath *path, int from, int to, int *switches)
 {
     const Node *nodes = graph->nodes.items;
     int descent[GRAPH_MAX_DEPTH];
@@ -58,10 +58,10 @@ static PathClass class_in_cpu(const Graph *graph, int turn, int from, int to)
     return nested ? PATH_NODE : PATH_SYS;
 }
 
-static Path route_through_tree(const Graph *graph, int from, int to)
+static GraphPath route_through_tree(const Graph *graph, int from, int to)
 {
     const Node *source = &graph->nodes.items[from], *target = &graph->nodes.items[to];
-    Path path = empty_path(PATH_UNKNOWN);
+    GraphPath path = empty_path(PATH_UNKNOWN);
     /* GPUs with their own link to the CPU use it instead of PCIe to reach each other. */
     bool by_cpu_links = source->cpu_link != NO_LINK && target->cpu_link != NO_LINK;
     if (by_cpu_links)
@@ -85,7 +85,7 @@ static Path route_through_tree(const Graph *graph, int from, int to)
     return path;
 }
 
-Path graph_route(const Graph *graph, int from, int to)
+GraphPath graph_route(const Graph *graph, int from, int to)
 {
     if (from == NO_NODE || to == NO_NODE)
         return empty_path(PATH_UNKNOWN);
@@ -96,7 +96,7 @@ Path graph_route(const Graph *graph, int from, int to)
     if (direct == NO_LINK && (out == NO_LINK || in == NO_LINK))
         return route_through_tree(graph, from, to);
 
-    Path path = empty_path(PATH_NVLINK);
+    GraphPath path = empty_path(PATH_NVLINK);
     if (direct != NO_LINK) {
         follow(graph, &path, direct, graph->links.items[direct].from != from);
     } else {
@@ -109,14 +109,14 @@ Path graph_route(const Graph *graph, int from, int to)
     return path;
 }
 
-Path graph_path(const Graph *graph, int from, int to)
+GraphPath graph_path(const Graph *graph, int from, int to)
 {
     return graph_route(graph, graph_node_of(graph, from), graph_node_of(graph, to));
 }
 
-Path graph_host_path(const Graph *graph, int device)
+GraphPath graph_host_path(const Graph *graph, int device)
 {
-    Path path = empty_path(PATH_UNKNOWN);
+    GraphPath path = empty_path(PATH_UNKNOWN);
     int node = graph_node_of(graph, device), switches = 0;
     if (node == NO_NODE)
         return path;
@@ -136,7 +136,8 @@ bool graph_pairs_share_link(const Graph *graph, int a, int b, int c, int d)
                         graph_node_of(graph, d)};
     if (ends[0] == ends[2] || ends[0] == ends[3] || ends[1] == ends[2] || ends[1] == ends[3])
         return true;
-    Path one = graph_route(graph, ends[0], ends[1]), other = graph_route(graph, ends[2], ends[3]);
+    GraphPath one = graph_route(graph, ends[0], ends[1]),
+              other = graph_route(graph, ends[2], ends[3]);
     if (one.class == PATH_UNKNOWN || other.class == PATH_UNKNOWN)
         return true;
     for (size_t i = 0; i < one.wire_count; i++)

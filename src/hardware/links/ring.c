@@ -4,11 +4,11 @@
 /* Rates that differ by rounding alone are equal. */
 #define SAME_RATE 1e-9
 
-Ring ring_predict(const Graph *graph, const Indices *order)
+GpuRing ring_predict(const Graph *graph, const Indices *order)
 {
-    Ring ring = {.order = indices_copy(order), .bandwidth = NAN, .limiting_link = NO_LINK};
+    GpuRing ring = {.order = indices_copy(order), .bandwidth = NAN, .limiting_link = NO_LINK};
     size_t count = order->count;
-    AUTO_FREE Path *hops = alloc_zeroed(count + 1, sizeof *hops);
+    AUTO_FREE GraphPath *hops = alloc_zeroed(count + 1, sizeof *hops);
     AUTO_FREE int *loads = alloc_zeroed(2 * graph->links.count + 1, sizeof *loads);
     for (size_t hop = 0; hop < count; hop++) {
         hops[hop] = graph_path(graph, order->items[hop], order->items[(hop + 1) % count]);
@@ -32,7 +32,7 @@ Ring ring_predict(const Graph *graph, const Indices *order)
     return ring;
 }
 
-double ring_mesh_bandwidth(const Graph *graph, const Ring *ring)
+double ring_mesh_bandwidth(const Graph *graph, const GpuRing *ring)
 {
     if (!graph->direct || ring->cpu_hops > 0)
         return NAN;
@@ -40,7 +40,7 @@ double ring_mesh_bandwidth(const Graph *graph, const Ring *ring)
     FOR_EACH(from, ring->order) {
         double total = 0;
         FOR_EACH(to, ring->order) {
-            Path path = graph_path(graph, from, to);
+            GraphPath path = graph_path(graph, from, to);
             total += path.class == PATH_NVLINK && path.wire_count == 1 ? path.bandwidth : 0;
         }
         least = fmin(least, total);
@@ -48,7 +48,7 @@ double ring_mesh_bandwidth(const Graph *graph, const Ring *ring)
     return least > ring->bandwidth * (1 + SAME_RATE) ? least : NAN;
 }
 
-bool ring_is_better(const Ring *ring, const Ring *other)
+bool ring_is_better(const GpuRing *ring, const GpuRing *other)
 {
     if (ring->bandwidth > other->bandwidth * (1 + SAME_RATE))
         return true;
@@ -59,7 +59,7 @@ bool ring_is_better(const Ring *ring, const Ring *other)
     return ring->cpu_hops < other->cpu_hops;
 }
 
-void ring_clear(Ring *ring)
+void ring_clear(GpuRing *ring)
 {
     indices_clear(&ring->order);
 }

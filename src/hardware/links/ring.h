@@ -17,20 +17,20 @@ typedef struct {
     int limiting_link;   /* or NO_LINK */
     int limiting_share;  /* how many hops use that link in the same direction */
     bool exact;          /* no better ring exists */
-} Ring;
+} GpuRing;
 
 /* The prediction for this order. */
-Ring ring_predict(const Graph *graph, const Indices *order);
+GpuRing ring_predict(const Graph *graph, const Indices *order);
 /* The best ring over all of `devices`: the widest, then the one with the fewest socket crossings,
  * then the one with the fewest passes through a CPU. */
-Ring ring_best(const Graph *graph, const Indices *devices);
+GpuRing ring_best(const Graph *graph, const Indices *devices);
 /* The best ring over any `wanted` of them. */
-Ring ring_pick(const Graph *graph, const Indices *devices, size_t wanted);
+GpuRing ring_pick(const Graph *graph, const Indices *devices, size_t wanted);
 /* Where NVLinks join GPUs in a mesh, NCCL runs several rings at once over different links. This is
  * the most that those can reach together; NAN if it is no more than the one ring. */
-double ring_mesh_bandwidth(const Graph *graph, const Ring *ring);
+double ring_mesh_bandwidth(const Graph *graph, const GpuRing *ring);
 /* By the three measures above. */
-bool ring_is_better(const Ring *ring, const Ring *other);
+bool ring_is_better(const GpuRing *ring, const GpuRing *other);
 
-void ring_clear(Ring *ring);
+void ring_clear(GpuRing *ring);
 #define AUTO_RING __attribute__((cleanup(ring_clear)))

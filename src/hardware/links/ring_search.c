@@ -15,7 +15,7 @@ typedef struct {
     float bandwidth;
     unsigned short to, distance;
     bool crosses_sockets, through_cpu;
-} Hop;
+} RingHop;
 
 /* Candidates are named by their position in `devices`. */
 typedef struct {
@@ -23,13 +23,13 @@ typedef struct {
     Indices devices; /* in the tree's order */
     size_t wanted;
     int *nodes;
-    Hop *hops; /* for each candidate, those to all the others, best first */
+    RingHop *hops; /* for each candidate, those to all the others, best first */
     bool *taken;
     int *loads; /* by wire */
     size_t *chain;
     size_t steps_left;
-    Ring best;
-} Search;
+    GpuRing best;
+} RingSearch;
 
 static int compare_in_tree(const void *a, const void *b, void *context)
 {
@@ -42,7 +42,7 @@ static int compare_in_tree(const void *a, const void *b, void *context)
 
 static int compare_hops(const void *a, const void *b)
 {
-    const Hop *left = a, *right = b;
+    const RingHop *left = a, *right = b;
     if (left->bandwidth != right->bandwidth)
         return left->bandwidth > right->bandwidth ? -1 : 1;
     if (left->crosses_sockets != right->crosses_sockets)
@@ -58,50 +58,50 @@ static int compare_descending(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-static double width_of(const Path *path)
+static double width_of(const GraphPath *path)
 {
     return path->class == PATH_SAME_CARD ? INFINITY : path->bandwidth;
 }
 
-static Hop *hops_from(const Search *search, size_t from)
+static RingHop *hops_from(const RingSearch *search, size_t from)
 {
     return &search->hops[from * (search->devices.count - 1)];
 }
 
-static void rank_hops(Search *search)
+static void rank_hops(RingSearch *search)
 {
     size_t count = search->devices.count;
     search->hops = alloc_zeroed(count * (count - 1), sizeof *search->hops);
     for (size_t from = 0; from < count; from++) {
-        Hop *hops = hops_from(search, from);
+        RingHop *hops = hops_from(search, from);
         for (size_t distance = 1; distance < count; distance++) {
             size_t to = (from + distance) % count;
-            Path path = graph_route(search->graph, search->nodes[from], search->nodes[to]);
+            GraphPath path = graph_route(search->graph, search->nodes[from], search->nodes[to]);
             hops[distance - 1] =
-                (Hop){(float)width_of(&path), (unsigned short)to, (unsigned short)distance,
-                      path.crosses_sockets, path.through_cpu};
+                (RingHop){(float)width_of(&path), (unsigned short)to, (unsigned short)distance,
+                          path.crosses_sockets, path.through_cpu};
         }
         qsort(hops, count - 1, sizeof *hops, compare_hops);
     }
 }
 
 /* No ring is wider than the second best hop of any of its members. */
-static double widest_possible(const Search *search)
+static double widest_possible(const RingSearch *search)
 {
     size_t count = search->devices.count;
     AUTO_FREE double *widths = alloc_zeroed(count, sizeof *widths);
     for (size_t from = 0; from < count; from++) {
         size_t to = hops_from(search, from)[search->wanted > 2 ? 1 : 0].to;
-        Path path = graph_route(search->graph, search->nodes[from], search->nodes[to]);
+        GraphPath path = graph_route(search->graph, search->nodes[from], search->nodes[to]);
         widths[from] = width_of(&path);
     }
     qsort(widths, count, sizeof *widths, compare_descending);
     return widths[search->wanted - 1];
 }
 
-static void offer(Search *search, const Indices *order)
+static void offer(RingSearch *search, const Indices *order)
 {
-    Ring ring = ring_predict(search->graph, order);
+    GpuRing ring = ring_predict(search->graph, order);
     if (search->best.order.count == 0 || ring_is_better(&ring, &search->best)) {
         ring_clear(&search->best);
         search->best = ring;
@@ -110,7 +110,7 @@ static void offer(Search *search, const Indices *order)
     }
 }
 
-static void offer_chain(Search *search)
+static void offer_chain(RingSearch *search)
 {
     AUTO_INDICES Indices order = {0};
     for (size_t i = 0; i < search->wanted; i++)
@@ -119,7 +119,7 @@ static void offer_chain(Search *search)
 }
 
 /* Adds the hop's load; `score` only ever gets worse as a chain grows. */
-static void load(Search *search, const Path *path, Ring *score)
+static void load(RingSearch *search, const GraphPath *path, GpuRing *score)
 {
     score->cpu_hops += path->through_cpu;
     score->socket_crossings += path->crosses_sockets;
@@ -130,16 +130,16 @@ static void load(Search *search, const Path *path, Ring *score)
     }
 }
 
-static void unload(Search *search, const Path *path)
+static void unload(RingSearch *search, const GraphPath *path)
 {
     for (size_t i = 0; i < path->wire_count; i++)
         search->loads[path->wires[i]]--;
 }
 
-static void close_ring(Search *search, Ring score)
+static void close_ring(RingSearch *search, GpuRing score)
 {
-    Path path = graph_route(search->graph, search->nodes[search->chain[search->wanted - 1]],
-                            search->nodes[search->chain[0]]);
+    GraphPath path = graph_route(search->graph, search->nodes[search->chain[search->wanted - 1]],
+                                 search->nodes[search->chain[0]]);
     load(search, &path, &score);
     unload(search, &path);
     if (ring_is_better(&score, &search->best))
@@ -147,14 +147,14 @@ static void close_ring(Search *search, Ring score)
 }
 
 /* A chain starts with its lowest member, so that no ring is met in several rotations. */
-static void extend(Search *search, size_t length, const Ring *score)
+static void extend(RingSearch *search, size_t length, const GpuRing *score)
 {
     if (length == search->wanted) {
         close_ring(search, *score);
         return;
     }
     size_t from = search->chain[length - 1];
-    const Hop *hops = hops_from(search, from);
+    const RingHop *hops = hops_from(search, from);
     for (size_t i = 0; i + 1 < search->devices.count && search->steps_left > 0; i++) {
         size_t to = hops[i].to;
         search->steps_left--;
@@ -162,8 +162,8 @@ static void extend(Search *search, size_t length, const Ring *score)
             continue;
         if (!ring_is_better(score, &search->best))
             return;
-        Path path = graph_route(search->graph, search->nodes[from], search->nodes[to]);
-        Ring longer = *score;
+        GraphPath path = graph_route(search->graph, search->nodes[from], search->nodes[to]);
+        GpuRing longer = *score;
         load(search, &path, &longer);
         if (ring_is_better(&longer, &search->best)) {
             search->taken[to] = true;
@@ -176,13 +176,13 @@ static void extend(Search *search, size_t length, const Ring *score)
 }
 
 /* Returns whether every ring was tried or excluded. */
-static bool branch_and_bound(Search *search)
+static bool branch_and_bound(RingSearch *search)
 {
     size_t count = search->devices.count, starts = count - search->wanted + 1;
     search->taken = alloc_zeroed(count, sizeof *search->taken);
     search->loads = alloc_zeroed(2 * search->graph->links.count + 1, sizeof *search->loads);
     rank_hops(search);
-    Ring ideal = {.bandwidth = widest_possible(search)};
+    GpuRing ideal = {.bandwidth = widest_possible(search)};
     size_t steps = BASE_STEPS + STEPS_PER_PAIR * count * count;
     bool complete = true;
     for (size_t first = 0; first < starts && ring_is_better(&ideal, &search->best); first++) {
@@ -200,7 +200,7 @@ static bool branch_and_bound(Search *search)
 }
 
 /* True of a plain tree, and of a fabric that serves every GPU, where all orders are alike. */
-static bool tree_order_is_best(const Search *search)
+static bool tree_order_is_best(const RingSearch *search)
 {
     size_t on_fabric = 0;
     for (size_t i = 0; i < search->devices.count; i++) {
@@ -213,7 +213,7 @@ static bool tree_order_is_best(const Search *search)
 }
 
 /* A lone GPU has no ring, so the one with the widest way to the host is best. */
-static Ring best_single(const Graph *graph, const Indices *devices)
+static GpuRing best_single(const Graph *graph, const Indices *devices)
 {
     int best = devices->items[0];
     FOR_EACH(device, *devices) {
@@ -222,12 +222,12 @@ static Ring best_single(const Graph *graph, const Indices *devices)
         if (width > widest || (width == widest && device < best))
             best = device;
     }
-    Ring ring = ring_predict(graph, &(Indices){&best, 1});
+    GpuRing ring = ring_predict(graph, &(Indices){&best, 1});
     ring.exact = true;
     return ring;
 }
 
-static Ring starting_at_lowest(const Graph *graph, const Indices *order)
+static GpuRing starting_at_lowest(const Graph *graph, const Indices *order)
 {
     size_t lowest = 0;
     for (size_t i = 1; i < order->count; i++)
@@ -238,7 +238,7 @@ static Ring starting_at_lowest(const Graph *graph, const Indices *order)
     return ring_predict(graph, &turned);
 }
 
-Ring ring_pick(const Graph *graph, const Indices *devices, size_t wanted)
+GpuRing ring_pick(const Graph *graph, const Indices *devices, size_t wanted)
 {
     AUTO_INDICES Indices candidates = {0};
     FOR_EACH(device, *devices)
@@ -256,18 +256,18 @@ Ring ring_pick(const Graph *graph, const Indices *devices, size_t wanted)
     AUTO_FREE size_t *chain = alloc_zeroed(wanted, sizeof *chain);
     for (size_t i = 0; i < count; i++)
         nodes[i] = graph_node_of(graph, candidates.items[i]);
-    Search search = {graph, candidates, wanted, nodes, .chain = chain};
+    RingSearch search = {graph, candidates, wanted, nodes, .chain = chain};
     for (size_t first = 0; first + wanted <= count; first++)
         offer(&search, &(Indices){candidates.items + first, wanted});
     bool exact = (wanted == count && tree_order_is_best(&search)) || branch_and_bound(&search);
 
-    Ring ring = starting_at_lowest(graph, &search.best.order);
+    GpuRing ring = starting_at_lowest(graph, &search.best.order);
     ring.exact = exact;
     ring_clear(&search.best);
     return ring;
 }
 
-Ring ring_best(const Graph *graph, const Indices *devices)
+GpuRing ring_best(const Graph *graph, const Indices *devices)
 {
     return ring_pick(graph, devices, devices->count);
 }

@@ -71,7 +71,7 @@ static size_t largest_chunk(const RingRun *run)
     double bytes = (double)group->bytes / run->order->count;
     if (staged_hops(run) > 0)
         bytes = fmin(bytes, group->staging_bytes / 2.0);
-    AUTO_RING Ring expected = ring_predict(group->graph, run->order);
+    AUTO_RING GpuRing expected = ring_predict(group->graph, run->order);
     if (group->effort != EFFORT_FULL)
         bytes = fmin(bytes, expected.bandwidth * 1e9 * QUICK_STEP_SECONDS);
     return (size_t)fmax(floor(bytes / PEER_GRAIN), 1) * PEER_GRAIN;
@@ -157,7 +157,7 @@ static void measure_ring(RingRun run)
         if (devices.count < 2)
             return;
         size_t measurements = group->session->report->measurements.count;
-        AUTO_RING Ring ring = best ? ring_best(group->graph, &devices) : (Ring){0};
+        AUTO_RING GpuRing ring = best ? ring_best(group->graph, &devices) : (GpuRing){0};
         measure_order(run, ring.order.count == devices.count ? &ring.order : &devices);
         AUTO_INDICES Indices left = present_devices(group);
         if (left.count == devices.count ||
@@ -166,7 +166,7 @@ static void measure_ring(RingRun run)
     }
 }
 
-static const char *passes(const Path *path)
+static const char *passes(const GraphPath *path)
 {
     if (path->class == PATH_UNKNOWN || path->class == PATH_SAME_CARD)
         return NULL;
@@ -180,7 +180,7 @@ static PeerPair example_hop(const GpuGroup *group, const char *what)
     double widest = 0;
     FOR_EACH(from, group->members)
         FOR_EACH(to, group->members) {
-            Path path = graph_path(group->graph, from->index, to->index);
+            GraphPath path = graph_path(group->graph, from->index, to->index);
             if (from != to && group_gpu_alive(from) && group_gpu_alive(to) &&
                 text_equal(passes(&path), what) && path.bandwidth > widest) {
                 example = (PeerPair){.actor = from, .peer = to};

@@ -154,7 +154,7 @@ static void measure_direct(PairMatrices *found, const PeerPairs *pairs)
     free(waiting.items);
 }
 
-static Path path_of(const GpuGroup *group, const PeerPair *pair)
+static GraphPath path_of(const GpuGroup *group, const PeerPair *pair)
 {
     return graph_path(group->graph, pair->actor->index, pair->peer->index);
 }
@@ -168,7 +168,7 @@ static bool falls_short(const Measurement *matrix, const PeerPair *pair, double 
 
 static bool looks_slow(const PairMatrices *found, const PeerPairs *pairs, const PeerPair *pair)
 {
-    Path path = path_of(found->group, pair);
+    GraphPath path = path_of(found->group, pair);
     for (size_t v = 0; v < COUNT_OF(variants); v++) {
         const Measurement *matrix = found->matrices[v];
         if (!matrix || !variants[v].engine || is_staged(&variants[v]))
@@ -177,7 +177,7 @@ static bool looks_slow(const PairMatrices *found, const PeerPairs *pairs, const 
             falls_short(matrix, pair, path.bandwidth))
             return true;
         FOR_EACH(other, *pairs) {
-            Path like = path_of(found->group, &other);
+            GraphPath like = path_of(found->group, &other);
             if (like.class == path.class && like.nvlinks == path.nvlinks &&
                 falls_short(matrix, pair, *cell_of(matrix, other.actor, other.peer)))
                 return true;

@@ -75,7 +75,7 @@ static const GroupGpu *next_sibling(const GpuGroup *group, const double *alone, 
             indices_contain(tried, sibling->index) || share_one_card(sibling, target) ||
             !have_peer_access(sibling, target))
             continue;
-        Path path = graph_path(group->graph, sibling->index, target->index);
+        GraphPath path = graph_path(group->graph, sibling->index, target->index);
         double rate = fmin(alone[i], path.bandwidth);
         if (rate > promise) {
             promise = rate;
