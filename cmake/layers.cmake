@@ -18,7 +18,7 @@ add_layer(worker device)
 add_layer(source worker)
 add_layer(diagnose hardware)
 add_layer(compare source diagnose)
-add_layer(render diagnose)
+add_layer(render hardware)
 add_layer(cli compare render)
 
 target_include_directories(gpuwhy_base PUBLIC src)

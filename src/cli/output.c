@@ -3,9 +3,11 @@
 
 #include <errno.h>
 #include <langinfo.h>
+#include <limits.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static bool is_capable_terminal(FILE *stream)
@@ -24,12 +26,26 @@ static bool user_reads_utf8(void)
     return utf8;
 }
 
+/* 0 for a pipe or a file, so that what is kept does not depend on the window. */
+static int terminal_columns(FILE *stream)
+{
+    int columns;
+    struct winsize size;
+    if (!isatty(fileno(stream)))
+        return 0;
+    const char *wanted = getenv("COLUMNS");
+    if (wanted && text_to_int(wanted, 1, INT_MAX, &columns))
+        return columns;
+    return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
 Page page_for(FILE *stream)
 {
     const char *no_color = getenv("NO_COLOR");
     return (Page){
         .color = is_capable_terminal(stream) && !(no_color && *no_color),
         .unicode = user_reads_utf8(),
+        .columns = terminal_columns(stream),
     };
 }
 

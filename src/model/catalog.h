@@ -126,6 +126,27 @@ typedef enum {
     RESOURCE_COUNT
 } Resource;
 
+/* The curves that have these params, such as "engine=copy". */
+typedef struct {
+    const char *label;
+    const char *params[2];
+    const char *mark; /* of a chart: the label of the marks that are about it alone */
+} CurveChoice;
+
+typedef enum { SCALE_LINEAR, SCALE_LOG, SCALE_LOG_IF_STEEP } AxisScale;
+enum { CHART_STYLE_PARTS = 2, CHART_STYLE_SERIES = 5 };
+
+/* How a figure's curves are drawn. Left empty, they share a chart and are named by their params. */
+typedef struct {
+    AxisScale x, y;
+    const char *x_name; /* says more than the unit */
+    int rows;           /* on a terminal; 0 for the usual height */
+    bool page_only;
+    const char *marks;                      /* what the marks on it mean */
+    CurveChoice parts[CHART_STYLE_PARTS];   /* a chart for each, with its label as the caption */
+    CurveChoice series[CHART_STYLE_SERIES]; /* the curves of each chart, the first on top */
+} ChartStyle;
+
 typedef struct {
     const char *id, *label, *unit;
     Direction better;
@@ -141,6 +162,7 @@ typedef struct {
     enum { FLEET_LEFT_OUT, FLEET_COMPARED, FLEET_HEADLINE } in_fleet;
     /* If like GPUs of one machine are compared by it: the plural that their finding uses. */
     const char *among_siblings;
+    ChartStyle chart;
 } Figure;
 
 enum {

@@ -22,8 +22,7 @@ static void add_list(Page *page)
 {
     for (CauseFamily family = 0; family < FAMILY_COUNT; family++) {
         Causes causes = causes_in(family);
-        page_gap(page);
-        page_styled_paragraph(page, STYLE_BOLD, "", headings[family]);
+        page_heading(page, headings[family]);
         FOR_EACH(id, causes) {
             const Cause *cause = &cause_catalog[id];
             AUTO_FREE char *lead = text_format("  %-24s", cause->id);
@@ -32,7 +31,7 @@ static void add_list(Page *page)
         free(causes.items);
     }
     page_gap(page);
-    page_add(page, "`gpuwhy causes ID` says how one is found and fixed.\n");
+    page_paragraph(page, "", "`gpuwhy causes ID` says how one is found and fixed.");
 }
 
 void causes_text(Page *page, const Cause *cause)
@@ -72,6 +71,7 @@ void causes_json(Page *page, const Cause *cause)
 
 void causes_markdown(Page *page)
 {
+    page->columns = 0;
     page_add(page, "# Causes\n\n");
     page_paragraph(page, "",
                    "Every finding names one of these ids, and `--ignore` takes them. A `note` is "

@@ -3,6 +3,7 @@
 #include "model/numbering.h"
 #include "model/sections/comparison.h"
 #include "render/render.h"
+#include "render/view/words.h"
 
 #include <time.h>
 
@@ -117,26 +118,12 @@ static void add_devices(Exposition *out, const Report *report)
     }
 }
 
-/* "engine=kernel,numa=far" */
-static char *variant_label(const Facts *params)
-{
-    Text label = {0};
-    const char *name;
-    json_t *value;
-    json_object_foreach((json_t *)params, name, value) {
-        AUTO_FREE char *other =
-            json_is_string(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
-        text_add(&label, "%s%s=%s", label.length ? "," : "", name,
-                 other ? other : json_string_value(value));
-    }
-    return text_take(&label);
-}
-
 static void add_measurement(Exposition *out, const Measurement *measurement, double factor,
                             bool of_limit)
 {
     const Indices *devices = &measurement->devices;
-    AUTO_FREE char *variant = variant_label(measurement->params);
+    AUTO_STRINGS Strings settings = params_as_settings(measurement->params);
+    AUTO_FREE char *variant = strings_join(&settings, ",");
     AUTO_TEXT Text gpus = {0};
     FOR_EACH(device, *devices)
         text_add(&gpus, "%s%d", gpus.length ? "," : "", device);

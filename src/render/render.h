@@ -1,8 +1,14 @@
 /* The output formats. Each shows a diagnosed report and computes nothing. */
 #pragma once
 
-#include "model/report.h"
 #include "render/text/page.h"
+#include "render/view/devices.h"
+
+/* The other goals are questions of their own, which need no verdict on the card. */
+static inline bool goal_is_to_judge(Goal goal)
+{
+    return goal != GOAL_STUDY && goal != GOAL_LAYOUT && goal != GOAL_KERNELS;
+}
 
 void render_text(Page *page, const Report *report);
 /* One line: the verdict and the answer. */
@@ -11,8 +17,8 @@ char *render_brief(const Report *report);
 char *render_prometheus(const Report *report);
 char *render_html(const Report *report);
 
-/* The parts of the text output, in text.c's order. Each adds nothing to a report that does not
- * have its subject, and otherwise starts with page_gap. */
+/* The parts of the text output, in text/document.c's order. Each adds nothing to a report that does
+ * not have its subject, and otherwise starts with page_gap. */
 void text_sources(Page *page, const Report *report);
 void text_figures(Page *page, const Report *report);
 void text_studies(Page *page, const Report *report);
@@ -23,5 +29,8 @@ void text_tune(Page *page, const Report *report);
 void text_fleet(Page *page, const Report *report);
 void text_findings(Page *page, const Report *report);
 
-/* The sentences of every insight with this topic about this device, or about any for NO_DEVICE. */
-void text_insights(Page *page, const Report *report, const char *topic, int device);
+/* The sentences of the device's insights with this topic. */
+void text_insights(Page *page, const DeviceView *device, const char *topic);
+/* A paragraph with the severity in its margin. */
+#define SEVERITY_WIDTH 9
+void text_severity(Page *page, Severity severity, const char *text);

@@ -86,12 +86,12 @@ def open_page(folder, name):
 
 EXPECTED = {
     "bench": {"inside": ["far L2", "working set (log scale)", "roofs: 4,814 GB/s", "GEMV"]},
-    "run": {"program": ["start-up", "copies", "Occupancy"], "over-time": ["MHz", "Temperature"]},
+    "run": {"program": ["start-up", "copies", "occupancy"], "over-time": ["MHz", "Temperature"]},
     "tune": {"kernels": ["one_warp: best", "memory limit", "threads per block", "block slots"]},
     "paste": {"sources": ["p2pBandwidthLatencyTest"], "peers": ["stronger colour is higher"]},
     "server": {"figures": ["GPU 1 ▲", "% of 15.8"], "suspects": ["MIG"], "topology": ["SYS"]},
     "hot": {"over-time": ["SM clock", "Power", "Temperature", "time, s"]},
-    "peers": {"peers": ["Staggered", "Bus bandwidth, by message size", "order: best"]},
+    "peers": {"peers": ["staggered", "Bus bandwidth, by message size", "order: best"]},
     "topo": {"topology": ["PCIe switch", "NV2", "CUDA_VISIBLE_DEVICES=", "for all-reduce"]},
     "fleet": {"fleet": ["node4 GPU 0", "slow below", "Slow: 1 of 6"]},
     "cards": {"fleet": ["Card against card", "H100"]},

@@ -205,7 +205,7 @@ TEST(a_deep_check_shows_sentences_and_no_charts)
 {
     AUTO_REPORT Report *report = fixture_report("studies/h200.json");
     AUTO_FREE char *full = shown(report);
-    text_assign(&report->command, "check");
+    report_set_command(report, "check");
     AUTO_FREE char *brief = shown(report);
     assert_mentions(full, "+-----");
     assert_mentions(brief, "latency   A load takes");

@@ -1,7 +1,7 @@
 /* The answer about one machine: its gravest problem, or that it has none. */
 #include "diagnose/answer/answer.h"
-#include "diagnose/problems.h"
 #include "diagnose/verdict.h"
+#include "model/problems.h"
 
 #include <ctype.h>
 

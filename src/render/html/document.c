@@ -32,14 +32,6 @@ static void add_head(Text *html, const Report *report)
     text_add(html, "<style>\n%s</style></head>\n", html_style);
 }
 
-/* These commands answer a question of their own, and do not set out to judge the card. */
-static bool shows_verdict(const Report *report)
-{
-    bool studies = text_equal(report->command, "bench") || text_equal(report->command, "topo") ||
-                   text_equal(report->command, "tune");
-    return !studies || report->diagnosis.verdict == VERDICT_PROBLEMS;
-}
-
 static void add_header(Text *html, const Report *report)
 {
     static const char *const words[] = {[VERDICT_UNKNOWN] = "? Unknown",
@@ -47,7 +39,7 @@ static void add_header(Text *html, const Report *report)
                                         [VERDICT_PROBLEMS] = "▲ Problems"};
     const Diagnosis *diagnosis = &report->diagnosis;
     html_add(html, "<header><p class=about>");
-    if (shows_verdict(report))
+    if (goal_is_to_judge(report->goal) || diagnosis->verdict == VERDICT_PROBLEMS)
         html_add(html, "<strong class='tag %s'>%s</strong> ", verdict_name(diagnosis->verdict),
                  words[diagnosis->verdict]);
     html_add(html, "<b>gpuwhy %s</b>", report->command);

@@ -1,6 +1,6 @@
 /* The problems, and what was ruled out or not checked. */
 #include "base/hostlist.h"
-#include "diagnose/problems.h"
+#include "model/problems.h"
 #include "render/html/sections.h"
 
 #include <ctype.h>
@@ -40,8 +40,7 @@ static void add_summary(Text *html, const Finding *finding)
     AUTO_FREE char *summary = text_format("%s.", finding->summary);
     AUTO_FREE char *word = text_format("%.*s", (int)strcspn(summary, " ,:'"), summary);
     /* Names keep their case. */
-    if (!text_starts_with(finding_cause_id(finding), "kernel-") &&
-        !strings_contain(&finding->hosts, word) &&
+    if (!cause_catalog[finding->cause].of_kernel && !strings_contain(&finding->hosts, word) &&
         !word[strspn(word, "abcdefghijklmnopqrstuvwxyz")])
         summary[0] = (char)toupper((unsigned char)summary[0]);
     html_prose(html, summary);
@@ -91,34 +90,10 @@ static void add_problem(Text *html, const Problem *problem)
     html_add(html, "</article>\n");
 }
 
-static bool same_hosts(const Finding *a, const Finding *b)
-{
-    bool same = a->hosts.count == b->hosts.count;
-    for (size_t i = 0; same && i < a->hosts.count; i++)
-        same = text_equal(a->hosts.items[i], b->hosts.items[i]);
-    return same;
-}
-
-/* A fleet's symptom goes beneath its cause where the two are on the same servers. */
-static void add_fleet_finding(Problems *problems, const Finding *finding)
-{
-    for (size_t i = 0; i < problems->count && finding->caused_by.count > 0; i++) {
-        const Finding *lead = problems->items[i].lead;
-        if (lead->severity >= finding->severity && same_hosts(lead, finding) &&
-            causes_contain(&finding->caused_by, lead->cause)) {
-            LIST_ADD(problems->items[i].effects, finding);
-            return;
-        }
-    }
-    LIST_ADD(*problems, (Problem){.lead = finding});
-}
-
 void html_findings(Text *html, const Report *report)
 {
     AUTO_PROBLEMS Problems problems = problems_of(&report->diagnosis);
-    FOR_EACH(finding, report->diagnosis.findings)
-        if (finding->hosts.count > 0)
-            add_fleet_finding(&problems, finding);
+    problems_add_fleet(&problems, &report->diagnosis);
     for (int severity = SEVERITY_FAULT; severity >= SEVERITY_NOTE; severity--)
         FOR_EACH(problem, problems)
             if (problem.lead->severity == (Severity)severity)

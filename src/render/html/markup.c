@@ -69,13 +69,6 @@ void html_insights(Text *html, const Report *report, const char *topic, int devi
             html_paragraphs(html, &insight->sentences);
 }
 
-void html_bar(Text *html, double share)
-{
-    if (known(share))
-        html_add(html, "<span class=bar aria-hidden=true><i style='width:%.1f%%'></i></span>",
-                 100 * fmax(0, fmin(share, 1)));
-}
-
 void html_term(Text *html, const char *term, const char *value)
 {
     if (!value)
@@ -99,57 +92,9 @@ void html_part(Text *html, const char *heading, Text *body)
     html_wrap(html, "", body, "");
 }
 
-char *device_title(const Device *device)
+void html_fold(Text *html, const char *title, Text *body)
 {
-    AUTO_FREE char *which = fact_is_true(device->facts, FACT_IS_CPU)
-                                ? text_copy("CPU")
-                                : text_format("GPU %d", device->index);
-    return device->name ? text_format("%s (%s)", which, device->name) : text_copy(which);
-}
-
-char *params_in_words(const Facts *params, const Facts *names)
-{
-    /* The value of these means nothing without the name. */
-    static const char *const named[] = {"engine", "numa", "order", "timer"};
-    AUTO_STRINGS Strings parts = {0};
-    const char *name;
-    const json_t *value;
-    json_object_foreach((json_t *)params, name, value) {
-        if (names && !json_object_get(names, name))
-            continue;
-        AUTO_FREE char *words = value_in_words(value);
-        bool with_name = !json_is_string(value);
-        for (size_t i = 0; i < COUNT_OF(named); i++)
-            with_name |= text_equal(name, named[i]);
-        if (json_is_boolean(value))
-            LIST_ADD(parts, text_format("%s%s", json_is_true(value) ? "" : "no ", name));
-        else
-            LIST_ADD(parts, with_name ? text_format("%s: %s", name, words) : text_copy(words));
-    }
-    return strings_join(&parts, ", ");
-}
-
-char *value_in_words(const json_t *value)
-{
-    if (json_is_string(value))
-        return text_copy(json_string_value(value));
-    if (json_is_boolean(value))
-        return text_copy(json_is_true(value) ? "yes" : "no");
-    if (json_is_integer(value))
-        return text_format("%" JSON_INTEGER_FORMAT, json_integer_value(value));
-    if (json_is_real(value))
-        return text_copy(text_figure(json_real_value(value)).text);
-
-    AUTO_STRINGS Strings parts = {0};
-    const char *name;
-    const json_t *member;
-    json_object_foreach((json_t *)value, name, member) {
-        AUTO_FREE char *words = value_in_words(member);
-        LIST_ADD(parts, text_format("%s: %s", name, words));
-    }
-    for (size_t i = 0; i < json_array_size(value); i++)
-        LIST_ADD(parts, value_in_words(json_array_get(value, i)));
-    const json_t *first = json_array_get(value, 0);
-    return parts.count ? strings_join(&parts, json_is_object(first) ? "; " : ", ")
-                       : text_copy("none");
+    if (body->length > 0)
+        html_add(html, "<details class=raw><summary>%s</summary>\n", title);
+    html_wrap(html, "", body, "</details>");
 }

@@ -1,13 +1,14 @@
 /* What the report holds beyond the conclusions: sources, incidents, facts and every figure. */
 #include "model/json.h"
 #include "model/sections/sources.h"
+#include "render/html/draw.h"
 #include "render/html/sections.h"
-#include "render/html/table.h"
 
 #include <string.h>
 
-static void add_facts(Text *html, const Facts *facts)
+static void add_facts(Text *html, const char *title, const Facts *facts)
 {
+    Text terms = {0}, list = {0};
     const char *name;
     const json_t *value;
     json_object_foreach((json_t *)facts, name, value) {
@@ -17,82 +18,84 @@ static void add_facts(Text *html, const Facts *facts)
         AUTO_FREE char *words = value_in_words(value);
         for (char *next = term; (next = strchr(next, '_'));)
             *next = ' ';
-        html_add(html, "<dt>%s</dt><dd>%s</dd>\n", term, words);
+        html_add(&terms, "<dt>%s</dt><dd>%s</dd>\n", term, words);
     }
-}
-
-static void add_fold(Text *html, const char *title, Text *body, bool is_list)
-{
-    if (body->length > 0)
-        html_add(html, "<details class=raw><summary>%s</summary>\n", title);
-    html_wrap(html, is_list ? "<dl>" : "", body, is_list ? "</dl></details>" : "</details>");
+    html_wrap(&list, "<dl>", &terms, "</dl>");
+    html_fold(html, title, &list);
 }
 
 static void add_incidents(Text *html, const Report *report)
 {
-    static const Column columns[] = {
-        {"device", "GPU", CELL_WHOLE},   {"step", "Step", CELL_TEXT},
-        {"kind", "Kind", CELL_TEXT},     {"message", "What happened", CELL_NAME},
-        {"advice", "Advice", CELL_NAME}, {0},
+    static const TableColumn columns[] = {
+        {"GPU", CELL_WHOLE, .optional = true},
+        {"step", .kind = CELL_TEXT},
+        {"kind", .kind = CELL_TEXT},
+        {"what happened", .kind = CELL_NAME},
+        {"advice", CELL_NAME, .optional = true},
+        {0},
     };
-    json_auto_t *rows = json_array();
+    AUTO_TABLE Table table = table_new(columns);
     FOR_EACH(incident, report->incidents) {
-        json_t *row = json_object();
-        member_set_number(row, "device",
-                          incident->device == NO_DEVICE ? NAN : (double)incident->device);
-        member_set_text(row, "step", incident->step);
-        member_set_text(row, "kind", incident_kind_names[incident->kind]);
-        member_set_text(row, "message", incident->message);
-        member_set_text(row, "advice", incident->advice);
-        json_array_append_new(rows, row);
+        table_add_row(&table);
+        table_put_number(&table, incident->device == NO_DEVICE ? NAN : (double)incident->device);
+        table_put_text(&table, incident->step);
+        table_put_text(&table, incident_kind_names[incident->kind]);
+        table_put_text(&table, incident->message);
+        table_put_text(&table, incident->advice);
     }
-    html_table(html, columns, rows);
+    html_folded_table(html, "What could not be done", &table);
 }
 
 static void add_measurements(Text *html, const Report *report)
 {
-    static const Column columns[] = {
-        {"id", "Measurement", CELL_TEXT},     {"gpus", "Of", CELL_TEXT},
-        {"variant", "Variant", CELL_TEXT},    {"value", "Value", CELL_FIGURE},
-        {"unit", "Unit", CELL_TEXT},          {"limit", "Limit", CELL_FIGURE},
-        {"spread", "Spread, %", CELL_FIGURE}, {0},
+    static const TableColumn columns[] = {
+        {"measurement", .kind = CELL_TEXT},
+        {"of", .kind = CELL_TEXT},
+        {"variant", CELL_TEXT, .optional = true},
+        {"value", .kind = CELL_FIGURE},
+        {"unit", .kind = CELL_TEXT},
+        {"limit", CELL_FIGURE, .optional = true},
+        {"spread, %", CELL_FIGURE, .optional = true},
+        {0},
     };
-    json_auto_t *rows = json_array();
+    AUTO_TABLE Table table = table_new(columns);
     FOR_EACH(figure, report->measurements) {
         if (!known(figure->value))
             continue;
         AUTO_FREE char *gpus = indices_describe(&figure->devices);
         AUTO_FREE char *variant = params_in_words(figure->params, NULL);
-        json_t *row = json_object();
-        member_set_text(row, "id", figure->id);
-        member_set_text(row, "gpus", gpus);
-        member_set_text(row, "variant", *variant ? variant : NULL);
-        member_set_number(row, "value", figure->value);
-        member_set_text(row, "unit", figure->unit);
-        member_set_number(row, "limit", figure->limit);
-        member_set_number(row, "spread", 100 * figure->spread);
-        json_array_append_new(rows, row);
+        table_add_row(&table);
+        table_put_text(&table, figure->id);
+        table_put_text(&table, gpus);
+        table_put_text(&table, *variant ? variant : NULL);
+        table_put_number(&table, figure->value);
+        table_put_text(&table, figure->unit);
+        table_put_number(&table, figure->limit);
+        table_put_number(&table, 100 * figure->spread);
     }
-    html_table(html, columns, rows);
+    html_folded_table(html, "Every figure", &table);
 }
 
 static void add_devices(Text *html, const Report *report)
 {
-    static const Column columns[] = {
-        {"index", "GPU", CELL_WHOLE},    {"name", "Name", CELL_NAME},
-        {"bus_id", "Bus id", CELL_TEXT}, {"backend", "Back end", CELL_TEXT},
-        {"uuid", "UUID", CELL_NAME},     {0},
+    static const TableColumn columns[] = {
+        {"GPU", .kind = CELL_WHOLE},
+        {"name", CELL_NAME, .optional = true},
+        {"bus id", CELL_TEXT, .optional = true},
+        {"back end", CELL_TEXT, .optional = true},
+        {"UUID", CELL_NAME, .optional = true},
+        {0},
     };
-    json_auto_t *rows = json_array();
+    AUTO_TABLE Table table = table_new(columns);
     FOR_EACH(device, report->devices) {
-        json_t *row = json_pack("{si}", "index", device->index);
-        member_set_text(row, "name", device->name);
-        member_set_text(row, "bus_id", device->bus_id);
-        member_set_text(row, "backend", device->backend);
-        member_set_text(row, "uuid", device->uuid);
-        json_array_append_new(rows, row);
+        table_add_row(&table);
+        table_put_number(&table, device->index);
+        table_put_text(&table, device->name);
+        table_put_text(&table, device->bus_id);
+        table_put_text(&table, device->backend);
+        table_put_text(&table, device->uuid);
     }
-    html_table(html, columns, rows);
+    html_table(html, &table);
 }
 
 void html_sources(Text *html, const Report *report)
@@ -117,15 +120,11 @@ void html_record(Text *html, const Report *report)
     html_term(&body, "CUDA", fact_text(report->host, HOST_CUDA_VERSION));
     html_wrap(html, "<dl>", &body, "</dl>");
     add_devices(html, report);
-    add_incidents(&body, report);
-    add_fold(html, "What could not be done", &body, false);
-    add_measurements(&body, report);
-    add_fold(html, "Every figure", &body, false);
-    add_facts(&body, report->host);
-    add_fold(html, "Facts about the host", &body, true);
+    add_incidents(html, report);
+    add_measurements(html, report);
+    add_facts(html, "Facts about the host", report->host);
     FOR_EACH(device, report->devices) {
         AUTO_FREE char *title = text_format("Facts about GPU %d", device->index);
-        add_facts(&body, device->facts);
-        add_fold(html, title, &body, true);
+        add_facts(html, title, device->facts);
     }
 }

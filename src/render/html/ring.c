@@ -1,5 +1,7 @@
 #include "render/html/ring.h"
 
+#include "render/view/topology.h"
+
 #include <stdlib.h>
 
 #define WIDTH 400
@@ -52,25 +54,15 @@ static double row_y(size_t row)
 
 static void add_node(Text *html, const json_t *node, size_t row)
 {
-    static const char *const titles[][2] = {
-        {"socket", "Socket"},      {"numa", "NUMA node"}, {"host-bridge", "Host bridge"},
-        {"switch", "PCIe switch"}, {"gpu", "GPU"},        {"nic", "NIC"},
-        {"nvswitch", "NVSwitch"},
-    };
-    const char *title = member_text(node, "kind");
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        if (text_equal(title, titles[i][0]))
-            title = titles[i][1];
+    AUTO_FREE char *title = topology_node_title(node);
     bool is_gpu = member_known(node, "device");
     double x = 4 + depth_of(node) * INDENT, y = row_y(row);
-    html_add(html, "<text x=%.0f y=%.1f><title>%s %s</title><tspan class=%s>%s", x, y + 4,
+    html_add(html, "<text x=%.0f y=%.1f><title>%s %s</title><tspan class=%s>%s</tspan>", x, y + 4,
              member_text(node, "name"), member_text(node, "bus_id"), is_gpu ? "strong" : "ink",
              title);
-    if (is_gpu || member_known(node, "number"))
-        html_add(html, " %d", member_int(node, is_gpu ? "device" : "number", 0));
-    html_add(html, "</tspan>");
     const char *place = member_text(
-        node, text_equal(title, "NIC") && member_text(node, "name") ? "name" : "bus_id");
+        node, text_equal(member_text(node, "kind"), "nic") && member_text(node, "name") ? "name"
+                                                                                        : "bus_id");
     AUTO_FREE char *brief = text_format("%.14s", place ? place : "");
     html_add(html, " %s", member_is_true(node, "unplaced") && is_gpu ? "(place not known)" : brief);
     if (member_known(node, "rate"))
@@ -163,14 +155,13 @@ static void add_hop(Text *html, const json_t *topology, const json_t *ring, size
     const json_t *gpus = json_object_get(paths, "devices");
     size_t row = position_in(gpus, number_at(order, hop));
     size_t column = position_in(gpus, number_at(order, (hop + 1) % json_array_size(order)));
-    const json_t *classes = json_array_get(json_object_get(paths, "classes"), row);
-    double rate = number_at(json_array_get(json_object_get(paths, "bandwidth"), row), column);
+    PathCell path = topology_path(paths, row, column);
     Point label = on_circle(middle, RING_RADIUS + 27);
     html_add(html, "<text class='mid %s' x=%.1f y=%.1f>%s</text>", limiting ? "strong" : "ink",
-             label.x, label.y - 2, json_string_value(json_array_get(classes, column)));
-    if (known(rate))
+             label.x, label.y - 2, path.class);
+    if (known(path.bandwidth))
         html_add(html, "<text class=mid x=%.1f y=%.1f>%s</text>", label.x, label.y + 10,
-                 text_figure(rate).text);
+                 text_figure(path.bandwidth).text);
     html_add(html, "</g>\n");
 }
 

@@ -1,72 +1,69 @@
-#include "render/html/table.h"
+/* Tables, and maps of one number for each pair. */
+#include "render/html/draw.h"
+#include "render/view/peers.h"
 
 #include <stdlib.h>
 
 /* A larger map would dwarf the page; its caption still gives the range. */
 #define MOST_HEAT_ROWS 64
+/* Up to here a table of gauges has room for each aside on its figure's line. */
+#define FEW_GAUGES 2
 
-static bool is_numeric(CellKind kind)
+static void add_cell(Text *html, const TableColumn *column, TableCell cell, bool heads_row)
 {
-    return kind != CELL_TEXT && kind != CELL_NAME;
+    html_add(html, heads_row                   ? "<th scope=row>"
+                   : column->kind == CELL_NAME ? "<td class=name>"
+                   : column_is_numeric(column) ? "<td class=n>"
+                                               : "<td>");
+    html_add(html, column->kind == CELL_GAUGE ? "<b>%s</b>" : "%s",
+             cell.text || column->blank || column->optional ? cell.text : "–");
+    if (cell.aside)
+        html_add(html, " <small>%s</small>", cell.aside);
+    if (known(cell.share))
+        html_add(html, "<span class=bar aria-hidden=true><i style='width:%.1f%%'></i></span>",
+                 100 * fmax(0, fmin(cell.share, 1)));
+    html_add(html, heads_row ? "</th>" : "</td>");
 }
 
-static void add_number(Text *html, CellKind kind, double value)
+void html_table(Text *html, const Table *table)
 {
-    if (!known(value))
-        html_add(html, "–");
-    else if (kind == CELL_WHOLE)
-        html_add(html, "%.0f", value);
-    else if (kind == CELL_FIGURE)
-        html_add(html, "%s", text_figure(value).text);
-    else if (kind == CELL_SECONDS)
-        html_add(html, "%s", text_seconds(value).text);
-    else if (kind == CELL_CHANGE)
-        html_add(html, "%s%.1f%%", value < 0 ? "−" : "+", 100 * fabs(value));
-    else
-        html_add(html, "%.0f%%", 100 * value);
-    if (kind == CELL_BAR)
-        html_bar(html, value);
-}
-
-static void add_cell(Text *html, const Column *column, const json_t *row)
-{
-    if (is_numeric(column->kind)) {
-        html_add(html, "<td class=n>");
-        add_number(html, column->kind, member_number(row, column->key));
-    } else {
-        AUTO_FREE char *words = member_known(row, column->key)
-                                    ? value_in_words(json_object_get(row, column->key))
-                                    : NULL;
-        html_add(html, column->kind == CELL_NAME ? "<td class=name>%s" : "<td>%s", words);
-    }
-    html_add(html, "</td>");
-}
-
-void html_table(Text *html, const Column *columns, const json_t *rows)
-{
-    LIST(const Column *) shown = {0};
-    for (const Column *column = columns; column->key; column++)
-        for (size_t i = 0; i < json_array_size(rows); i++)
-            if (member_known(json_array_get(rows, i), column->key)) {
-                LIST_ADD(shown, column);
-                break;
-            }
-    if (shown.count == 0)
+    if (table->rows.count == 0)
         return;
-    html_add(html, "<div class=scroll><table><thead><tr>");
-    FOR_EACH(column, shown)
-        html_add(html, is_numeric(column->kind) ? "<th class=n>%s</th>" : "<th>%s</th>",
-                 column->heading);
+    LIST(size_t) shown = {0};
+    size_t gauges = 0;
+    FOR_EACH(column, table->columns)
+        if (table_shows(table, column_position)) {
+            LIST_ADD(shown, column_position);
+            gauges += column.kind == CELL_GAUGE;
+        }
+    html_add(html, "<div class=scroll><table class='%s'><thead><tr>",
+             gauges > FEW_GAUGES ? "figures many"
+             : gauges            ? "figures few"
+                                 : "");
+    FOR_EACH(at, shown) {
+        const TableColumn *column = &table->columns.items[at];
+        html_add(html, "<th scope=col%s>%s%s%s</th>", column_is_numeric(column) ? " class=n" : "",
+                 column->heading, column->under ? ", " : "", column->under);
+    }
     html_add(html, "</tr></thead><tbody>\n");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        html_add(html, member_is_true(row, "stressed") ? "<tr class=stressed>" : "<tr>");
-        FOR_EACH(column, shown)
-            add_cell(html, column, row);
+    FOR_EACH(row, table->rows) {
+        bool stressed = row.stressed;
+        FOR_EACH(cell, row.cells)
+            stressed |= cell.tone != TONE_PLAIN;
+        html_add(html, stressed ? "<tr class=stressed>" : "<tr>");
+        FOR_EACH(at, shown)
+            add_cell(html, &table->columns.items[at], table_cell(&row, at), gauges && at == 0);
         html_add(html, "</tr>\n");
     }
     html_add(html, "</tbody></table></div>\n");
     free(shown.items);
+}
+
+void html_folded_table(Text *html, const char *title, const Table *table)
+{
+    Text body = {0};
+    html_table(&body, table);
+    html_fold(html, title, &body);
 }
 
 static void add_heat_row(Text *html, const HeatMap *map, size_t row, double highest)
@@ -85,11 +82,8 @@ static void add_heat_row(Text *html, const HeatMap *map, size_t row, double high
 void html_heat_map(Text *html, const HeatMap *map)
 {
     size_t count = map->labels.count;
-    double lowest = NAN, highest = NAN;
-    for (size_t i = 0; i < count * count; i++) {
-        lowest = fmin(lowest, map->values[i]);
-        highest = fmax(highest, map->values[i]);
-    }
+    CellRange range = cell_range(map->values, count);
+    double lowest = range.lowest, highest = range.highest;
     if (!known(highest))
         return;
     html_add(html, "<figure%s><figcaption>%s <small>",

@@ -1,42 +1,29 @@
 /* The topology: its drawings, the ring in words, and the paths. */
+#include "render/view/topology.h"
+
+#include "render/html/draw.h"
 #include "render/html/ring.h"
 #include "render/html/sections.h"
-#include "render/html/table.h"
 
 #include <stdlib.h>
 
-static void add_cost(Text *html, const char *term, const json_t *ring)
+static void add_terms(Text *html, const json_t *plan)
 {
-    if (!member_known(ring, "bus_bandwidth"))
-        return;
-    AUTO_FREE char *order = value_in_words(json_object_get(ring, "order"));
-    html_add(html,
-             "<dt>%s</dt><dd>GPUs %s: about <b>%s GB/s</b> of bus bandwidth. Passes through a CPU: "
-             "%d; socket crossings: %d.</dd>\n",
-             term, order, text_figure(member_number(ring, "bus_bandwidth")).text,
-             member_int(ring, "cpu_hops", 0), member_int(ring, "socket_crossings", 0));
-}
-
-static void add_ring_facts(Text *html, const json_t *ring)
-{
-    const json_t *hop = json_object_get(ring, "limiting_hop");
+    const json_t *ring = json_object_get(plan, "ring");
     Text list = {0};
-    add_cost(&list, member_is_true(ring, "exact") ? "Best ring" : "Best ring found", ring);
-    if (member_text(hop, "link")) {
-        html_add(&list, "<dt>Limited by</dt><dd>GPU %d to GPU %d (%s): %s",
-                 member_int(hop, "from", 0), member_int(hop, "to", 0), member_text(hop, "class"),
-                 member_text(hop, "link"));
-        if (member_int(hop, "hops_sharing", 1) > 1)
-            html_add(&list, ", which %d hops share", member_int(hop, "hops_sharing", 1));
-        html_add(&list, ".</dd>\n");
+    RingTerms terms = ring_terms(ring);
+    FOR_EACH(term, terms) {
+        html_add(&list, "<dt>%s%s</dt><dd>%s</dd>\n", term_position ? "" : "ring ", term.name,
+                 term.text);
+        free(term.text);
     }
-    add_cost(&list, "In index order", json_object_get(ring, "index_order"));
-    if (member_known(ring, "mesh_bandwidth"))
-        html_add(&list,
-                 "<dt>NCCL</dt><dd>Runs several rings over the mesh, for up to %s GB/s.</dd>\n",
-                 text_figure(member_number(ring, "mesh_bandwidth")).text);
+    free(terms.items);
+    AUTO_STRINGS Strings bindings = topology_bindings(plan);
+    FOR_EACH(binding, bindings)
+        html_add(&list, "<dt>%s</dt><dd><code>%s</code></dd>\n",
+                 binding_position ? "" : "CPUs to bind to", binding);
     if (member_text(ring, "environment"))
-        html_add(&list, "<dt>To use it</dt><dd><code>%s</code></dd>\n",
+        html_add(&list, "<dt>to use the ring</dt><dd><code>%s</code></dd>\n",
                  member_text(ring, "environment"));
     html_wrap(html, "<dl>", &list, "</dl>");
 }
@@ -51,36 +38,27 @@ static void add_paths(Text *html, const json_t *paths)
     AUTO_FREE const char **notes = alloc_zeroed(count * count, sizeof *notes);
     HeatMap map = {"Paths, and the GB/s to expect one way", "GPU", {0}, values, notes};
     for (size_t row = 0; row < count; row++) {
-        const json_t *rates = json_array_get(json_object_get(paths, "bandwidth"), row);
-        const json_t *classes = json_array_get(json_object_get(paths, "classes"), row);
         LIST_ADD(map.labels, value_in_words(json_array_get(gpus, row)));
         for (size_t column = 0; column < count; column++) {
-            values[row * count + column] = value_to_number(json_array_get(rates, column));
-            if (row != column)
-                notes[row * count + column] = json_string_value(json_array_get(classes, column));
+            PathCell path = topology_path(paths, row, column);
+            values[row * count + column] = path.bandwidth;
+            notes[row * count + column] = row == column ? NULL : path.class;
         }
     }
     size_t before = html->length;
     html_heat_map(html, &map);
     strings_clear(&map.labels);
+    AUTO_FREE char *legend = topology_legend(paths);
     if (html->length > before)
-        html_add(html,
-                 "<p class=aside>NV#: that many NVLinks. XGMI: AMD's link. PIX: one PCIe switch. "
-                 "PXB: several. PHB: one host bridge. NODE: two. SYS: between NUMA nodes.</p>\n");
+        html_add(html, "<p class=aside>%s</p>\n", legend);
 }
 
 void html_topology(Text *html, const Report *report)
 {
-    static const Column affinity[] = {
-        {"device", "GPU", CELL_WHOLE},
-        {"cpus", "CPUs to bind to", CELL_NAME},
-        {"numa_node", "NUMA node", CELL_WHOLE},
-        {0},
-    };
     const json_t *topology = report->diagnosis.plan;
     if (json_array_size(json_object_get(topology, "tree")) == 0)
         return;
-    add_ring_facts(html, json_object_get(topology, "ring"));
+    add_terms(html, topology);
     const json_t *paths = json_object_get(topology, "paths");
     bool wide = json_array_size(json_object_get(paths, "devices")) > NARROW_HEAT_ROWS;
     Text beside = {0}, below = {0};
@@ -88,16 +66,12 @@ void html_topology(Text *html, const Report *report)
     html_tree(html, topology);
     html_ring(&beside, topology);
     add_paths(wide ? &below : &beside, paths);
-    const json_t *cpus = json_object_get(topology, "affinity");
-    if (member_known(json_array_get(cpus, 0), "cpus"))
-        html_table(&beside, affinity, cpus);
     html_wrap(html, "<div class=stack>", &beside, "</div>");
     html_add(html, "</div>\n");
     html_wrap(html, "", &below, "");
 
     Text assumed = {0};
-    const json_t *sentences = json_object_get(topology, "assumptions");
-    for (size_t i = 0; i < json_array_size(sentences); i++)
-        html_add(&assumed, "<p>%s</p>\n", json_string_value(json_array_get(sentences, i)));
+    AUTO_STRINGS Strings sentences = topology_assumptions(topology);
+    html_paragraphs(&assumed, &sentences);
     html_part(html, "Assumed", &assumed);
 }

@@ -17,17 +17,10 @@ void render_text(Page *page, const Report *report)
         parts[i](page, report);
 }
 
-/* These commands do not set out to judge a GPU, so "unknown" would read as their failure. */
-static bool only_answers(const Report *report)
-{
-    return report->diagnosis.verdict == VERDICT_UNKNOWN &&
-           (text_equal(report->command, "bench") || text_equal(report->command, "topo") ||
-            text_equal(report->command, "tune"));
-}
-
 char *render_brief(const Report *report)
 {
-    if (only_answers(report))
+    /* "unknown" would read as a failure of what did not set out to judge. */
+    if (report->diagnosis.verdict == VERDICT_UNKNOWN && !goal_is_to_judge(report->goal))
         return text_format("%s\n", answer_of(report));
     AUTO_STRINGS Strings causes = {0};
     FOR_EACH(finding, report->diagnosis.findings)
@@ -38,11 +31,9 @@ char *render_brief(const Report *report)
                        verdict_name(report->diagnosis.verdict), answer_of(report), list);
 }
 
-void text_insights(Page *page, const Report *report, const char *topic, int device)
+void text_insights(Page *page, const DeviceView *device, const char *topic)
 {
-    FOR_EACH(insight, report->diagnosis.insights)
-        if (text_equal(insight->topic, topic) &&
-            (device == NO_DEVICE || indices_contain(&insight->devices, device)))
-            FOR_EACH(sentence, insight->sentences)
-                page_paragraph(page, "  ", "%s", sentence);
+    FOR_EACH(insight, device->insights)
+        if (text_equal(insight->topic, topic))
+            page_sentences(page, "  ", &insight->sentences);
 }

@@ -1,5 +1,5 @@
 /* The problems, and what was ruled out or not checked. */
-#include "diagnose/problems.h"
+#include "model/problems.h"
 #include "render/render.h"
 
 #include <string.h>
@@ -24,12 +24,14 @@ static char *title_of(const Report *report, const Finding *finding, bool with_gp
 }
 
 /* The label is styled after wrapping, as its colour codes take no columns. */
-static void add_labelled(Page *page, Style style, const char *label, const char *text)
+void text_severity(Page *page, Severity severity, const char *text)
 {
-    AUTO_FREE char *lead = text_format("%-9s", label);
-    Page plain = {0};
+    static const Style styles[] = {STYLE_DIM, STYLE_WARN, STYLE_BAD};
+    const char *label = severity_name(severity);
+    AUTO_FREE char *lead = text_format("%-*s", SEVERITY_WIDTH, label);
+    Page plain = page_like(page);
     page_paragraph(&plain, lead, "%s", text);
-    page_add_styled(page, style, label);
+    page_add_styled(page, styles[severity], label);
     page_add(page, "%s", text_view(&plain.text) + strlen(label));
     text_clear(&plain.text);
 }
@@ -48,7 +50,7 @@ static void add_note(Page *page, const Report *report, const Problem *problem)
         text_add(&text, " As a result, %s (%s).", effect->summary, finding_cause_id(effect));
     if (whole && note->fix && !note->ignored)
         text_add(&text, " %s", note->fix);
-    add_labelled(page, STYLE_DIM, "note", text_view(&text));
+    text_severity(page, SEVERITY_NOTE, text_view(&text));
 }
 
 static void add_alarm(Page *page, const Report *report, const Problem *problem)
@@ -56,8 +58,7 @@ static void add_alarm(Page *page, const Report *report, const Problem *problem)
     const Finding *lead = problem->lead;
     AUTO_FREE char *title = title_of(report, lead, true);
     AUTO_TEXT Text why = {0};
-    add_labelled(page, lead->severity == SEVERITY_FAULT ? STYLE_BAD : STYLE_WARN,
-                 severity_name(lead->severity), title);
+    text_severity(page, lead->severity, title);
     add_evidence(&why, lead);
     if (why.length > 0)
         page_paragraph(page, "  why    ", "%s", text_view(&why));
@@ -72,7 +73,7 @@ static void add_alarm(Page *page, const Report *report, const Problem *problem)
         text_add(&text, "%s", name);
         /* The last sentence of an explained symptom has the arithmetic. */
         if (effect->explains == 1 && effect->caused_by.count == 1 && effect->evidence.count > 0 &&
-            effect->cause != CAUSE_SLOW_SIBLING)
+            !cause_catalog[effect->cause].relative)
             text_add(&text, " %s", effect->evidence.items[effect->evidence.count - 1]);
         else
             add_evidence(&text, effect);
@@ -109,8 +110,7 @@ static bool was_found(const Diagnosis *diagnosis, CauseId cause)
 /* That a symptom is absent shows in the figures, and so does that the GPU works at all. */
 static bool goes_without_saying(CauseId cause)
 {
-    return cause_catalog[cause].symptom || cause == CAUSE_GPU_HANG || cause == CAUSE_GPU_MISSING ||
-           cause == CAUSE_DRIVER_PROBLEM;
+    return cause_catalog[cause].symptom || cause_catalog[cause].stops_work;
 }
 
 static char *list_ruled_out(const Diagnosis *diagnosis)
@@ -163,7 +163,7 @@ void text_findings(Page *page, const Report *report)
     const Diagnosis *diagnosis = &report->diagnosis;
     add_problems(page, report);
 
-    Page closing = {0};
+    Page closing = page_like(page);
     AUTO_FREE char *ruled_out = list_ruled_out(diagnosis);
     AUTO_FREE char *not_checked = list_not_checked(report);
     add_accuracy(&closing, report);

@@ -13,12 +13,13 @@
 #define MOST_EVIDENCE 5
 #define HOSTS_WIDTH 48
 
+/* As they would be at full width, so that a narrow page says about as much. */
 static size_t lines_of(const Page *page)
 {
     size_t lines = 0;
     for (const char *next = text_view(&page->text); (next = strchr(next, '\n')); next++)
         lines++;
-    return lines;
+    return lines * (size_t)page_width(page) / PAGE_WIDTH;
 }
 
 static void add_sentences(Page *page, const Diagnosis *diagnosis, const char *topic)
@@ -27,31 +28,26 @@ static void add_sentences(Page *page, const Diagnosis *diagnosis, const char *to
         if (!text_equal(insight->topic, topic) || insight->sentences.count == 0)
             continue;
         page_gap(page);
-        FOR_EACH(sentence, insight->sentences)
-            page_paragraph(page, "", "%s", sentence);
+        page_sentences(page, "", &insight->sentences);
     }
 }
 
 static void add_heading(Page *page, const Finding *finding)
 {
-    static const Style styles[] = {STYLE_DIM, STYLE_WARN, STYLE_BAD};
-    const char *severity = severity_name(finding->severity);
-    page_add_styled(page, styles[finding->severity], severity);
-    AUTO_FREE char *hosts = hostlist_abridge(&finding->hosts, HOSTS_WIDTH);
+    AUTO_FREE char *hosts = hostlist_abridge(
+        &finding->hosts, (size_t)fmin(HOSTS_WIDTH, page_width(page) - SEVERITY_WIDTH));
     AUTO_FREE char *gpus = indices_describe(&finding->devices);
     bool names_gpus = *gpus && finding->hosts.count == 1;
-    page_add(page, "%*s%s  %s%s%s\n", 9 - (int)strlen(severity), "", finding_cause_id(finding),
-             hosts, names_gpus ? ", " : "", names_gpus ? gpus : "");
+    AUTO_FREE char *title = text_format("%s  %s%s%s", finding_cause_id(finding), hosts,
+                                        names_gpus ? ", " : "", names_gpus ? gpus : "");
+    text_severity(page, finding->severity, title);
 }
 
 static void add_in_full(Page *page, const Finding *finding, const char *answer)
 {
     page_gap(page);
     add_heading(page, finding);
-    /* The evidence of these two begins with what their summary says. */
-    bool told = finding->cause == CAUSE_SLOW_SERVER || finding->cause == CAUSE_SLOW_NETWORK ||
-                text_contains(answer, finding->summary);
-    if (!told)
+    if (!finding->summary_in_evidence && !text_contains(answer, finding->summary))
         page_paragraph(page, "  what   ", "%s.", finding->summary);
     for (size_t i = 0; i < finding->evidence.count && i < MOST_EVIDENCE; i++)
         page_paragraph(page, i ? "         " : "  why    ", "%s", finding->evidence.items[i]);
@@ -59,30 +55,14 @@ static void add_in_full(Page *page, const Finding *finding, const char *answer)
         page_paragraph(page, "  fix    ", "%s", finding->fix);
 }
 
-static bool is_about_the_fleet(const Finding *finding)
-{
-    return finding->cause == CAUSE_SLOW_SERVER || finding->cause == CAUSE_POSITION_PATTERN ||
-           finding->cause == CAUSE_VERSION_PATTERN || finding->cause == CAUSE_SLOW_NETWORK;
-}
-
-/* A symptom repeats what its cause, or the comparison, has said. */
-static bool is_echo(const Finding *finding, bool compared)
-{
-    return finding->severity == SEVERITY_NOTE ||
-           (!is_about_the_fleet(finding) &&
-            (finding->caused_by.count > 0 || (compared && cause_catalog[finding->cause].symptom)));
-}
-
 static void add_findings(Page *page, const Diagnosis *diagnosis)
 {
-    bool compared = false;
-    FOR_EACH(finding, diagnosis->findings)
-        compared |= is_about_the_fleet(finding) && finding->cause != CAUSE_SLOW_NETWORK;
     LIST(const Finding *) rest = {0};
     size_t in_full = 0;
     for (int echoes = 0; echoes < 2; echoes++)
         FOR_EACH(finding, diagnosis->findings) {
-            if (finding->hosts.count == 0 || is_echo(finding, compared) != echoes)
+            bool is_echo = finding->severity == SEVERITY_NOTE || finding->repeats_another;
+            if (finding->hosts.count == 0 || is_echo != echoes)
                 continue;
             if (!echoes && (in_full++ == 0 || lines_of(page) < FULL_UNTIL_LINE))
                 add_in_full(page, finding, diagnosis->answer);
@@ -94,8 +74,8 @@ static void add_findings(Page *page, const Diagnosis *diagnosis)
     for (size_t i = 0; i < rest.count && i < MOST_IN_A_LINE; i++)
         add_heading(page, rest.items[i]);
     if (rest.count > MOST_IN_A_LINE)
-        page_add(page, "And %zu more; --json and --html have them all.\n",
-                 rest.count - MOST_IN_A_LINE);
+        page_paragraph(page, "", "And %zu more; --json and --html have them all.",
+                       rest.count - MOST_IN_A_LINE);
     free(rest.items);
 }
 

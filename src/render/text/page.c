@@ -3,6 +3,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define HANGING_INDENT 4
+
+Page page_like(const Page *page)
+{
+    return (Page){.color = page->color, .unicode = page->unicode, .columns = page->columns};
+}
+
+int page_width(const Page *page)
+{
+    if (!page_is_narrow(page))
+        return PAGE_WIDTH;
+    return page->columns < NARROWEST_PAGE ? NARROWEST_PAGE : page->columns;
+}
+
+bool page_is_narrow(const Page *page)
+{
+    return page->columns > 0 && page->columns < PAGE_WIDTH;
+}
+
 void page_add_styled(Page *page, Style style, const char *text)
 {
     static const char *const codes[] = {"", "1", "2", "32", "33", "31"};
@@ -24,39 +43,66 @@ static bool starts_character(char byte)
     return ((unsigned char)byte & 0xc0) != 0x80;
 }
 
-/* The bytes of `text` that fill one line, ending between words where possible. */
-static size_t line_length(const char *text, size_t columns)
+int text_columns(const char *text)
 {
-    size_t length = 0, last_space = 0;
-    for (size_t used = 0; text[length]; length++) {
-        if (text[length] == ' ')
-            last_space = length;
-        if (starts_character(text[length]) && used++ == columns)
-            break;
+    int columns = 0;
+    for (; *text; text++)
+        columns += starts_character(*text);
+    return columns;
+}
+
+size_t text_bytes_in(const char *text, int columns)
+{
+    size_t length = 0;
+    while (text[length] && (!starts_character(text[length]) || columns-- > 0))
+        length++;
+    return length;
+}
+
+/* Where the word that starts here ends. With `whole_commands`, what stands between backticks is
+ * one word. */
+static size_t word_end(const char *text, size_t at, bool whole_commands)
+{
+    for (at += strspn(text + at, " "); text[at] && text[at] != ' '; at++) {
+        const char *closing = whole_commands && text[at] == '`' ? strchr(text + at + 1, '`') : NULL;
+        at = closing ? (size_t)(closing - text) : at;
     }
-    if (!text[length])
-        return length;
-    /* A word longer than the line stays whole: it may be a command or a list to copy. */
-    return last_space > 0 ? last_space : length + strcspn(text + length, " ");
+    return at;
+}
+
+/* The bytes of `text` that fill one line. A word longer than the line stays whole: it may be a
+ * command or a list to copy. */
+static size_t line_length(const char *text, int columns, bool whole_commands)
+{
+    size_t room = text_bytes_in(text, columns), length = word_end(text, 0, whole_commands);
+    for (size_t next; text[length] && (next = word_end(text, length, whole_commands)) <= room;)
+        length = next;
+    return length;
 }
 
 void page_styled_paragraph(Page *page, Style style, const char *lead, const char *text)
 {
-    size_t indent = 0;
-    for (const char *next = lead; *next; next++)
-        indent += starts_character(*next);
-    size_t columns = indent < PAGE_WIDTH / 2 ? PAGE_WIDTH - indent : PAGE_WIDTH / 2;
-
-    page_add(page, "%s", lead);
+    int indent = text_columns(lead), half = page_width(page) / 2;
+    if (page_is_narrow(page) && indent > half) {
+        /* So wide a lead would leave no room beside it. */
+        int length = (int)strlen(lead);
+        while (length > 0 && lead[length - 1] == ' ')
+            length--;
+        indent = HANGING_INDENT;
+        page_add(page, "%.*s\n%*s", length, lead, indent, "");
+    } else {
+        page_add(page, "%s", lead);
+    }
+    int columns = indent < half ? page_width(page) - indent : half;
     for (;;) {
-        size_t length = line_length(text, columns);
+        size_t length = line_length(text, columns, page_is_narrow(page));
         AUTO_FREE char *line = alloc_checked(strndup(text, length));
         page_add_styled(page, style, line);
         page_add(page, "\n");
         text += length + strspn(text + length, " ");
         if (!*text)
             return;
-        page_add(page, "%*s", (int)indent, "");
+        page_add(page, "%*s", indent, "");
     }
 }
 
@@ -67,6 +113,35 @@ void page_paragraph(Page *page, const char *lead, const char *format, ...)
     AUTO_FREE char *text = text_vformat(format, arguments);
     va_end(arguments);
     page_styled_paragraph(page, STYLE_PLAIN, lead, text);
+}
+
+void page_heading(Page *page, const char *heading)
+{
+    page_gap(page);
+    page_styled_paragraph(page, STYLE_BOLD, "", heading);
+}
+
+void page_sentences(Page *page, const char *lead, const Strings *sentences)
+{
+    FOR_EACH(sentence, *sentences)
+        page_styled_paragraph(page, STYLE_PLAIN, lead, sentence);
+}
+
+void page_list(Page *page, const char *lead, const Strings *items, const char *separator)
+{
+    /* What is not blank in the separator stays at the end of a line. */
+    int mark = (int)strcspn(separator, " "), indent = text_columns(lead), column = indent;
+    FOR_EACH(item, *items) {
+        int end = column + text_columns(separator) + text_columns(item);
+        bool breaks = item_position > 0 && end + mark > page_width(page);
+        if (breaks)
+            page_add(page, "%.*s\n%*s%s", mark, separator, indent, "", item);
+        else
+            page_add(page, "%s%s", item_position > 0 ? separator : lead, item);
+        column = breaks || item_position == 0 ? indent + text_columns(item) : end;
+    }
+    if (items->count > 0)
+        page_add(page, "\n");
 }
 
 void page_bar(Page *page, double share, int width)

@@ -2,20 +2,9 @@
 #include "render/text/tree.h"
 
 #include "hardware/links/graph.h"
+#include "render/view/topology.h"
 
-#include <limits.h>
 #include <string.h>
-
-char *describe_gpu_list(const json_t *list)
-{
-    AUTO_INDICES Indices gpus = {0};
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        double index = value_to_number(json_array_get(list, i));
-        if (index >= 0 && index <= INT_MAX)
-            LIST_ADD(gpus, (int)index);
-    }
-    return indices_describe(&gpus);
-}
 
 static bool is_kind(const json_t *node, const char *kind)
 {
@@ -41,18 +30,9 @@ static void add_name(Text *line, const json_t *node)
 {
     size_t room =
         PAGE_WIDTH - 2 * (size_t)depth_of(node) - strlen("  GPU 00    0000:00:00.0  00.0 GB/s");
-    static const char *const titles[][2] = {
-        {"socket", "Socket"},      {"numa", "NUMA node"}, {"host-bridge", "Host bridge"},
-        {"switch", "PCIe switch"}, {"gpu", "GPU"},        {"nic", "NIC"},
-        {"nvswitch", "NVSwitch"},
-    };
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        if (is_kind(node, titles[i][0]))
-            text_add(line, "%s", titles[i][1]);
-    int number = member_int(node, is_kind(node, "gpu") ? "device" : "number", -1);
-    if (number >= 0)
-        text_add(line, " %d", number);
-    else if (is_kind(node, "gpu"))
+    AUTO_FREE char *title = topology_node_title(node);
+    text_add(line, "%s", title);
+    if (is_kind(node, "gpu") && !member_known(node, "device"))
         text_add(line, " (not in use here)");
     const char *name = member_text(node, "name");
     if (!name)
@@ -91,7 +71,7 @@ static char *describe_link(const json_t *link)
 {
     Text line = {0};
     int count = member_int(link, "count", 0);
-    AUTO_FREE char *peers = describe_gpu_list(json_object_get(link, "devices"));
+    AUTO_FREE char *peers = topology_gpus(json_object_get(link, "devices"));
     if (count > 0)
         text_add(&line, "%d ", count);
     text_add(&line, "%s%s to %s%s",

@@ -1,4 +1,4 @@
-#include "diagnose/problems.h"
+#include "model/problems.h"
 
 #include <stdlib.h>
 
@@ -46,6 +46,35 @@ Problems problems_of(const Diagnosis *diagnosis)
             LIST_ADD(problems, (Problem){.lead = finding});
     }
     return problems;
+}
+
+static bool same_hosts(const Finding *a, const Finding *b)
+{
+    bool same = a->hosts.count == b->hosts.count;
+    for (size_t i = 0; same && i < a->hosts.count; i++)
+        same = text_equal(a->hosts.items[i], b->hosts.items[i]);
+    return same;
+}
+
+/* A fleet's symptom goes beneath its cause where the two are on the same servers. */
+static void add_fleet_finding(Problems *problems, const Finding *finding)
+{
+    for (size_t i = 0; i < problems->count && finding->caused_by.count > 0; i++) {
+        const Finding *lead = problems->items[i].lead;
+        if (lead->severity >= finding->severity && same_hosts(lead, finding) &&
+            causes_contain(&finding->caused_by, lead->cause)) {
+            LIST_ADD(problems->items[i].effects, finding);
+            return;
+        }
+    }
+    LIST_ADD(*problems, (Problem){.lead = finding});
+}
+
+void problems_add_fleet(Problems *problems, const Diagnosis *diagnosis)
+{
+    FOR_EACH(finding, diagnosis->findings)
+        if (finding->hosts.count > 0)
+            add_fleet_finding(problems, finding);
 }
 
 void problems_clear(Problems *problems)

@@ -1,0 +1,14 @@
+/* A user's kernels, from the insight on each. */
+#pragma once
+
+#include "render/view/chart.h"
+#include "render/view/devices.h"
+#include "render/view/table.h"
+
+/* A longer sweep is left to its chart. */
+#define TUNE_SIZES_IN_VIEW 12
+
+/* With `thinned`, a longer sweep keeps only its powers of two and its best size. */
+Table tune_sizes(const Insight *kernel, bool thinned);
+/* Time and bandwidth, with each kernel's best size marked and the wrong outputs set apart. */
+Charts tune_charts(const DeviceView *device);
