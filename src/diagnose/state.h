@@ -1,4 +1,4 @@
-/* Readings that both a cause and its symptom rest on. Shares run from 0 to 1, NAN if not known. */
+/* Readings of a GPU's state that several rules share. Shares run from 0 to 1, NAN if not known. */
 #pragma once
 
 #include "diagnose/rule.h"

@@ -154,8 +154,8 @@
 /* With no topology, pairs count as alike if this share of them lies this close to their median. */
 #define PEER_UNIFORM_SHARE 0.9
 #define PEER_UNIFORM_SPREAD 0.2
-/* A GPU is blamed when more than this share of its pairs is slow; its bridged partner may not be.
- */
+/* A GPU is blamed when more than this share of its pairs is slow. It is not all of them, since a
+ * pair joined by an NVLink bridge may still be fast. */
 #define PEER_BLAME_SHARE 0.7
 /* GB/s on the slowest NVLink made, for links whose rate is not known. */
 #define SLOWEST_NVLINK_RATE 14.06

@@ -22,7 +22,7 @@ bool verdict_waives(const Report *report, const Finding *finding)
     return on_every_gpu || waives(report, finding, NO_DEVICE);
 }
 
-/* Whoever accepts a cause accepts the slowness that it explains, and no more. */
+/* Ignoring a cause also ignores a symptom, if the cause explains all of it. */
 static bool follows_from_waived(const Diagnosis *diagnosis, const Finding *symptom)
 {
     bool any_waived = false;

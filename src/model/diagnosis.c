@@ -142,6 +142,14 @@ const char *finding_cause_id(const Finding *finding)
     return finding->cause ? cause_catalog[finding->cause].id : finding->unlisted_cause;
 }
 
+bool findings_overlap(const Finding *a, const Finding *b)
+{
+    FOR_EACH(index, a->devices)
+        if (indices_contain(&b->devices, index))
+            return true;
+    return a->devices.count == 0 || b->devices.count == 0;
+}
+
 void finding_free(Finding *finding)
 {
     free(finding->unlisted_cause);

@@ -91,6 +91,8 @@ void finding_reword(Finding *finding, const char *summary);
 void finding_evidence(Finding *finding, const char *sentence, ...) PRINTF_LIKE(2);
 void finding_fix(Finding *finding, const char *sentence, ...) PRINTF_LIKE(2);
 const char *finding_cause_id(const Finding *finding);
+/* Whether they share a GPU. A finding without devices covers all of them. */
+bool findings_overlap(const Finding *a, const Finding *b);
 void finding_free(Finding *finding);
 /* One entry a cause: further calls add their device and, if new, their sentence. */
 void diagnosis_rule_out(Diagnosis *diagnosis, CauseId cause, int device, const char *sentence, ...)

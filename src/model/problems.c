@@ -2,19 +2,10 @@
 
 #include <stdlib.h>
 
-/* An effect on several GPUs belongs to a cause on any of them. */
-static bool overlap(const Finding *a, const Finding *b)
-{
-    FOR_EACH(index, a->devices)
-        if (indices_contain(&b->devices, index))
-            return true;
-    return a->devices.count == 0 || b->devices.count == 0;
-}
-
 /* A graver finding is never shown beneath a milder one. */
 static bool brings_about(const Finding *cause, const Finding *effect)
 {
-    return cause->severity >= effect->severity && overlap(cause, effect) &&
+    return cause->severity >= effect->severity && findings_overlap(cause, effect) &&
            causes_contain(&effect->caused_by, cause->cause);
 }
 

@@ -1,8 +1,10 @@
 """gpuwhy causes, and the page that it writes."""
 
 import json
+import re
 
-from harness import ROOT, gpuwhy
+import pytest
+from harness import FIXTURES, ROOT, gpuwhy
 
 CONTRACT = """
     slow-memory slow-compute slow-host-copy slow-launch slow-peer-path slow-collective slow-network
@@ -47,3 +49,38 @@ def test_reference_page_is_current():
     assert page == gpuwhy("causes", "--markdown").stdout, (
         "run: build/gpuwhy causes --markdown > docs/causes.md"
     )
+
+
+def explanations():
+    """{cause: the causes that its row in the catalog says can explain it}"""
+    rows = (ROOT / "src/model/catalog/causes.def").read_text().split("CAUSE_ROW(")[1:]
+    ids = dict(re.match(r'(\w+), "(.+?)"', row).groups() for row in rows)
+    lists = ["".join(re.findall(r"\.explained_by = \{(.*?)\}", row, re.S)) for row in rows]
+    return {
+        cause: {ids[name] for name in re.findall(r"\w+", names)}
+        for cause, names in zip(ids.values(), lists)
+    }
+
+
+def test_every_pinned_explanation_is_in_the_catalog():
+    direct = explanations()
+
+    def allowed(symptom):
+        return direct[symptom].union(*map(allowed, direct[symptom]))
+
+    pinned = set()
+    for pin in (ROOT / "tests/pinned").glob("*/*.txt"):
+        for symptom, causes in re.findall(r'cause: "(.+)"\n +caused_by: (.+)', pin.read_text()):
+            pinned.update((symptom, cause) for cause in json.loads(causes))
+    assert ("slow-host-copy", "pcie-width") in pinned
+    assert {(symptom, cause) for symptom, cause in pinned if cause not in allowed(symptom)} == set()
+
+
+@pytest.mark.parametrize("paste_first", [False, True])
+def test_a_pasted_xid_79_is_a_fault_beside_a_saved_report(paste_first):
+    inputs = [FIXTURES / "h100/undisturbed.json", FIXTURES / "pastes/kernel-log.txt"]
+    result = gpuwhy("explain", "--json", *map(str, reversed(inputs) if paste_first else inputs))
+    report = json.loads(result.stdout)
+    fell_off = [finding for finding in report["findings"] if "Xid 79" in finding["summary"]]
+    assert [finding["severity"] for finding in fell_off] == ["fault"]
+    assert report["verdict"] == "problems"

@@ -191,6 +191,16 @@ TEST(a_process_that_is_only_present_is_not_called_the_cause)
     assert_true(has_evidence(found(report, CAUSE_SLOW_HOST_COPY), "it could explain all"));
 }
 
+TEST(an_xid_of_another_card_is_a_fault_only_if_it_was_pasted)
+{
+    AUTO_REPORT Report *report = healthy_check(1);
+    plant(report->host, "{'xids': [{'xid': 79, 'bus_id': '0000:fe:00.0'}]}");
+    assert_alarms(report, "");
+    plant(report->host,
+          "{'xids': [{'xid': 79, 'bus_id': '0000:fe:00.0', 'origin': {'kind': 'paste'}}]}");
+    assert_alarms(report, "xid-error");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +217,7 @@ int main(void)
         cmocka_unit_test(a_survey_that_ran_out_of_time_misses_no_gpu),
         cmocka_unit_test(cuda_failing_to_start_is_a_fault_though_the_cards_are_listed),
         cmocka_unit_test(a_process_that_is_only_present_is_not_called_the_cause),
+        cmocka_unit_test(an_xid_of_another_card_is_a_fault_only_if_it_was_pasted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

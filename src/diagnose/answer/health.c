@@ -88,7 +88,7 @@ static void add_problems(Text *text, const Report *report, const Diagnosis *diag
                  count == 2 ? "" : "s");
 }
 
-/* The note that someone who asks why the GPU is slow most needs to hear. */
+/* A healthy GPU may still be slower by design, which is what the user asked about. */
 static void add_reservation(Text *text, const Diagnosis *diagnosis, const Indices *gpus)
 {
     const Finding *chosen = NULL;

@@ -8,9 +8,9 @@
 typedef struct {
     CauseId cause;
     const char *summary, *fix;
-} Meaning;
+} FailureMeaning;
 
-static const Meaning meanings[] = {
+static const FailureMeaning meanings[] = {
     [INCIDENT_HANG] = {CAUSE_GPU_HANG, "a call to the driver never returned",
                        "Look for Xid lines in `sudo dmesg`, then reset the GPU or reboot."},
     [INCIDENT_CRASH] = {CAUSE_DRIVER_PROBLEM, "the process that called the driver died",
@@ -45,7 +45,7 @@ static bool leaves_a_gpu(const Subject *host, const Incident *incident)
 
 static void report_failure(Subject *subject, const Incident *incident)
 {
-    const Meaning *meaning = &meanings[incident->kind];
+    const FailureMeaning *meaning = &meanings[incident->kind];
     bool refusal = incident->kind == INCIDENT_DRIVER;
     /* A refusal is a fault only if it left nothing to use. */
     bool usable = subject->device ? was_measured(subject) : leaves_a_gpu(subject, incident);

@@ -15,10 +15,10 @@ typedef struct {
     double from; /* a flag counts as 1 */
     Severity severity;
     const char *summary, *counted, *fix;
-} Sign;
+} MemoryWarning;
 
 /* The gravest first. */
-static const Sign signs[] = {
+static const MemoryWarning signs[] = {
     {FACT_REMAP_FAILED, 1, SEVERITY_FAULT, "it has failing memory that cannot be mapped out",
      "A row remapping has failed", FIX_REPLACE},
     {FACT_PAGES_RETIRED, PAGES_RETIRED_LIMIT, SEVERITY_FAULT,
@@ -46,7 +46,7 @@ static void judge_errors(Subject *gpu)
 {
     Finding *finding = NULL;
     bool read = false;
-    for (const Sign *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
+    for (const MemoryWarning *sign = signs; sign < signs + COUNT_OF(signs); sign++) {
         const json_t *value = fact_get(gpu->facts, sign->fact);
         double count = json_is_boolean(value) ? json_is_true(value) : value_to_number(value);
         read |= known(count);

@@ -47,7 +47,7 @@ static bool judge_lost_time(Subject *gpu, Users users)
 {
     const Measurement *lost = subject_measurement(gpu, FIGURE_TIME_LOST);
     double limit = serves_desktop(gpu, users) ? TIME_LOST_LIMIT_DESKTOP : TIME_LOST_LIMIT;
-    /* A vGPU's lost time is its note's to tell. */
+    /* The virtual-gpu note reports the time that a vGPU loses. */
     if (!lost || lost->value < limit || gpu->doubled || card_is_vgpu(gpu->device))
         return false;
     Finding *finding = subject_find(gpu, CAUSE, SEVERITY_WARNING,

@@ -9,7 +9,7 @@ void judge_cpu_load(RuleContext *context)
     for (size_t i = 0; i < context->gpus.count; i++)
         wait = fmax(wait, subject_value(&context->gpus.items[i], FIGURE_CPU_WAIT));
 
-    /* A wait on CPUs that others leave free is the quota's doing, or gpuwhy's own workers'. */
+    /* If the CPUs are not busy, the wait comes from the quota or from gpuwhy's own workers. */
     bool waited = wait >= CPU_WAIT_LIMIT && !(busy < CPU_BUSY);
     if (waited || busy >= CPU_FULL) {
         /* With no load of gpuwhy's to delay, the busy CPUs may be doing the user's own work. */

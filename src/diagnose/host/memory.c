@@ -174,7 +174,7 @@ static void judge_pageable(Subject *gpu)
 void judge_host_memory(Subject *gpu)
 {
     judge_numa(gpu);
-    /* What a watched program's own copies use is for the program's rules to say. */
+    /* For a traced program, the program's rules judge the memory that its own copies use. */
     if (!json_object_get(gpu->report->sections, SECTION_PROGRAM))
         judge_pageable(gpu);
 }

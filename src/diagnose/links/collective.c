@@ -232,7 +232,7 @@ static void judge_collective(const RuleContext *context, const Measurement *meas
     }
 }
 
-/* gpuwhy's own ring records this as an incident. */
+/* For pasted runs only: gpuwhy's own ring records wrong values as an incident. */
 static void report_wrong_data(const RuleContext *context, const Measurement *measurement)
 {
     Finding *finding = links_find(context, CAUSE_WRONG_DATA, SEVERITY_FAULT, &measurement->devices,

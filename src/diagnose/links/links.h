@@ -12,8 +12,7 @@
 bool may_have_links(const RuleContext *context);
 /* The card, if it is a module whose board joins every GPU to every other by NVLink; else NULL. */
 const Card *fully_linked_card(const Device *device);
-/* Whether the report's devices include these two, as different cards. */
-bool are_two_cards(const RuleContext *context, int a, int b);
+/* NVLink or XGMI. */
 bool is_gpu_link(const GraphPath *path);
 void links_rule_out(const RuleContext *context, CauseId cause, const Indices *gpus,
                     const char *sentence);

@@ -207,7 +207,7 @@ static void report_perhaps_unwired(const RuleContext *context, const NvlinkCount
                 "Compare `nvidia-smi nvlink -s` for all GPUs with that of a like machine.");
 }
 
-/* Bridges join pairs, so the others sit on a board; a job may also see only part of a mesh. */
+/* The only GPU of four or eight without NVLink, where the others form a mesh and not pairs. */
 static bool is_left_out(const NvlinkCount *count, const SiblingLinks *siblings)
 {
     return count->peers == 0 && !siblings->in_pairs && siblings->linked + 1 == siblings->total &&

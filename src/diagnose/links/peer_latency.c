@@ -28,7 +28,8 @@ void judge_peer_latency(RuleContext *context)
     AUTO_INDICES Indices gpus = {0};
     double longest = 0;
     FOR_EACH(latency, context->report->measurements)
-        /* gpuwhy's own figure may include the time slice of another process. */
+        /* Only a pasted figure counts: gpuwhy's own may include the time slice of another process.
+         */
         if (latency->matrix && latency->figure == FIGURE_PEER_LATENCY &&
             figure_pasted(context->report, latency) &&
             measurement_has_param(latency, "route", "direct"))

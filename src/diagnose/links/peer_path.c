@@ -40,7 +40,7 @@ static void tally_pair(const Pairs *pairs, size_t a, size_t b, PairTally *tally)
     }
 }
 
-/* Its pairs with the GPUs that are not blamed. */
+/* Counts the pairs of this GPU with the GPUs that are not blamed. */
 static PairTally tally_gpu(const Pairs *pairs, size_t slot)
 {
     PairTally tally = {0};
@@ -93,7 +93,7 @@ static void add_comparison(Finding *finding, const Pairs *pairs, const PairTally
                      text_figure(worst->reference).text);
 }
 
-/* Whether the link that a GPU was seen at is about what the pair reached. */
+/* Says how much of the pair's shortfall a GPU's degraded PCIe link explains. */
 static void add_arithmetic(Finding *finding, const RuleContext *context, const PairTally *tally)
 {
     const size_t ends[] = {tally->a, tally->b};

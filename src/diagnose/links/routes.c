@@ -1,7 +1,7 @@
 /* What sends traffic between GPUs the long way: no-peer-access, cross-socket and acs-redirect. */
 #include "diagnose/links/links.h"
 
-/* Of the GPUs, by their position in a measurement or slot in the graph, those that are marked. */
+/* The GPUs whose position in the list is marked. */
 static Indices marked(const Indices *gpus, const bool *marks)
 {
     Indices some = {0};
@@ -9,6 +9,12 @@ static Indices marked(const Indices *gpus, const bool *marks)
         if (marks[i])
             LIST_ADD(some, gpus->items[i]);
     return some;
+}
+
+static bool are_two_cards(const RuleContext *context, int a, int b)
+{
+    int one = graph_node_of(context->graph, a), other = graph_node_of(context->graph, b);
+    return one != NO_NODE && other != NO_NODE && one != other;
 }
 
 static bool is_behind_one_switch(const GraphPath *path)
@@ -155,7 +161,7 @@ static bool share_root_port(const Device *one, const Device *other)
     return !fully_linked_card(one) && text_equal(root_port_of(one), root_port_of(other));
 }
 
-/* The GPUs whose way to a peer would turn in a switch, but is redirected. */
+/* The GPUs that share a PCIe switch with a peer, and whose traffic is sent to the CPU instead. */
 static Indices redirected_gpus(const RuleContext *context, const json_t *redirecting,
                                bool *all_known)
 {

@@ -1,4 +1,4 @@
-/* Traffic between GPUs that runs at the same time: what it costs, and whether that is normal. */
+/* What the rules about simultaneous traffic share, and the traffic that could not be measured. */
 #include "diagnose/links/links.h"
 
 static int card_of(const Report *report, int index)
@@ -61,11 +61,8 @@ static void say_if_one_card(const RuleContext *context)
         int card = card_of(context->report, device->index);
         if (card == device->index)
             continue;
-        Insight *insight =
-            diagnosis_insight(context->diagnosis, probe_catalog[PROBE_PEER].name, card);
-        LIST_ADD(insight->devices, device->index);
-        if (!context->conclusions->traffic)
-            context->conclusions->traffic = insight;
+        Insight *insight = insight_about(context, probe_catalog[PROBE_PEER].name,
+                                         &(Indices){(int[]){card, device->index}, 2});
         insight_say(insight,
                     "GPU %d is GPU %d again, so no link was measured between them: their data "
                     "stayed in one card's memory, and the two took turns on it.",

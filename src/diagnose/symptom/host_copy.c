@@ -159,7 +159,7 @@ static void report_slow(Subject *gpu, const Measurement *copy, Shortfall *shortf
     suspect_host(gpu, copy, shortfall);
     shortfall_explain(gpu, finding, shortfall);
     suggest_lesser_link(gpu, finding, shortfall);
-    /* Far memory was only a note while nothing showed that it costs anything. */
+    /* remote-numa starts as a note. Once it explains slow copies, it is as grave as they are. */
     if (causes_contain(&finding->caused_by, CAUSE_REMOTE_NUMA))
         subject_finding(gpu, CAUSE_REMOTE_NUMA)->severity = finding->severity;
     if (causes_contain(&finding->caused_by, CAUSE_SHARED_GPU))
@@ -224,7 +224,7 @@ void judge_host_copy(Subject *gpu)
     Shortfall shortfall = shortfall_of(SYMPTOM, copy->value, (HealthyRange){usual, floor},
                                        reach_of(copy), copy->unit, advice_for(gpu));
     if (copy->value >= shortfall.floor) {
-        /* A sound link says nothing of a live card for which no other limit is known. */
+        /* In gpuwhy's own check, only memory or arithmetic can show that the card is healthy. */
         if (figure_pasted(gpu->report, copy))
             subject_judged(gpu);
         subject_rule_out(gpu, SYMPTOM, "Pinned copies reach %.0f%% of the link's rate.",

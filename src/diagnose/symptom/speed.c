@@ -21,7 +21,7 @@ static void suspect_sharing(const Subject *gpu, Shortfall *shortfall)
     shortfall->suspects[CAUSE_VIRTUAL_GPU].leaves = time;
 }
 
-/* All of these act through the one clock, so the first that is there gets its cost. */
+/* Several causes may lower the same clock, so only the first that was found is given its cost. */
 static void suspect_clock(const Subject *gpu, Shortfall *shortfall, double clock_share)
 {
     bool charged = false;
