@@ -23,11 +23,6 @@ const Probe probe_catalog[PROBE_COUNT] = {
 #undef PROBE_ROW
 };
 
-const char *const probe_names[PROBE_COUNT] = {
-#define PROBE_ROW(id, name, ...) [id] = #name,
-#include "model/catalog/probes.def"
-};
-
 const char *const family_names[FAMILY_COUNT] = {
     [FAMILY_SYMPTOM] = "symptom", [FAMILY_CARD] = "card",   [FAMILY_HOST] = "host",
     [FAMILY_LINK] = "link",       [FAMILY_FLEET] = "fleet", [FAMILY_PROGRAM] = "program",

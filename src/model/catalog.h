@@ -183,7 +183,6 @@ extern const Cause cause_catalog[CAUSE_COUNT];
 extern const Fact fact_catalog[FACT_COUNT];
 extern const Figure figure_catalog[FIGURE_COUNT];
 extern const Probe probe_catalog[PROBE_COUNT];
-extern const char *const probe_names[PROBE_COUNT];
 extern const char *const family_names[FAMILY_COUNT];
 
 /* For names that come from a file or a command line. Each gives 0 for one that has no row. */

@@ -5,7 +5,7 @@
 #include "diagnose/thresholds.h"
 #include "hardware/cards.h"
 #include "hardware/links/ring.h"
-#include "model/peer_names.h"
+#include "model/relay.h"
 #include "model/sections/topology.h"
 
 /* A paste may show one GPU, or none, of a machine that has several. */

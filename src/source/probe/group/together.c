@@ -1,5 +1,5 @@
 /* The together probe: all GPUs copy from the host at once, and a slow one is fed by a sibling. */
-#include "model/peer_names.h"
+#include "model/relay.h"
 #include "source/probe/group/moves.h"
 
 #include <stdlib.h>
