@@ -38,6 +38,17 @@ static double limit_of(const Device *device, const Measurement *measurement)
     return NAN;
 }
 
+/* Unknown where the tool did not name the GPUs that it added up. */
+static double limit_of_sum(const Report *report, const Measurement *sum)
+{
+    double total = sum->devices.count > 1 ? 0 : NAN;
+    FOR_EACH(index, sum->devices) {
+        const Device *device = report_device(report, index);
+        total += device ? limit_of(device, sum) : NAN;
+    }
+    return total;
+}
+
 static void fill_limits(Report *report)
 {
     FOR_EACH(measurement, report->measurements) {
@@ -45,6 +56,8 @@ static void fill_limits(Report *report)
                                    ? report_device(report, measurement->devices.items[0])
                                    : NULL;
         measurement->limit = device ? limit_of(device, measurement) : NAN;
+        if (figure_catalog[measurement->figure].sum_of)
+            measurement->limit = limit_of_sum(report, measurement);
     }
 }
 

@@ -163,6 +163,7 @@ typedef struct {
     /* If like GPUs of one machine are compared by it: the plural that their finding uses. */
     const char *among_siblings;
     ChartStyle chart;
+    FigureId sum_of; /* if it adds up another figure over several GPUs */
 } Figure;
 
 enum {

@@ -8,25 +8,40 @@ typedef struct {
     Indices measured, slowed;
     int worst;
     double alone, together; /* of the worst */
+    const char *direction;
 } Together;
+
+static const struct {
+    FigureId together, alone;
+    const char *words;
+} directions[] = {
+    {FIGURE_HOST_TO_DEVICE_TOGETHER, FIGURE_HOST_TO_DEVICE, "from"},
+    {FIGURE_HOST_FROM_DEVICE_TOGETHER, FIGURE_HOST_FROM_DEVICE, "to"},
+};
+
+static void add_copy(Together *result, const Report *report, int gpu, size_t way)
+{
+    const Measurement *copy = report_find(report, directions[way].together, gpu);
+    if (!copy)
+        return;
+    double alone = member_number(copy->details, "alone");
+    alone = known(alone) ? alone : report_value(report, directions[way].alone, gpu);
+    if (!(alone > 0 && copy->value > 0))
+        return;
+    indices_add_once(&result->measured, gpu);
+    if (copy->value < alone * UPLINK_TOGETHER_SHARE)
+        indices_add_once(&result->slowed, gpu);
+    if (copy->value / alone < result->together / result->alone)
+        *result = (Together){result->measured, result->slowed,       gpu, alone,
+                             copy->value,      directions[way].words};
+}
 
 static Together copy_together(const RuleContext *context, const Indices *gpus)
 {
     Together result = {.alone = 1, .together = INFINITY};
-    FOR_EACH(gpu, *gpus) {
-        const Measurement *copy = report_find(context->report, FIGURE_HOST_TO_DEVICE_TOGETHER, gpu);
-        if (!copy)
-            continue;
-        double alone = member_number(copy->details, "alone");
-        alone = known(alone) ? alone : report_value(context->report, FIGURE_HOST_TO_DEVICE, gpu);
-        if (!(alone > 0 && copy->value > 0))
-            continue;
-        LIST_ADD(result.measured, gpu);
-        if (copy->value < alone * UPLINK_TOGETHER_SHARE)
-            LIST_ADD(result.slowed, gpu);
-        if (copy->value / alone < result.together / result.alone)
-            result = (Together){result.measured, result.slowed, gpu, alone, copy->value};
-    }
+    FOR_EACH(gpu, *gpus)
+        for (size_t way = 0; way < COUNT_OF(directions); way++)
+            add_copy(&result, context->report, gpu, way);
     return result;
 }
 
@@ -41,8 +56,9 @@ static void add_measured(Finding *finding, const Together *together)
 {
     if (together->measured.count > 0)
         finding_evidence(finding,
-                         "GPU %d copies from the host at %#g GB/s alone, and at %s when all do.",
-                         together->worst, together->alone, text_figure(together->together).text);
+                         "GPU %d copies %s the host at %#g GB/s alone, and at %s when all do.",
+                         together->worst, together->direction, together->alone,
+                         text_figure(together->together).text);
 }
 
 /* An export's rates are a snapshot, and it may omit the NVLinks that carry the copies. */
@@ -90,8 +106,9 @@ static void judge_the_rest(const RuleContext *context, const Indices *gpus)
     FOR_EACH(gpu, *gpus)
         placed &= !context->graph->nodes.items[graph_node_of(context->graph, gpu)].unplaced;
     if (together.slowed.count > 0) {
-        Finding *finding = links_find(context, CAUSE, SEVERITY_NOTE, &together.slowed,
-                                      "copies from the host slow down when all GPUs copy at once");
+        AUTO_FREE char *summary = text_format(
+            "copies %s the host slow down when all GPUs copy at once", together.direction);
+        Finding *finding = links_find(context, CAUSE, SEVERITY_NOTE, &together.slowed, summary);
         add_measured(finding, &together);
         finding_evidence(finding, placed ? "They share no switch, so the limit is in the CPU or "
                                            "its memory."
@@ -99,8 +116,9 @@ static void judge_the_rest(const RuleContext *context, const Indices *gpus)
                                            "host's memory is the limit.");
         finding_fix(finding, "Bind each process to its GPU's NUMA node, or stagger the copies.");
     } else if (together.measured.count > 0) {
-        links_rule_out(context, CAUSE, &together.measured,
-                       "Copies from the host keep their rate when all GPUs copy at once.");
+        AUTO_FREE char *sentence = text_format(
+            "Copies %s the host keep their rate when all GPUs copy at once.", together.direction);
+        links_rule_out(context, CAUSE, &together.measured, sentence);
     } else if (placed) {
         links_rule_out(context, CAUSE, gpus, "No uplink is narrower than the GPUs below it.");
     }

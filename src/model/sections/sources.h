@@ -1,45 +1,68 @@
-/* What only pastes record in a report. */
+/* The section that lists what `explain` read: one entry for each format in each file. */
 #pragma once
 
-/* The section that lists what was read, one entry for each format in each file:
- * [{format, file, outputs, devices, shows, cut_short, joined_by_index, numbered_here,
- * gpus_attached}] */
+#include "model/report.h"
+
 #define SECTION_SOURCES "sources"
 
-#define SOURCE_REPORT "gpuwhy report"
-#define SOURCE_SMI_TABLE "nvidia-smi"
-#define SOURCE_SMI_QUERY "nvidia-smi -q"
-#define SOURCE_SMI_CSV "nvidia-smi --query-gpu"
-#define SOURCE_SMI_TOPO "nvidia-smi topo -m"
-#define SOURCE_SMI_NVLINK "nvidia-smi nvlink"
-#define SOURCE_SMI_FAILURE "nvidia-smi errors"
-#define SOURCE_P2P "p2pBandwidthLatencyTest"
-#define SOURCE_BANDWIDTH_TEST "bandwidthTest"
-#define SOURCE_DEVICE_QUERY "deviceQuery"
-#define SOURCE_NVBANDWIDTH "nvbandwidth"
-#define SOURCE_NCCL "nccl-tests"
-#define SOURCE_LSPCI "lspci -vv"
-#define SOURCE_KERNEL_LOG "kernel log"
+/* What an input can hold something about, in the order in which a sentence lists them. */
+typedef enum {
+    TOPIC_NONE,
+    TOPIC_CARD,
+    TOPIC_MEMORY_SPEED,
+    TOPIC_HOST_SPEED,
+    TOPIC_HOST_LATENCY,
+    TOPIC_PEER_SPEED,
+    TOPIC_COLLECTIVE_SPEED,
+    TOPIC_RATINGS,
+    TOPIC_USERS,
+    TOPIC_MIG,
+    TOPIC_POWER,
+    TOPIC_TEMPERATURE,
+    TOPIC_CLOCKS,
+    TOPIC_THROTTLE,
+    TOPIC_MEMORY_ERRORS,
+    TOPIC_PCIE_LINK,
+    TOPIC_PCIE_PATH,
+    TOPIC_ACS,
+    TOPIC_XIDS,
+    TOPIC_FAILURES,
+    TOPIC_PATHS,
+    TOPIC_NVLINKS,
+    TOPIC_PEER_ACCESS,
+    SOURCE_TOPIC_COUNT
+} SourceTopic;
 
-/* An entry's "shows" lists the topics on which its outputs held something. */
-#define TOPIC_CARD "card"
-#define TOPIC_RATINGS "ratings"
-#define TOPIC_USERS "users"
-#define TOPIC_MIG "mig"
-#define TOPIC_POWER "power"
-#define TOPIC_TEMPERATURE "temperature"
-#define TOPIC_CLOCKS "clocks"
-#define TOPIC_THROTTLE "throttle"
-#define TOPIC_MEMORY_ERRORS "memory_errors"
-#define TOPIC_PCIE_LINK "pcie_link"
-#define TOPIC_PCIE_PATH "pcie_path"
-#define TOPIC_ACS "acs"
-#define TOPIC_XIDS "xids"
-#define TOPIC_FAILURES "failures"
-#define TOPIC_PATHS "paths"
-#define TOPIC_NVLINKS "nvlinks"
-#define TOPIC_PEER_ACCESS "peer_access"
-#define TOPIC_MEMORY_SPEED "memory_speed"
-#define TOPIC_HOST_SPEED "host_speed"
-#define TOPIC_PEER_SPEED "peer_speed"
-#define TOPIC_COLLECTIVE_SPEED "collective_speed"
+typedef struct {
+    const char *name;  /* in an entry's "shows" */
+    const char *words; /* in a sentence, or NULL if it goes without saying */
+    bool is_speed;
+    FactId signs[4]; /* any of these facts shows it */
+} SourceTopicRow;
+
+extern const SourceTopicRow source_topics[SOURCE_TOPIC_COUNT];
+/* By the figure's row in the catalog; none for one that no other tool measures. */
+SourceTopic figure_topic(FigureId id);
+
+/* The texts point into the report. */
+typedef struct {
+    const char *format;
+    const char *file;  /* or NULL */
+    double outputs;    /* or NAN */
+    Indices devices;   /* only those that the report has */
+    int gpus_attached; /* as the tool counted them, or 0 */
+    bool cut_short;
+    bool joined_by_index; /* nothing but their numbers tied its GPUs to another input's */
+    bool numbered_here;   /* it gave its GPUs no indices */
+    bool shows[SOURCE_TOPIC_COUNT];
+} SourceEntry;
+
+typedef struct {
+    LIST(SourceEntry) entries;
+    bool shows[SOURCE_TOPIC_COUNT]; /* in any entry */
+} Sources;
+
+/* Empty if the report has no such section. An entry without a format is left out. */
+Sources sources_of(const Report *report);
+void sources_clear(Sources *sources);
+#define AUTO_SOURCES __attribute__((cleanup(sources_clear)))

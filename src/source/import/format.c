@@ -5,13 +5,10 @@
 #define SHORTEST_START 4
 
 const Format *const formats[] = {
-    &smi_table_format,    &smi_query_format,
-    &smi_csv_format,      &smi_topo_format,
-    &smi_nvlink_format,   &smi_failure_format,
-    &p2p_format,          &bandwidth_test_format,
-    &device_query_format, &nvbandwidth_format,
-    &nccl_format,         &lspci_format,
-    &kernel_log_format,   NULL,
+#define FORMAT_ROW(format) &(format),
+#include "source/import/formats.def"
+#undef FORMAT_ROW
+    NULL,
 };
 
 const Format *format_at(const Cursor *cursor)

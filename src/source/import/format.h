@@ -14,7 +14,7 @@ typedef struct {
 } Cursor;
 
 struct Format {
-    const char *name; /* one of SOURCE_* */
+    const char *name; /* as reports give it, so it never changes */
     /* It shows state rather than a run: all its outputs in one file are read into one Output. */
     bool shows_state;
     /* What the first line can begin with, or NULL for anything. Most lines of a log begin no
@@ -28,9 +28,9 @@ struct Format {
 
 /* Ends with NULL. */
 extern const Format *const formats[];
-extern const Format smi_table_format, smi_query_format, smi_csv_format, smi_topo_format,
-    smi_nvlink_format, smi_failure_format, p2p_format, bandwidth_test_format, device_query_format,
-    nvbandwidth_format, nccl_format, lspci_format, kernel_log_format;
+#define FORMAT_ROW(format) extern const Format format;
+#include "source/import/formats.def"
+#undef FORMAT_ROW
 
 /* The format that begins at the cursor, other than the one being read; or NULL. */
 const Format *format_at(const Cursor *cursor);

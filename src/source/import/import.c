@@ -1,6 +1,7 @@
 #include "source/import/import.h"
 
 #include "base/file.h"
+#include "source/import/equivalents.h"
 #include "source/import/merge.h"
 
 #include <stdlib.h>
@@ -33,6 +34,8 @@ Report *import_inputs(const Input *inputs, size_t count, Error *error)
     else if (sound)
         report = merge_evidence(&evidence, error);
     evidence_clear(&evidence);
+    if (report)
+        add_equivalent_figures(report);
     return report;
 }
 

@@ -1,5 +1,6 @@
 #include "source/import/merge.h"
 
+#include "model/sections/sources.h"
 #include "source/import/format.h"
 #include "source/import/join_facts.h"
 #include "source/import/repeats.h"
@@ -18,7 +19,7 @@ typedef struct {
 /* A saved report takes part as any output does. Its devices stay behind in output->part. */
 static Output *output_of_report(const SavedReport *saved)
 {
-    Output *output = output_new(SOURCE_REPORT, saved->input);
+    Output *output = output_new("gpuwhy report", saved->input);
     report_free(output->part);
     output->part = saved->report;
     output->saved = true;

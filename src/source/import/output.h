@@ -2,13 +2,12 @@
 #pragma once
 
 #include "model/report.h"
-#include "model/sections/sources.h"
 #include "source/import/command_line.h"
 #include "source/import/import.h"
 #include "source/import/sighting.h"
 
 typedef struct {
-    const char *format; /* one of SOURCE_* */
+    const char *format; /* its name */
     const Input *input; /* that holds it */
     bool saved;         /* it is a saved report, which is then `part` */
     LIST(Sighting *) gpus;

@@ -125,7 +125,7 @@ static bool take_json(Walk *walk, Error *error)
     if (scan(text_view(&text), "{\n\"nvbandwidth\"") ||
         scan(text_view(&text), "{ \"nvbandwidth\"")) {
         json_auto_t *json = json_block_salvage(&block);
-        Output *output = begin_output(walk, SOURCE_NVBANDWIDTH, false);
+        Output *output = begin_output(walk, nvbandwidth_format.name, false);
         output->cut_short = !block.complete || !json;
         nvbandwidth_read_json(json, output);
         return check_size(walk, output, error);

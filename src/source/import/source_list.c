@@ -1,41 +1,20 @@
 #include "source/import/source_list.h"
 
+#include "model/sections/sources.h"
+
 #include <stdlib.h>
 
-typedef struct {
-    const char *topic;
-    FactId sign;
-} Sign;
-
-static const Sign device_facts[] = {
-    {TOPIC_RATINGS, FACT_SM_COUNT},
-    {TOPIC_USERS, FACT_PROCESSES},
-    {TOPIC_MIG, FACT_MIG_ENABLED},
-    {TOPIC_POWER, FACT_POWER_LIMIT_W},
-    {TOPIC_TEMPERATURE, FACT_TEMPERATURE_C},
-    {TOPIC_CLOCKS, FACT_SM_MHZ},
-    {TOPIC_MEMORY_ERRORS, FACT_ECC_UNCORRECTED},
-    {TOPIC_MEMORY_ERRORS, FACT_REMAP_PENDING},
-    {TOPIC_MEMORY_ERRORS, FACT_PAGES_RETIRED},
-    {TOPIC_PCIE_LINK, FACT_PCIE_WIDTH},
-    {TOPIC_PCIE_LINK, FACT_PCIE_GEN},
-    {TOPIC_PCIE_PATH, FACT_PCIE_PATH},
-    {TOPIC_NVLINKS, FACT_NVLINKS},
-};
-static const Sign host_facts[] = {{TOPIC_ACS, HOST_ACS}, {TOPIC_XIDS, HOST_XIDS}};
-/* The first whose id starts so. */
-static const struct {
-    const char *topic, *sign;
-} measurements[] = {
-    {TOPIC_MEMORY_SPEED, "memory."},         {TOPIC_HOST_SPEED, "host."},
-    {TOPIC_PEER_ACCESS, "peer.access"},      {TOPIC_PEER_SPEED, "peer."},
-    {TOPIC_COLLECTIVE_SPEED, "collective."},
-};
-
-static void show(json_t *entry, const char *topic, bool shown)
+static void show(json_t *entry, SourceTopic topic, bool shown)
 {
-    if (shown && !member_lists(entry, "shows", topic))
-        member_append(entry, "shows", json_string(topic));
+    if (shown && topic && !member_lists(entry, "shows", source_topics[topic].name))
+        member_append(entry, "shows", json_string(source_topics[topic].name));
+}
+
+static void show_facts(json_t *entry, const Facts *facts)
+{
+    for (SourceTopic topic = 0; topic < SOURCE_TOPIC_COUNT && json_object_size(facts) > 0; topic++)
+        for (const FactId *sign = source_topics[topic].signs; *sign; sign++)
+            show(entry, topic, fact_known(facts, *sign));
 }
 
 static void list_topics(json_t *entry, const Output *output)
@@ -43,19 +22,13 @@ static void list_topics(json_t *entry, const Output *output)
     const Report *part = output->part;
     FOR_EACH(gpu, output->gpus) {
         show(entry, TOPIC_CARD, gpu->name);
-        for (size_t i = 0; i < COUNT_OF(device_facts) && json_object_size(gpu->facts) > 0; i++)
-            show(entry, device_facts[i].topic, fact_known(gpu->facts, device_facts[i].sign));
+        show_facts(entry, gpu->facts);
         for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
             show(entry, TOPIC_THROTTLE, gpu->readings[reason] > 0);
     }
-    for (size_t i = 0; i < COUNT_OF(host_facts); i++)
-        show(entry, host_facts[i].topic, fact_known(part->host, host_facts[i].sign));
+    show_facts(entry, part->host);
     FOR_EACH(measurement, part->measurements)
-        for (size_t i = 0; i < COUNT_OF(measurements); i++)
-            if (text_starts_with(measurement->id, measurements[i].sign)) {
-                show(entry, measurements[i].topic, true);
-                break;
-            }
+        show(entry, figure_topic(measurement->figure), true);
     show(entry, TOPIC_FAILURES, part->incidents.count > 0);
     show(entry, TOPIC_PATHS, member_known(part->sections, "topology"));
 }

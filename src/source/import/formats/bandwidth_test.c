@@ -87,7 +87,7 @@ static void record(Run *run)
             (run->copy == COPY_WITHIN_DEVICE ? row.x > chosen.x : !(row.y <= chosen.y)))
             chosen = row;
 
-    /* With several GPUs the tool adds their rates up, which no limit or sibling can be held to. */
+    /* With several GPUs the tool adds their rates up, so they say nothing of any one. */
     bool summed = run->device_count > 1;
     FigureId id = copies[run->copy].ids[run->pageable][summed];
     if (output->gpus.count == 0)
@@ -193,7 +193,7 @@ static void read_bandwidth_test(Cursor *cursor, Output *output)
 }
 
 const Format bandwidth_test_format = {
-    .name = SOURCE_BANDWIDTH_TEST,
+    .name = "bandwidthTest",
     .initials = "[CDHRb",
     .starts = starts,
     .read = read_bandwidth_test,

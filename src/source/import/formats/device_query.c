@@ -152,7 +152,7 @@ static void read_device_query(Cursor *cursor, Output *output)
 }
 
 const Format device_query_format = {
-    .name = SOURCE_DEVICE_QUERY,
+    .name = "deviceQuery",
     .initials = "CDP",
     .starts = starts,
     .read = read_device_query,

@@ -140,7 +140,7 @@ static void read_log(Cursor *cursor, Output *output)
 }
 
 const Format kernel_log_format = {
-    .name = SOURCE_KERNEL_LOG,
+    .name = "kernel log",
     .shows_state = true,
     .starts = starts,
     .read = read_log,

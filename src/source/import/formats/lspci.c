@@ -200,7 +200,7 @@ static void read_lspci(Cursor *cursor, Output *output)
 }
 
 const Format lspci_format = {
-    .name = SOURCE_LSPCI,
+    .name = "lspci -vv",
     .shows_state = true,
     .starts = starts,
     .read = read_lspci,

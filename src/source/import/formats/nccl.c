@@ -257,7 +257,7 @@ static void read_nccl(Cursor *cursor, Output *output)
 }
 
 const Format nccl_format = {
-    .name = SOURCE_NCCL,
+    .name = "nccl-tests",
     .initials = "nRsbC0123456789",
     .starts = starts,
     .read = read_nccl,

@@ -108,7 +108,7 @@ static void read_nvbandwidth(Cursor *cursor, Output *output)
 }
 
 const Format nvbandwidth_format = {
-    .name = SOURCE_NVBANDWIDTH,
+    .name = "nvbandwidth",
     .initials = "nmDR",
     .starts = starts,
     .read = read_nvbandwidth,

@@ -170,7 +170,7 @@ static void read_p2p(Cursor *cursor, Output *output)
 }
 
 const Format p2p_format = {
-    .name = SOURCE_P2P,
+    .name = "p2pBandwidthLatencyTest",
     .initials = "[PUBD",
     .starts = starts,
     .read = read_p2p,

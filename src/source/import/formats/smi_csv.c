@@ -280,7 +280,7 @@ static void read_csv(Cursor *cursor, Output *output)
 }
 
 const Format smi_csv_format = {
-    .name = SOURCE_SMI_CSV,
+    .name = "nvidia-smi --query-gpu",
     .shows_state = true,
     .starts = starts,
     .read = read_csv,

@@ -69,7 +69,7 @@ static void read_failure(Cursor *cursor, Output *output)
 }
 
 const Format smi_failure_format = {
-    .name = SOURCE_SMI_FAILURE,
+    .name = "nvidia-smi errors",
     .shows_state = true,
     .initials = "UFN",
     .starts = starts,

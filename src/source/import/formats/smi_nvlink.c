@@ -125,7 +125,7 @@ static void read_nvlink(Cursor *cursor, Output *output)
 }
 
 const Format smi_nvlink_format = {
-    .name = SOURCE_SMI_NVLINK,
+    .name = "nvidia-smi nvlink",
     .shows_state = true,
     .initials = "GL",
     .starts = starts,

@@ -322,7 +322,7 @@ static void read_query(Cursor *cursor, Output *output)
 }
 
 const Format smi_query_format = {
-    .name = SOURCE_SMI_QUERY,
+    .name = "nvidia-smi -q",
     .shows_state = true,
     .starts = starts,
     .read = read_query,

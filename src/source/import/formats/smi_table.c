@@ -288,7 +288,7 @@ static void read_table(Cursor *cursor, Output *output)
 }
 
 const Format smi_table_format = {
-    .name = SOURCE_SMI_TABLE,
+    .name = "nvidia-smi",
     .shows_state = true,
     .initials = "|N0123456789",
     .starts = starts,

@@ -224,7 +224,7 @@ static void read_topo(Cursor *cursor, Output *output)
 }
 
 const Format smi_topo_format = {
-    .name = SOURCE_SMI_TOPO,
+    .name = "nvidia-smi topo -m",
     .shows_state = true,
     .initials = "G",
     .starts = starts,

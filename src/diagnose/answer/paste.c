@@ -1,5 +1,5 @@
-#include "diagnose/paste/next_step.h"
-
+/* Which output to paste next. */
+#include "diagnose/answer/answer.h"
 #include "model/sections/sources.h"
 
 #define STATE "`nvidia-smi -q`"
@@ -10,10 +10,11 @@
 #define PEER_TEST "`p2pBandwidthLatencyTest` (a CUDA sample)"
 #define GPUWHY "`gpuwhy check`"
 
-/* For each cause, in order: the first step whose topic no source shows. NULL is never shown. */
+/* For each cause, in order: the first step whose topic no source shows. None is never shown. */
 static const struct {
     CauseId cause;
-    const char *topic, *command, *purpose;
+    SourceTopic topic;
+    const char *command, *purpose;
 } steps[] = {
     {CAUSE_XID_ERROR, TOPIC_MEMORY_ERRORS, STATE,
      "whether the card has recovered, and its memory errors"},
@@ -34,13 +35,13 @@ static const struct {
      "whether the limit holds the clock down"},
     {CAUSE_SLOW_MEMORY, TOPIC_THROTTLE, STATE_DURING_TEST,
      "the clocks, what holds them down, and other users"},
-    {CAUSE_SLOW_MEMORY, NULL, GPUWHY, "memory speed and the card's state in the same moment"},
+    {CAUSE_SLOW_MEMORY, TOPIC_NONE, GPUWHY, "memory speed and the card's state in the same moment"},
     {CAUSE_SLOW_SIBLING, TOPIC_THROTTLE, STATE_DURING_TEST,
      "how that GPU's link, clocks and users differ"},
     {CAUSE_SLOW_HOST_COPY, TOPIC_PCIE_LINK, STATE_DURING_TEST,
      "the link's width and speed under load"},
     {CAUSE_SLOW_HOST_COPY, TOPIC_PATHS, PATHS, "the NUMA node that the copies should come from"},
-    {CAUSE_SLOW_HOST_COPY, NULL, GPUWHY,
+    {CAUSE_SLOW_HOST_COPY, TOPIC_NONE, GPUWHY,
      "copies from near and from far memory, and the link's errors"},
     {CAUSE_SLOW_PEER_PATH, TOPIC_PCIE_LINK, STATE_DURING_TEST,
      "each link's width and speed under load"},
@@ -50,14 +51,6 @@ static const struct {
      "which pair of GPUs holds the others back"},
     {CAUSE_SLOW_COLLECTIVE, TOPIC_PATHS, PATHS, "which way the traffic takes"},
 };
-
-static bool is_shown(const json_t *sources, const char *topic)
-{
-    for (size_t i = 0; topic && i < json_array_size(sources); i++)
-        if (member_lists(json_array_get(sources, i), "shows", topic))
-            return true;
-    return false;
-}
 
 static char *phrase(const char *command, const char *purpose)
 {
@@ -85,33 +78,37 @@ static bool was_under_load(const Report *report)
 
 /* Nothing is wrong so far: what would be the most telling thing to look at next? */
 static char *step_towards_health(const Report *report, const Diagnosis *diagnosis,
-                                 const json_t *sources)
+                                 const bool *shows)
 {
-    bool own_speed = is_shown(sources, TOPIC_MEMORY_SPEED) || is_shown(sources, TOPIC_HOST_SPEED);
-    bool link_speed =
-        is_shown(sources, TOPIC_PEER_SPEED) || is_shown(sources, TOPIC_COLLECTIVE_SPEED);
-    bool about_links = is_shown(sources, TOPIC_PATHS) || is_shown(sources, TOPIC_NVLINKS) ||
-                       (is_shown(sources, TOPIC_ACS) && !is_shown(sources, TOPIC_PCIE_LINK));
+    bool own_speed = shows[TOPIC_MEMORY_SPEED] || shows[TOPIC_HOST_SPEED];
+    bool link_speed = shows[TOPIC_PEER_SPEED] || shows[TOPIC_COLLECTIVE_SPEED];
+    bool about_links =
+        shows[TOPIC_PATHS] || shows[TOPIC_NVLINKS] || (shows[TOPIC_ACS] && !shows[TOPIC_PCIE_LINK]);
     if (diagnosis_lookup(diagnosis, CAUSE_PAGEABLE_MEMORY, NO_DEVICE) &&
         diagnosis->judged.count == 0)
         return phrase("`bandwidthTest --memory=pinned`", "what the link itself can carry");
     if (about_links && !link_speed && report->devices.count != 1)
         return phrase(PEER_TEST, "what these links really carry");
-    if ((own_speed || link_speed) && !is_shown(sources, TOPIC_CARD))
+    if ((own_speed || link_speed) && !shows[TOPIC_CARD])
         return phrase(STATE_DURING_TEST,
                       "which cards and links these figures must be held against");
-    if (!is_shown(sources, TOPIC_THROTTLE) ||
-        (!own_speed && !link_speed && !was_under_load(report)))
+    if (!shows[TOPIC_THROTTLE] || (!own_speed && !link_speed && !was_under_load(report)))
         return phrase(STATE " while the slow job runs",
                       "the clocks, what holds them down, and the link under load");
     return own_speed ? NULL : phrase(GPUWHY, "how fast each card really is");
 }
 
-char *paste_next_step(const Report *report, const Diagnosis *diagnosis)
+char *next_step_for_pastes(const RuleContext *context)
 {
-    const json_t *sources = json_object_get(report->sections, SECTION_SOURCES);
+    const Report *report = context->report;
+    const Diagnosis *diagnosis = context->diagnosis;
+    AUTO_SOURCES Sources sources = sources_of(report);
+    /* Beside a report of gpuwhy's own, a paste only adds to what that has settled. */
+    if (sources.entries.count == 0 || report->origin != ORIGIN_PASTE)
+        return NULL;
+    const bool *shows = sources.shows;
     for (size_t i = 0; i < COUNT_OF(steps); i++)
-        if (is_open_alarm(diagnosis, steps[i].cause) && !is_shown(sources, steps[i].topic))
+        if (is_open_alarm(diagnosis, steps[i].cause) && !shows[steps[i].topic])
             return phrase(steps[i].command, steps[i].purpose);
     if (is_open_alarm(diagnosis, CAUSE_DEBUG_SETTING))
         return text_copy("Run the same test without that setting, and add its output. It shows "
@@ -119,5 +116,5 @@ char *paste_next_step(const Report *report, const Diagnosis *diagnosis)
     FOR_EACH(finding, diagnosis->findings)
         if (finding->severity > SEVERITY_NOTE)
             return NULL;
-    return step_towards_health(report, diagnosis, sources);
+    return step_towards_health(report, diagnosis, shows);
 }
