@@ -186,9 +186,9 @@ static char *drop_repeated_tag(char *line, char *stop)
     return out;
 }
 
-Cleaned clean_paste(const char *bytes, size_t length)
+CleanedPaste clean_paste(const char *bytes, size_t length)
 {
-    Cleaned cleaned = {.storage = alloc_resize(NULL, length + 1, 1)};
+    CleanedPaste cleaned = {.storage = alloc_resize(NULL, length + 1, 1)};
     char *start = cleaned.storage;
     for (const char *at = bytes, *end = bytes + length; at < end; at += at < end) {
         char *stop = copy_line(&at, end, start);
@@ -211,9 +211,9 @@ Cleaned clean_paste(const char *bytes, size_t length)
     return cleaned;
 }
 
-void cleaned_clear(Cleaned *cleaned)
+void cleaned_clear(CleanedPaste *cleaned)
 {
     free(cleaned->storage);
     free(cleaned->lines.items);
-    *cleaned = (Cleaned){0};
+    *cleaned = (CleanedPaste){0};
 }

@@ -9,8 +9,8 @@ typedef struct {
     char *storage;
     LIST(const char *) lines;
     bool open_end; /* the last line has no line end, so its last word may be cut */
-} Cleaned;
+} CleanedPaste;
 
-Cleaned clean_paste(const char *bytes, size_t length);
-void cleaned_clear(Cleaned *cleaned);
+CleanedPaste clean_paste(const char *bytes, size_t length);
+void cleaned_clear(CleanedPaste *cleaned);
 #define AUTO_CLEANED __attribute__((cleanup(cleaned_clear)))

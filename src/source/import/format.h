@@ -1,7 +1,7 @@
 /* The contract between a format's reader and the loop that walks through a paste. */
 #pragma once
 
-#include "source/import/output.h"
+#include "source/import/tool_output.h"
 
 typedef struct Format Format;
 
@@ -15,7 +15,8 @@ typedef struct {
 
 struct Format {
     const char *name; /* as reports give it, so it never changes */
-    /* It shows state rather than a run: all its outputs in one file are read into one Output. */
+    /* It shows state rather than a run: all its outputs in one file are read into one ToolOutput.
+     */
     bool shows_state;
     /* What the first line can begin with, or NULL for anything. Most lines of a log begin no
      * output, and this spares them the call below. */
@@ -23,7 +24,7 @@ struct Format {
     /* Whether an output, or an excerpt of one, can begin at the cursor. */
     bool (*starts)(const Cursor *cursor);
     /* Reads one output, and leaves the cursor on the first line that is not part of it. */
-    void (*read)(Cursor *cursor, Output *output);
+    void (*read)(Cursor *cursor, ToolOutput *output);
 };
 
 /* Ends with NULL. */

@@ -23,17 +23,17 @@ Report *import_inputs(const Input *inputs, size_t count, Error *error)
         sorted[i] = &inputs[i];
     qsort(sorted, count, sizeof *sorted, compare_inputs);
 
-    Evidence evidence = evidence_new();
+    ParsedInputs parsed = parsed_inputs_new();
     bool sound = true;
     for (size_t i = 0; i < count && sound; i++)
-        sound = paste_read(sorted[i], &evidence, error);
+        sound = paste_read(sorted[i], &parsed, error);
 
     Report *report = NULL;
-    if (sound && evidence.reports.count == 1 && evidence.outputs.count == 0)
-        report = evidence.reports.items[--evidence.reports.count].report;
+    if (sound && parsed.reports.count == 1 && parsed.outputs.count == 0)
+        report = parsed.reports.items[--parsed.reports.count].report;
     else if (sound)
-        report = merge_evidence(&evidence, error);
-    evidence_clear(&evidence);
+        report = merge_inputs(&parsed, error);
+    parsed_inputs_clear(&parsed);
     if (report)
         add_equivalent_figures(report);
     return report;

@@ -1,6 +1,6 @@
 #include "source/import/join_facts.h"
 
-#include "source/import/sighting.h"
+#include "source/import/gpu_reading.h"
 
 static Origin origin_in(const Facts *facts, const char *name)
 {

@@ -14,34 +14,34 @@ typedef struct {
     Report *report;
     json_t *runs;    /* how often each tool has measured each GPU */
     json_t *entries; /* for join_host_facts() */
-} Merge;
+} MergeState;
 
 /* A saved report takes part as any output does. Its devices stay behind in output->part. */
-static Output *output_of_report(const SavedReport *saved)
+static ToolOutput *output_of_report(const SavedReport *saved)
 {
-    Output *output = output_new("gpuwhy report", saved->input);
+    ToolOutput *output = output_new("gpuwhy report", saved->input);
     report_free(output->part);
     output->part = saved->report;
     output->saved = true;
     output->count = 1;
     report_mark_origins(saved->report, report_origin(saved->report));
     FOR_EACH(device, saved->report->devices) {
-        Sighting *gpu = sighting_new(NUMBERED_BY_SMI, device->index);
+        GpuReading *gpu = gpu_reading_new(NUMBERED_BY_SMI, device->index);
         gpu->name = text_copy(device->name);
         gpu->uuid = text_copy(device->uuid);
-        sighting_set_bus_id(gpu, device->bus_id);
+        gpu_reading_set_bus_id(gpu, device->bus_id);
         json_object_update(gpu->facts, device->facts);
-        sighting_count_throttle(gpu);
+        gpu_reading_count_throttle(gpu);
         LIST_ADD(output->gpus, gpu);
     }
     return output;
 }
 
-static bool check_one_machine(const Evidence *evidence, Error *error)
+static bool check_one_machine(const ParsedInputs *parsed, Error *error)
 {
     const SavedReport *named = NULL;
-    for (size_t i = 0; i < evidence->reports.count; i++) {
-        const SavedReport *saved = &evidence->reports.items[i];
+    for (size_t i = 0; i < parsed->reports.count; i++) {
+        const SavedReport *saved = &parsed->reports.items[i];
         const Report *report = saved->report;
         if (report->goal == GOAL_COMPARE)
             return fail(error, "%s describes several machines; explain it on its own.",
@@ -62,9 +62,9 @@ static int compare_saved(const void *left, const void *right)
 }
 
 /* The outputs of one file stay together, and in their order. */
-static void add_pastes_led_by(const Format *format, const Outputs *pastes, Outputs *all)
+static void add_pastes_led_by(const Format *format, const ToolOutputs *pastes, ToolOutputs *all)
 {
-    const Output *first = NULL;
+    const ToolOutput *first = NULL;
     FOR_EACH(output, *pastes) {
         if (!first || first->input != output->input)
             first = output;
@@ -77,50 +77,50 @@ static void add_pastes_led_by(const Format *format, const Outputs *pastes, Outpu
 
 /* Saved reports go first, the newest at their head, so that it keeps its indices. Pastes have no
  * time, and follow in the order of the table of formats. */
-static void put_in_order(Evidence *evidence)
+static void put_in_order(ParsedInputs *parsed)
 {
-    if (evidence->reports.count > 1)
-        qsort(evidence->reports.items, evidence->reports.count, sizeof(SavedReport), compare_saved);
-    Outputs all = {0};
-    FOR_EACH(saved, evidence->reports)
+    if (parsed->reports.count > 1)
+        qsort(parsed->reports.items, parsed->reports.count, sizeof(SavedReport), compare_saved);
+    ToolOutputs all = {0};
+    FOR_EACH(saved, parsed->reports)
         LIST_ADD(all, output_of_report(&saved));
-    evidence->reports.count = 0;
+    parsed->reports.count = 0;
     for (size_t row = 0; formats[row]; row++)
-        add_pastes_led_by(formats[row], &evidence->outputs, &all);
-    free(evidence->outputs.items);
-    evidence->outputs = all;
+        add_pastes_led_by(formats[row], &parsed->outputs, &all);
+    free(parsed->outputs.items);
+    parsed->outputs = all;
 }
 
-static void add_devices(Report *report, const Roster *roster)
+static void add_devices(Report *report, const Matching *matching)
 {
-    FOR_EACH(member, roster->members) {
-        sighting_settle(member->seen);
-        Device *device = report_add_device(report, member->index, member->seen->name);
-        device->uuid = text_copy(member->seen->uuid);
-        device->bus_id = text_copy(member->seen->bus_id);
-        json_object_update(device->facts, member->seen->facts);
+    FOR_EACH(matched, matching->gpus) {
+        gpu_reading_settle(matched->seen);
+        Device *device = report_add_device(report, matched->index, matched->seen->name);
+        device->uuid = text_copy(matched->seen->uuid);
+        device->bus_id = text_copy(matched->seen->bus_id);
+        json_object_update(device->facts, matched->seen->facts);
     }
     report_sort_devices(report);
 }
 
 /* What an output's part calls a GPU, as an index in the report. */
-static int index_of(Output *output, const Seat *seats, int reference)
+static int index_of(ToolOutput *output, const GpuMatch *matches, int reference)
 {
     if (reference == NO_DEVICE || (output->saved && !report_device(output->part, reference)))
         return NO_DEVICE;
     int position = output->saved ? output_position(output, NUMBERED_BY_SMI, reference) : reference;
-    return seats[position].member ? seats[position].member->index : NO_DEVICE;
+    return matches[position].matched ? matches[position].matched->index : NO_DEVICE;
 }
 
-/* Counts this output as a run on each of its GPUs, and gives the highest count. */
-static int count_run(Merge *merge, const Output *output, const Seat *seats)
+/* Which run of its tool this output is: one more than any of its GPUs has had. */
+static int count_run(MergeState *merge, const ToolOutput *output, const GpuMatch *matches)
 {
     int run = 1;
     for (size_t i = 0; i < output->gpus.count || i == 0; i++) {
-        const Member *member = i < output->gpus.count ? seats[i].member : NULL;
+        const MatchedGpu *matched = i < output->gpus.count ? matches[i].matched : NULL;
         Word key;
         snprintf(key.text, sizeof key.text, "%s %d", output->format,
-                 member ? member->index : NO_DEVICE);
+                 matched ? matched->index : NO_DEVICE);
         int count = member_int(merge->runs, key.text, 0) + 1;
         json_object_set_new_nocheck(merge->runs, key.text, json_integer(count));
         run = count > run ? count : run;
@@ -128,30 +128,31 @@ static int count_run(Merge *merge, const Output *output, const Seat *seats)
     return run;
 }
 
-static void move_results(Merge *merge, Output *output, const Seat *seats)
+static void move_results(MergeState *merge, ToolOutput *output, const GpuMatch *matches)
 {
     Report *part = output->part;
-    int run = part->measurements.count && !output->saved ? count_run(merge, output, seats) : 1;
+    int run = part->measurements.count && !output->saved ? count_run(merge, output, matches) : 1;
     FOR_EACH(measurement, part->measurements) {
         for (size_t i = 0; i < measurement->devices.count; i++)
-            measurement->devices.items[i] = index_of(output, seats, measurement->devices.items[i]);
+            measurement->devices.items[i] =
+                index_of(output, matches, measurement->devices.items[i]);
         if (run > 1)
             member_set_number(measurement->params, "run", run);
         LIST_ADD(merge->report->measurements, measurement);
     }
     FOR_EACH(incident, part->incidents) {
-        incident->device = index_of(output, seats, incident->device);
+        incident->device = index_of(output, matches, incident->device);
         LIST_ADD(merge->report->incidents, incident);
     }
     FOR_EACH(waiver, part->waivers) {
-        int device = index_of(output, seats, waiver.device);
+        int device = index_of(output, matches, waiver.device);
         if (device != NO_DEVICE || waiver.device == NO_DEVICE)
             LIST_ADD(merge->report->waivers, (Waiver){text_copy(waiver.cause), device});
     }
     part->measurements.count = part->incidents.count = 0;
 }
 
-static void move_pasted_matrix(Report *report, Output *output, const Seat *seats)
+static void move_pasted_matrix(Report *report, ToolOutput *output, const GpuMatch *matches)
 {
     json_t *matrix = json_object_get(json_object_get(output->part->sections, "topology"), "matrix");
     if (!matrix)
@@ -163,18 +164,18 @@ static void move_pasted_matrix(Report *report, Output *output, const Seat *seats
         return;
     for (size_t i = 0; i < json_array_size(devices); i++) {
         int position = (int)json_integer_value(json_array_get(devices, i));
-        json_array_set_new(devices, i, json_integer(index_of(output, seats, position)));
+        json_array_set_new(devices, i, json_integer(index_of(output, matches, position)));
     }
     json_object_set(topology, "matrix", matrix);
 }
 
-static void adopt_saved(Report *report, const Output *output, const Seat *seats)
+static void adopt_saved(Report *report, const ToolOutput *output, const GpuMatch *matches)
 {
     const Report *saved = output->part;
     bool same_indices = true;
     for (size_t i = 0; i < saved->devices.count; i++) {
         const Device *old = saved->devices.items[i];
-        Device *device = report_device(report, seats[i].member->index);
+        Device *device = report_device(report, matches[i].matched->index);
         same_indices &= device->index == old->index;
         if (!device->backend)
             device->backend = text_copy(old->backend);
@@ -193,7 +194,7 @@ static void adopt_saved(Report *report, const Output *output, const Seat *seats)
 }
 
 /* The report has the widest goal of any saved one, and the time of the newest. */
-static void take_heading(Report *report, const Outputs *outputs)
+static void take_heading(Report *report, const ToolOutputs *outputs)
 {
     const Report *widest = NULL;
     FOR_EACH(output, *outputs)
@@ -214,7 +215,7 @@ static bool was_measured_live(const Report *report)
     return false;
 }
 
-static void join_environment(Merge *merge, json_t *environment)
+static void join_environment(MergeState *merge, json_t *environment)
 {
     json_auto_t *facts = json_object();
     if (json_object_size(environment) > 0)
@@ -222,36 +223,36 @@ static void join_environment(Merge *merge, json_t *environment)
     join_host_facts(merge->report->host, facts, merge->entries);
 }
 
-Report *merge_evidence(Evidence *evidence, Error *error)
+Report *merge_inputs(ParsedInputs *parsed, Error *error)
 {
-    if (!check_one_machine(evidence, error))
+    if (!check_one_machine(parsed, error))
         return NULL;
-    bool any_saved = evidence->reports.count > 0;
-    put_in_order(evidence);
-    Roster roster;
-    if (!roster_build(&roster, &evidence->outputs, error)) {
-        roster_clear(&roster);
+    bool any_saved = parsed->reports.count > 0;
+    put_in_order(parsed);
+    Matching matching;
+    if (!matching_build(&matching, &parsed->outputs, error)) {
+        matching_clear(&matching);
         return NULL;
     }
-    Merge merge = {report_new("explain"), json_object(), json_object()};
+    MergeState merge = {report_new("explain"), json_object(), json_object()};
     Report *report = merge.report;
-    take_heading(report, &evidence->outputs);
-    add_devices(report, &roster);
-    json_auto_t *sources = source_list(&evidence->outputs, &roster);
-    for (size_t i = 0; i < evidence->outputs.count; i++) {
-        Output *output = evidence->outputs.items[i];
-        const Seat *seats = roster.seats[i];
+    take_heading(report, &parsed->outputs);
+    add_devices(report, &matching);
+    json_auto_t *sources = source_list(&parsed->outputs, &matching);
+    for (size_t i = 0; i < parsed->outputs.count; i++) {
+        ToolOutput *output = parsed->outputs.items[i];
+        const GpuMatch *matches = matching.matches[i];
         if (output->saved)
-            adopt_saved(report, output, seats);
+            adopt_saved(report, output, matches);
         else
-            move_pasted_matrix(report, output, seats);
-        move_results(&merge, output, seats);
+            move_pasted_matrix(report, output, matches);
+        move_results(&merge, output, matches);
         join_host_facts(report->host, output->part->host, merge.entries);
     }
     /* A saved report may list sources of its own. */
     member_append(report->sections, SECTION_SOURCES, NULL);
     json_array_extend(json_object_get(report->sections, SECTION_SOURCES), sources);
-    join_environment(&merge, evidence->environment);
+    join_environment(&merge, parsed->environment);
     if (any_saved)
         number_repeats(report);
     if (was_measured_live(report))
@@ -259,6 +260,6 @@ Report *merge_evidence(Evidence *evidence, Error *error)
     report_prune_origins(report);
     json_decref(merge.runs);
     json_decref(merge.entries);
-    roster_clear(&roster);
+    matching_clear(&matching);
     return report;
 }

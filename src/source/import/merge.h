@@ -3,5 +3,5 @@
 
 #include "source/import/paste.h"
 
-/* Takes what it needs out of `evidence`, which must still be cleared. NULL on error. */
-Report *merge_evidence(Evidence *evidence, Error *error);
+/* Takes what it needs out of `parsed`, which must still be cleared. NULL on error. */
+Report *merge_inputs(ParsedInputs *parsed, Error *error);

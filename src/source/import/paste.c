@@ -13,32 +13,32 @@
 
 typedef struct {
     const Input *input;
-    Evidence *evidence;
+    ParsedInputs *parsed;
     Cursor cursor;
     CommandLine command;
     Facts *exported;
-    Outputs outputs;       /* this file's, with those that are still empty */
-    Outputs state_outputs; /* those among them that later outputs add to */
-} Walk;
+    ToolOutputs outputs;       /* this file's, with those that are still empty */
+    ToolOutputs state_outputs; /* those among them that later outputs add to */
+} PasteWalk;
 
-Evidence evidence_new(void)
+ParsedInputs parsed_inputs_new(void)
 {
-    return (Evidence){.environment = json_object()};
+    return (ParsedInputs){.environment = json_object()};
 }
 
-void evidence_clear(Evidence *evidence)
+void parsed_inputs_clear(ParsedInputs *parsed)
 {
-    FOR_EACH(output, evidence->outputs)
+    FOR_EACH(output, parsed->outputs)
         output_free(output);
-    FOR_EACH(saved, evidence->reports)
+    FOR_EACH(saved, parsed->reports)
         report_free(saved.report);
-    free(evidence->outputs.items);
-    free(evidence->reports.items);
-    json_decref(evidence->environment);
-    *evidence = (Evidence){0};
+    free(parsed->outputs.items);
+    free(parsed->reports.items);
+    json_decref(parsed->environment);
+    *parsed = (ParsedInputs){0};
 }
 
-static void take_command(Walk *walk, const char *start)
+static void take_command(PasteWalk *walk, const char *start)
 {
     AUTO_TEXT Text text = {0};
     for (const char *line = start; *line; line = cursor_line(&walk->cursor, 0)) {
@@ -60,13 +60,13 @@ static void take_command(Walk *walk, const char *start)
     command_line_clear(&walk->command);
     walk->command = command_line_parse(text_view(&text), walk->exported);
     if (!walk->command.runs_nothing)
-        json_object_update(walk->evidence->environment, walk->command.environment);
+        json_object_update(walk->parsed->environment, walk->command.environment);
 }
 
 /* The output takes the command above it, or else the variables that were exported. */
-static Output *begin_output(Walk *walk, const char *format, bool shows_state)
+static ToolOutput *begin_output(PasteWalk *walk, const char *format, bool shows_state)
 {
-    Output *output = NULL;
+    ToolOutput *output = NULL;
     FOR_EACH(earlier, walk->state_outputs)
         if (text_equal(earlier->format, format))
             output = earlier;
@@ -79,7 +79,7 @@ static Output *begin_output(Walk *walk, const char *format, bool shows_state)
     if (!walk->command.text || walk->command.runs_nothing) {
         command_line_clear(&walk->command);
         walk->command.environment = json_copy(walk->exported);
-        json_object_update(walk->evidence->environment, walk->exported);
+        json_object_update(walk->parsed->environment, walk->exported);
     }
     command_line_clear(&output->command);
     output->command = walk->command;
@@ -88,16 +88,16 @@ static Output *begin_output(Walk *walk, const char *format, bool shows_state)
     return output;
 }
 
-static bool check_size(const Walk *walk, const Output *output, Error *error)
+static bool check_size(const PasteWalk *walk, const ToolOutput *output, Error *error)
 {
     return !output->too_many_gpus || fail(error, "%s has more GPUs than the limit of %d.",
                                           walk->input->name, REPORT_MAX_DEVICES);
 }
 
-static bool take_output(Walk *walk, const Format *format, Error *error)
+static bool take_output(PasteWalk *walk, const Format *format, Error *error)
 {
     Cursor *cursor = &walk->cursor;
-    Output *output = begin_output(walk, format->name, format->shows_state);
+    ToolOutput *output = begin_output(walk, format->name, format->shows_state);
     size_t start = cursor->at;
     cursor->reading = format;
     format->read(cursor, output);
@@ -106,18 +106,18 @@ static bool take_output(Walk *walk, const Format *format, Error *error)
     return check_size(walk, output, error);
 }
 
-static bool take_report(const Input *input, const char *text, size_t length, Evidence *evidence,
+static bool take_report(const Input *input, const char *text, size_t length, ParsedInputs *parsed,
                         Error *error)
 {
     Error cause = {0};
     Report *report = report_from_text(text, length, &cause);
     if (!report)
         return fail(error, "%s: %s", input->name, cause.message);
-    LIST_ADD(evidence->reports, (SavedReport){input, report, evidence->reports.count});
+    LIST_ADD(parsed->reports, (SavedReport){input, report, parsed->reports.count});
     return true;
 }
 
-static bool take_json(Walk *walk, Error *error)
+static bool take_json(PasteWalk *walk, Error *error)
 {
     JsonBlock block = json_block_take(&walk->cursor);
     AUTO_TEXT Text text = block.text;
@@ -125,7 +125,7 @@ static bool take_json(Walk *walk, Error *error)
     if (scan(text_view(&text), "{\n\"nvbandwidth\"") ||
         scan(text_view(&text), "{ \"nvbandwidth\"")) {
         json_auto_t *json = json_block_salvage(&block);
-        Output *output = begin_output(walk, nvbandwidth_format.name, false);
+        ToolOutput *output = begin_output(walk, nvbandwidth_format.name, false);
         output->cut_short = !block.complete || !json;
         nvbandwidth_read_json(json, output);
         return check_size(walk, output, error);
@@ -133,10 +133,10 @@ static bool take_json(Walk *walk, Error *error)
     /* Other JSON has a "format" too, such as a container's settings. */
     bool is_report = strstr(text_view(&text), "\"tool_version\"") ||
                      (report_recognize(text.data, text.length) && strstr(text.data, "\"devices\""));
-    return !is_report || take_report(walk->input, text.data, text.length, walk->evidence, error);
+    return !is_report || take_report(walk->input, text.data, text.length, walk->parsed, error);
 }
 
-static bool walk_lines(Walk *walk, Error *error)
+static bool walk_lines(PasteWalk *walk, Error *error)
 {
     Cursor *cursor = &walk->cursor;
     bool sound = true;
@@ -200,7 +200,7 @@ static bool is_hwloc_export(const Cursor *cursor)
     return false;
 }
 
-static bool keep_outputs(Walk *walk, bool found_report, Error *error)
+static bool keep_outputs(PasteWalk *walk, bool found_report, Error *error)
 {
     const char *begun = NULL;
     bool found = found_report;
@@ -210,7 +210,7 @@ static bool keep_outputs(Walk *walk, bool found_report, Error *error)
             output_free(output);
         } else {
             found = true;
-            LIST_ADD(walk->evidence->outputs, output);
+            LIST_ADD(walk->parsed->outputs, output);
         }
     }
     if (found)
@@ -231,31 +231,29 @@ static bool keep_outputs(Walk *walk, bool found_report, Error *error)
     return paste_refuse(walk->input->name, problem, error);
 }
 
-bool paste_read(const Input *input, Evidence *evidence, Error *error)
+bool paste_read(const Input *input, ParsedInputs *parsed, Error *error)
 {
     /* A report as it was saved needs no cleaning. If it fails here, it may have text after it. */
     Error as_saved = {0};
     if (report_recognize(input->bytes, input->length) &&
-        take_report(input, input->bytes, input->length, evidence, &as_saved))
+        take_report(input, input->bytes, input->length, parsed, &as_saved))
         return true;
     if (!check_is_text(input, error))
         return false;
 
-    AUTO_CLEANED Cleaned cleaned = clean_paste(input->bytes, input->length);
-    Walk walk = {.input = input,
-                 .evidence = evidence,
-                 .command = NO_COMMAND_LINE,
-                 .exported = json_object()};
+    AUTO_CLEANED CleanedPaste cleaned = clean_paste(input->bytes, input->length);
+    PasteWalk walk = {
+        .input = input, .parsed = parsed, .command = NO_COMMAND_LINE, .exported = json_object()};
     walk.cursor = (Cursor){.lines = cleaned.lines.items,
                            .count = cleaned.lines.count,
                            .open_end = cleaned.open_end,
                            .command = &walk.command};
-    size_t earlier_reports = evidence->reports.count;
+    size_t earlier_reports = parsed->reports.count;
     Error as_pasted = {0};
     bool sound = walk_lines(&walk, &as_pasted);
-    sound = keep_outputs(&walk, evidence->reports.count > earlier_reports, &as_pasted) && sound;
+    sound = keep_outputs(&walk, parsed->reports.count > earlier_reports, &as_pasted) && sound;
     command_line_clear(&walk.command);
-    json_object_update(evidence->environment, walk.exported);
+    json_object_update(parsed->environment, walk.exported);
     json_decref(walk.exported);
     free(walk.outputs.items);
     free(walk.state_outputs.items);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "source/import/import.h"
-#include "source/import/output.h"
+#include "source/import/tool_output.h"
 
 typedef struct {
     const Input *input;
@@ -12,15 +12,15 @@ typedef struct {
 
 /* All that was read of one machine. */
 typedef struct {
-    Outputs outputs;
+    ToolOutputs outputs;
     LIST(SavedReport) reports;
     Facts *environment; /* of every pasted command */
-} Evidence;
+} ParsedInputs;
 
-Evidence evidence_new(void);
-void evidence_clear(Evidence *evidence);
+ParsedInputs parsed_inputs_new(void);
+void parsed_inputs_clear(ParsedInputs *parsed);
 
-/* Adds to `evidence`. Fails if the input holds nothing that can be used. */
-bool paste_read(const Input *input, Evidence *evidence, Error *error);
+/* Adds to `parsed`. Fails if the input holds nothing that can be used. */
+bool paste_read(const Input *input, ParsedInputs *parsed, Error *error);
 /* Fails with the problem of the named input, and the formats that are known. */
 bool paste_refuse(const char *name, const char *problem, Error *error);

@@ -6,7 +6,7 @@
 
 #define ANY_DECIMALS (-1)
 /* All that a double holds exactly. */
-#define MOST_DIGITS 15
+#define SCAN_MOST_DIGITS 15
 
 static int lower(char character)
 {
@@ -37,13 +37,13 @@ static const char *take_decimal(const char *text, int wanted_decimals, double *n
 {
     double digits = 0, scale = 1;
     int count = 0, decimals = 0;
-    for (; is_digit(*text) && count <= MOST_DIGITS; count++)
+    for (; is_digit(*text) && count <= SCAN_MOST_DIGITS; count++)
         digits = digits * 10 + (*text++ - '0');
-    if (count == 0 || count > MOST_DIGITS)
+    if (count == 0 || count > SCAN_MOST_DIGITS)
         return NULL;
     if (text[0] == '.' && is_digit(text[1]))
         for (text++; is_digit(*text) && decimals != wanted_decimals; text++)
-            if (count + decimals < MOST_DIGITS) {
+            if (count + decimals < SCAN_MOST_DIGITS) {
                 digits = digits * 10 + (*text - '0');
                 scale *= 10;
                 decimals++;

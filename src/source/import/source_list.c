@@ -17,7 +17,7 @@ static void show_facts(json_t *entry, const Facts *facts)
             show(entry, topic, fact_known(facts, *sign));
 }
 
-static void list_topics(json_t *entry, const Output *output)
+static void list_topics(json_t *entry, const ToolOutput *output)
 {
     const Report *part = output->part;
     FOR_EACH(gpu, output->gpus) {
@@ -39,34 +39,34 @@ static void raise_flag(json_t *entry, const char *name, bool raised)
         member_set_flag(entry, name, true);
 }
 
-/* An entry, and the devices that it lists already, by their position in the roster. */
+/* An entry, and the devices that it lists already, by their position among the matched GPUs. */
 typedef struct {
     json_t *entry;
     bool listed[REPORT_MAX_DEVICES];
-} Slot;
+} EntryDraft;
 
-static void add_output(Slot *slot, const Output *output, const Seat *seats)
+static void add_output(EntryDraft *draft, const ToolOutput *output, const GpuMatch *matches)
 {
-    json_t *entry = slot->entry;
+    json_t *entry = draft->entry;
     member_set_number(entry, "outputs", member_number(entry, "outputs") + output->count);
     raise_flag(entry, "cut_short", output->cut_short);
     if (output->gpus_attached > 0)
         member_set_number(entry, "gpus_attached", output->gpus_attached);
     list_topics(entry, output);
     for (size_t i = 0; i < output->gpus.count; i++) {
-        const Member *member = seats[i].member;
-        if (!member)
+        const MatchedGpu *matched = matches[i].matched;
+        if (!matched)
             continue;
-        raise_flag(entry, "joined_by_index", seats[i].by_index);
-        raise_flag(entry, "numbered_here", !member->index_seen);
-        if (!slot->listed[member->position])
-            member_append(entry, "devices", json_integer(member->index));
-        slot->listed[member->position] = true;
+        raise_flag(entry, "joined_by_index", matches[i].by_index);
+        raise_flag(entry, "numbered_here", !matched->index_seen);
+        if (!draft->listed[matched->position])
+            member_append(entry, "devices", json_integer(matched->index));
+        draft->listed[matched->position] = true;
     }
 }
 
 typedef struct {
-    const Output *output;
+    const ToolOutput *output;
     size_t position;
 } ListedOutput;
 
@@ -81,7 +81,7 @@ static int compare_as_given(const void *left, const void *right)
     return a->position < b->position ? -1 : 1;
 }
 
-json_t *source_list(const Outputs *outputs, const Roster *roster)
+json_t *source_list(const ToolOutputs *outputs, const Matching *matching)
 {
     AUTO_FREE ListedOutput *listed = alloc_zeroed(outputs->count, sizeof *listed);
     for (size_t i = 0; i < outputs->count; i++)
@@ -89,24 +89,24 @@ json_t *source_list(const Outputs *outputs, const Roster *roster)
     qsort(listed, outputs->count, sizeof *listed, compare_as_given);
 
     json_t *list = json_array();
-    LIST(Slot) slots = {0};
+    LIST(EntryDraft) drafts = {0};
     for (size_t i = 0; i < outputs->count; i++) {
-        const Output *output = listed[i].output;
+        const ToolOutput *output = listed[i].output;
         if (i > 0 && output->input != listed[i - 1].output->input)
-            slots.count = 0;
+            drafts.count = 0;
         size_t place = 0;
-        while (place < slots.count &&
-               !text_equal(member_text(slots.items[place].entry, "format"), output->format))
+        while (place < drafts.count &&
+               !text_equal(member_text(drafts.items[place].entry, "format"), output->format))
             place++;
-        if (place == slots.count) {
+        if (place == drafts.count) {
             json_t *entry =
                 json_pack("{ss so si s[] s[]}", "format", output->format, "file",
                           value_of_text(output->input->name), "outputs", 0, "devices", "shows");
             json_array_append_new(list, entry);
-            LIST_ADD(slots, (Slot){.entry = entry});
+            LIST_ADD(drafts, (EntryDraft){.entry = entry});
         }
-        add_output(&slots.items[place], output, roster->seats[listed[i].position]);
+        add_output(&drafts.items[place], output, matching->matches[listed[i].position]);
     }
-    free(slots.items);
+    free(drafts.items);
     return list;
 }

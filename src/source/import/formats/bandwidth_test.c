@@ -9,7 +9,7 @@
 /* The versions that print MB/s divide bytes per millisecond by 1,024. */
 #define GIGABYTES_PER_MEGABYTE 1.024e-3
 
-typedef enum { COPY_TO_DEVICE, COPY_FROM_DEVICE, COPY_WITHIN_DEVICE, COPY_NONE } Copy;
+typedef enum { COPY_TO_DEVICE, COPY_FROM_DEVICE, COPY_WITHIN_DEVICE, COPY_NONE } BandwidthTestCopy;
 
 static const struct {
     const char *title, *tag;
@@ -29,19 +29,19 @@ static const struct {
 };
 
 typedef struct {
-    Output *output;
+    ToolOutput *output;
     unsigned copies_seen; /* one that repeats begins another run */
     bool finished;
-    Copy copy;
+    BandwidthTestCopy copy;
     bool pageable;
     int device_count;
     double scale; /* to GB/s; NAN until the unit is seen */
     LIST(Point) rows;
-} Run;
+} BandwidthTestRun;
 
-static Copy copy_titled(const char *line)
+static BandwidthTestCopy copy_titled(const char *line)
 {
-    Copy copy = 0;
+    BandwidthTestCopy copy = 0;
     for (; copy < COPY_NONE; copy++) {
         const char *rest = scan(line, copies[copy].title);
         if (scan(rest, ",") || scan(rest, " for P") || scan(rest, "$") ||
@@ -74,9 +74,9 @@ static bool starts(const Cursor *cursor)
            copy_titled(line) != COPY_NONE;
 }
 
-static void record(Run *run)
+static void record(BandwidthTestRun *run)
 {
-    Output *output = run->output;
+    ToolOutput *output = run->output;
     output->cut_short |= run->copy != COPY_NONE && run->rows.count == 0;
     if (run->copy == COPY_NONE || run->rows.count == 0)
         return;
@@ -91,7 +91,7 @@ static void record(Run *run)
     bool summed = run->device_count > 1;
     FigureId id = copies[run->copy].ids[run->pageable][summed];
     if (output->gpus.count == 0)
-        output_add_gpu(output, sighting_new(NUMBERED_BY_POSITION, 0));
+        output_add_gpu(output, gpu_reading_new(NUMBERED_BY_POSITION, 0));
     Measurement *measurement = output_measure(output, id, 0, chosen.y);
     for (size_t position = 1; summed && position < output->gpus.count; position++)
         LIST_ADD(measurement->devices, (int)position);
@@ -111,7 +111,7 @@ static double scale_of(const char *text)
     return strstr(text, "GB/s") ? 1 : strstr(text, "MB/s") ? GIGABYTES_PER_MEGABYTE : NAN;
 }
 
-static void take_csv_row(Run *run, const Cursor *cursor)
+static void take_csv_row(BandwidthTestRun *run, const Cursor *cursor)
 {
     const char *next = cursor_line(cursor, 1);
     AUTO_FREE char *line =
@@ -123,7 +123,7 @@ static void take_csv_row(Run *run, const Cursor *cursor)
         LIST_ADD(run->rows, (Point){bytes, rate * scale_of(line)});
 }
 
-static bool take_row(Run *run, const char *line)
+static bool take_row(BandwidthTestRun *run, const char *line)
 {
     double bytes, rate;
     const char *rest = scan(line, "%f", &bytes);
@@ -135,7 +135,7 @@ static bool take_row(Run *run, const char *line)
 }
 
 /* False where the next run begins. */
-static bool take_title(Run *run, const Cursor *cursor, Copy copy)
+static bool take_title(BandwidthTestRun *run, const Cursor *cursor, BandwidthTestCopy copy)
 {
     const char *line = cursor_line(cursor, 0);
     bool csv = scan(line, "bandwidthTest-");
@@ -155,10 +155,10 @@ static bool take_title(Run *run, const Cursor *cursor, Copy copy)
     return true;
 }
 
-static bool take_line(Run *run, Cursor *cursor)
+static bool take_line(BandwidthTestRun *run, Cursor *cursor)
 {
     const char *line = cursor_line(cursor, 0);
-    Copy copy = copy_titled(line);
+    BandwidthTestCopy copy = copy_titled(line);
     if (copy != COPY_NONE) {
         if (!take_title(run, cursor, copy))
             return false;
@@ -182,9 +182,9 @@ static bool take_line(Run *run, Cursor *cursor)
     return true;
 }
 
-static void read_bandwidth_test(Cursor *cursor, Output *output)
+static void read_bandwidth_test(Cursor *cursor, ToolOutput *output)
 {
-    Run run = {.output = output, .copy = COPY_NONE, .scale = NAN};
+    BandwidthTestRun run = {.output = output, .copy = COPY_NONE, .scale = NAN};
     while (!cursor_done(cursor) && !output->too_many_gpus && take_line(&run, cursor))
         continue;
     record(&run);

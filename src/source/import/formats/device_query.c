@@ -78,7 +78,7 @@ static bool take_figure(const char *line, bool open, Facts *facts)
 }
 
 /* The count of cores is left alone: the sample guesses it for cards that are newer than itself. */
-static bool take_property(const char *line, bool open, Sighting *gpu, Output *output)
+static bool take_property(const char *line, bool open, GpuReading *gpu, ToolOutput *output)
 {
     int first = 0, second, third;
     if (scan(line, "CUDA Capability Major/Minor version number: %d.%d", &first, &second)) {
@@ -88,7 +88,7 @@ static bool take_property(const char *line, bool open, Sighting *gpu, Output *ou
                     &second, &third) ||
                scan(line, "Device PCI Bus ID / PCI location ID: %d / %d", &second, &third)) {
         if (!open)
-            sighting_set_bus(gpu, first, second, third);
+            gpu_reading_set_bus(gpu, first, second, third);
     } else if (scan(line, "CUDA Driver Version / Runtime Version %d.%d /", &first, &second)) {
         fact_set(output->part->host, HOST_CUDA_VERSION, json_sprintf("%d.%d", first, second));
     } else {
@@ -98,7 +98,7 @@ static bool take_property(const char *line, bool open, Sighting *gpu, Output *ou
 }
 
 /* Peer access from NAME (GPU0) -> NAME (GPU1) : Yes */
-static void take_access(const Cursor *cursor, Grid *access, Output *output)
+static void take_access(const Cursor *cursor, Grid *access, ToolOutput *output)
 {
     const char *next = cursor_line(cursor, 1);
     AUTO_FREE char *line =
@@ -111,7 +111,7 @@ static void take_access(const Cursor *cursor, Grid *access, Output *output)
 }
 
 /* "cudaGetDeviceCount returned 802", and on the next line "-> system not yet initialized". */
-static void take_failure(const Cursor *cursor, int code, Output *output)
+static void take_failure(const Cursor *cursor, int code, ToolOutput *output)
 {
     if (output->part->incidents.count > 0 || cursor_is_open(cursor))
         return;
@@ -121,10 +121,10 @@ static void take_failure(const Cursor *cursor, int code, Output *output)
                     words ?: "");
 }
 
-static void read_device_query(Cursor *cursor, Output *output)
+static void read_device_query(Cursor *cursor, ToolOutput *output)
 {
     AUTO_GRID Grid access = {0};
-    Sighting *gpu = NULL;
+    GpuReading *gpu = NULL;
     while (!cursor_done(cursor) && !output->too_many_gpus) {
         const char *line = cursor_line(cursor, 0);
         int ordinal, code;

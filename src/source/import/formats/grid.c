@@ -5,7 +5,7 @@
 
 /* A matrix takes memory for its whole square, so of a wide header with few rows only the first
  * GPUs are kept: as many as leave this many cells for each one that was read. */
-#define CELLS_PER_CELL_READ 16
+#define GRID_CELLS_PER_CELL_READ 16
 #define CELLS_ALWAYS_KEPT 64
 
 void grid_add(Grid *grid, int row, int column, double value)
@@ -52,7 +52,7 @@ static const char *read_cell(const Cursor *cursor, const char *text, bool whole_
 }
 
 static bool read_row(Cursor *cursor, bool whole_numbers, int last_row, Grid *grid, int *row,
-                     Output *output)
+                     ToolOutput *output)
 {
     double value;
     const char *rest = scan(cursor_line(cursor, 0), "%d", row);
@@ -75,7 +75,7 @@ static bool read_row(Cursor *cursor, bool whole_numbers, int last_row, Grid *gri
     return true;
 }
 
-bool grid_read(Cursor *cursor, bool whole_numbers, Grid *grid, Output *output)
+bool grid_read(Cursor *cursor, bool whole_numbers, Grid *grid, ToolOutput *output)
 {
     if (!read_header(cursor, grid))
         return false;
@@ -86,11 +86,11 @@ bool grid_read(Cursor *cursor, bool whole_numbers, Grid *grid, Output *output)
     return true;
 }
 
-Measurement *grid_measure(const Grid *grid, FigureId id, Output *output)
+Measurement *grid_measure(const Grid *grid, FigureId id, ToolOutput *output)
 {
     int size = grid->size;
     while ((size_t)size * (size_t)size >
-           CELLS_ALWAYS_KEPT + CELLS_PER_CELL_READ * grid->cells.count)
+           CELLS_ALWAYS_KEPT + GRID_CELLS_PER_CELL_READ * grid->cells.count)
         size--;
     Measurement *measurement = NULL;
     FOR_EACH(cell, grid->cells) {
@@ -115,7 +115,7 @@ void grid_clear(Grid *grid)
     *grid = (Grid){0};
 }
 
-void grid_add_access(Grid *grid, int from, int to, bool can, Output *output)
+void grid_add_access(Grid *grid, int from, int to, bool can, ToolOutput *output)
 {
     output->too_many_gpus |= from >= REPORT_MAX_DEVICES || to >= REPORT_MAX_DEVICES;
     if (output->too_many_gpus)

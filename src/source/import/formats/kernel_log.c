@@ -10,7 +10,7 @@
 typedef struct {
     int xid, domain, bus, slot;
     Word message;
-} Event;
+} XidEvent;
 
 /* The process id and name that follow the number would identify a user's work. */
 static const char *without_process(const char *message)
@@ -22,7 +22,7 @@ static const char *without_process(const char *message)
     return message;
 }
 
-static bool parse_event(const char *line, Event *event)
+static bool parse_event(const char *line, XidEvent *event)
 {
     const char *address = scan_past(line, "Xid (");
     if (address) {
@@ -43,7 +43,7 @@ static bool parse_event(const char *line, Event *event)
 }
 
 /* A message goes on in the next line where a mail program broke it, and one takes three lines. */
-static bool read_event(const Cursor *cursor, Event *event)
+static bool read_event(const Cursor *cursor, XidEvent *event)
 {
     const char *line = cursor_line(cursor, 0), *next = cursor_line(cursor, 1);
     if (!strstr(line, "NVRM:") && !strstr(line, "Xid ("))
@@ -59,7 +59,7 @@ static bool read_event(const Cursor *cursor, Event *event)
 }
 
 /* NVRM: GPU 0000:41:00.0: RmInitAdapter failed! */
-static bool read_failed_start(const char *line, Event *event)
+static bool read_failed_start(const char *line, XidEvent *event)
 {
     return scan(scan_past(line, "NVRM: GPU "), "%x:%x:%x.0: RmInitAdapter failed", &event->domain,
                 &event->bus, &event->slot);
@@ -67,23 +67,23 @@ static bool read_failed_start(const char *line, Event *event)
 
 static bool starts(const Cursor *cursor)
 {
-    Event event;
+    XidEvent event;
     return read_event(cursor, &event) || read_failed_start(cursor_line(cursor, 0), &event);
 }
 
-static char *key_of(const Event *event)
+static char *key_of(const XidEvent *event)
 {
     return text_format("xid %d %x:%x:%x", event->xid, event->domain, event->bus, event->slot);
 }
 
-static bool is_recorded(const Event *event, const Output *output)
+static bool is_recorded(const XidEvent *event, const ToolOutput *output)
 {
     AUTO_FREE char *key = key_of(event);
     return member_known(output->positions, key);
 }
 
 /* A failing card repeats its Xid thousands of times, so each kind is kept once, with a count. */
-static void record(const Event *event, Output *output)
+static void record(const XidEvent *event, ToolOutput *output)
 {
     AUTO_FREE char *key = key_of(event);
     Facts *host = output->part->host;
@@ -94,9 +94,9 @@ static void record(const Event *event, Output *output)
         return;
     }
     member_set_number(output->positions, key, (double)json_array_size(fact_get(host, HOST_XIDS)));
-    Sighting *gpu = sighting_new(NUMBERED_BY_NOBODY, NO_NUMBER);
+    GpuReading *gpu = gpu_reading_new(NUMBERED_BY_NOBODY, NO_NUMBER);
     gpu->mentioned = true;
-    sighting_set_bus(gpu, event->domain, event->bus, event->slot);
+    gpu_reading_set_bus(gpu, event->domain, event->bus, event->slot);
     json_t *entry = json_pack("{si si}", "xid", event->xid, "count", 1);
     member_set_text(entry, "bus_id", gpu->bus_id);
     member_set_text(entry, "message", event->message.text);
@@ -104,14 +104,14 @@ static void record(const Event *event, Output *output)
     output_add_gpu(output, gpu);
 }
 
-static void record_failed_start(const Event *event, Output *output)
+static void record_failed_start(const XidEvent *event, ToolOutput *output)
 {
     AUTO_FREE char *key = text_format("start %x:%x:%x", event->domain, event->bus, event->slot);
     if (member_known(output->positions, key))
         return;
     member_set_flag(output->positions, key, true);
-    Sighting *gpu = sighting_new(NUMBERED_BY_NOBODY, NO_NUMBER);
-    sighting_set_bus(gpu, event->domain, event->bus, event->slot);
+    GpuReading *gpu = gpu_reading_new(NUMBERED_BY_NOBODY, NO_NUMBER);
+    gpu_reading_set_bus(gpu, event->domain, event->bus, event->slot);
     Incident *incident = report_incident(output->part, INCIDENT_DRIVER, output_add_gpu(output, gpu),
                                          "open", "The kernel log says that RmInitAdapter failed.");
     incident->advice =
@@ -119,10 +119,10 @@ static void record_failed_start(const Event *event, Output *output)
                   "Decoding in the firmware, and check the card's power and seating.");
 }
 
-static void read_log(Cursor *cursor, Output *output)
+static void read_log(Cursor *cursor, ToolOutput *output)
 {
     while (!cursor_done(cursor) && !output->too_many_gpus) {
-        Event event;
+        XidEvent event;
         if (read_event(cursor, &event)) {
             record(&event, output);
             /* A clean-up names the error behind it, whose own line may have scrolled away. */

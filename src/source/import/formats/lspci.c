@@ -99,7 +99,7 @@ static int generation_of(double transfers)
 }
 
 /* Returns what follows the width. */
-static const char *read_link(const Cursor *cursor, PciLink *link, Output *output)
+static const char *read_link(const Cursor *cursor, PciLink *link, ToolOutput *output)
 {
     const char *line = cursor_line(cursor, 0), *next = cursor_line(cursor, 1);
     double transfers;
@@ -135,7 +135,7 @@ static bool begins_next(const PciFunction *function, const char *line)
     return scan(line, "ACSCtl:") && function->redirects >= 0;
 }
 
-static bool take_line(const Cursor *cursor, PciFunction *function, Output *output)
+static bool take_line(const Cursor *cursor, PciFunction *function, ToolOutput *output)
 {
     const char *line = field_start(cursor_line(cursor, 0));
     int primary;
@@ -173,7 +173,7 @@ static bool take_line(const Cursor *cursor, PciFunction *function, Output *outpu
     return true;
 }
 
-static void read_lspci(Cursor *cursor, Output *output)
+static void read_lspci(Cursor *cursor, ToolOutput *output)
 {
     PciFunctions functions = {0};
     PciFunction function = NEW_FUNCTION, next;

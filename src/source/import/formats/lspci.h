@@ -1,7 +1,7 @@
 /* The PCI functions of an lspci listing. */
 #pragma once
 
-#include "source/import/output.h"
+#include "source/import/tool_output.h"
 
 typedef enum { FUNCTION_UNNAMED, FUNCTION_GPU, FUNCTION_BRIDGE, FUNCTION_OTHER } FunctionKind;
 
@@ -25,4 +25,4 @@ typedef struct {
 
 typedef LIST(PciFunction) PciFunctions;
 
-void lspci_record(const PciFunctions *functions, Output *output);
+void lspci_record(const PciFunctions *functions, ToolOutput *output);

@@ -11,11 +11,11 @@
 
 typedef struct {
     const PciFunctions *functions;
-    Output *output;
+    ToolOutput *output;
     json_t *bridges; /* their positions, by the bus below them */
     bool *above_gpu; /* by position */
     bool traced;     /* the bridges above some GPU are in the listing */
-} Listing;
+} LspciListing;
 
 static Word bus_key(int domain, int bus)
 {
@@ -36,7 +36,7 @@ static double if_shown(int value, int lowest)
     return value >= lowest ? (double)value : NAN;
 }
 
-static void trace_path(Listing *listing, const PciFunction *function, Facts *facts)
+static void trace_path(LspciListing *listing, const PciFunction *function, Facts *facts)
 {
     for (int depth = 0; function->addressed && depth < MOST_BRIDGES_ABOVE; depth++) {
         int position =
@@ -58,7 +58,7 @@ static void trace_path(Listing *listing, const PciFunction *function, Facts *fac
 }
 
 /* "NVIDIA Corporation GA102 [GeForce RTX 3090] [10de:2204] (rev a1)" */
-static void take_name(const PciFunction *function, Sighting *gpu)
+static void take_name(const PciFunction *function, GpuReading *gpu)
 {
     const char *more = function->after_heading;
     bool wrapped = more && !strstr(more, ": ") && strchr(more, ']');
@@ -76,7 +76,7 @@ static void take_name(const PciFunction *function, Sighting *gpu)
     gpu->chip_name = true;
 }
 
-static void list_card(const PciFunction *function, Output *output)
+static void list_card(const PciFunction *function, ToolOutput *output)
 {
     bool reserved = scan(function->driver, "vfio-pci") || scan(function->driver, "pci-stub");
     if (!function->addressed || !(function->unresponsive || reserved))
@@ -88,11 +88,11 @@ static void list_card(const PciFunction *function, Output *output)
     fact_append(output->part->host, HOST_PCI_CARDS, card);
 }
 
-static void add_gpu(Listing *listing, const PciFunction *function, Sighting *gpu)
+static void add_gpu(LspciListing *listing, const PciFunction *function, GpuReading *gpu)
 {
     Facts *facts = gpu->facts;
     if (function->addressed)
-        sighting_set_bus(gpu, function->domain, function->bus, function->slot);
+        gpu_reading_set_bus(gpu, function->domain, function->bus, function->slot);
     if (function->heading)
         take_name(function, gpu);
     gpu->mentioned = !function->running.gen && !function->running.width;
@@ -124,7 +124,7 @@ static bool is_wide(const PciFunction *function)
 
 /* `lspci -vv | grep Lnk` shows the links of disks and network cards too. Links without a heading
  * are taken for GPUs' only where they are few, were asked for, or are all as wide as a GPU's. */
-static bool unnamed_links_are_gpus(const Listing *listing)
+static bool unnamed_links_are_gpus(const LspciListing *listing)
 {
     const CommandLine *command = &listing->output->command;
     size_t count = 0, wide = 0;
@@ -138,7 +138,7 @@ static bool unnamed_links_are_gpus(const Listing *listing)
            command_line_option(command, "-s");
 }
 
-static void add_unnamed_gpus(Listing *listing)
+static void add_unnamed_gpus(LspciListing *listing)
 {
     const char *selected = command_line_option(&listing->output->command, "-s");
     Word address;
@@ -146,9 +146,9 @@ static void add_unnamed_gpus(Listing *listing)
     FOR_EACH(function, *listing->functions) {
         if (!is_unnamed_link(&function) || listing->output->too_many_gpus)
             continue;
-        Sighting *gpu = sighting_new(NUMBERED_BY_NOBODY, NO_NUMBER);
+        GpuReading *gpu = gpu_reading_new(NUMBERED_BY_NOBODY, NO_NUMBER);
         if (scan(selected, "%w", &address))
-            sighting_set_bus_id(gpu, address.text);
+            gpu_reading_set_bus_id(gpu, address.text);
         if (!gpu->bus_id) {
             gpu->numbering = NUMBERED_BY_POSITION;
             gpu->number = position++;
@@ -158,7 +158,7 @@ static void add_unnamed_gpus(Listing *listing)
 }
 
 /* The cards of the vendor that the other formats cover come first, so that the numbers agree. */
-static void add_named_gpus(Listing *listing, bool nvidia)
+static void add_named_gpus(LspciListing *listing, bool nvidia)
 {
     FOR_EACH(function, *listing->functions) {
         if (function.kind != FUNCTION_GPU || text_equal(function.vendor, "nvidia") != nvidia ||
@@ -168,11 +168,11 @@ static void add_named_gpus(Listing *listing, bool nvidia)
         if ((!nvidia && !function.running.width) || function.number > 0)
             continue;
         list_card(&function, listing->output);
-        add_gpu(listing, &function, sighting_new(NUMBERED_BY_NOBODY, NO_NUMBER));
+        add_gpu(listing, &function, gpu_reading_new(NUMBERED_BY_NOBODY, NO_NUMBER));
     }
 }
 
-static void add_access_controls(const Listing *listing)
+static void add_access_controls(const LspciListing *listing)
 {
     for (size_t i = 0; i < listing->functions->count; i++) {
         const PciFunction *function = &listing->functions->items[i];
@@ -189,11 +189,11 @@ static void add_access_controls(const Listing *listing)
     }
 }
 
-void lspci_record(const PciFunctions *functions, Output *output)
+void lspci_record(const PciFunctions *functions, ToolOutput *output)
 {
     json_auto_t *bridges = json_object();
     AUTO_FREE bool *above_gpu = alloc_zeroed(functions->count, sizeof *above_gpu);
-    Listing listing = {functions, output, bridges, above_gpu, false};
+    LspciListing listing = {functions, output, bridges, above_gpu, false};
     for (size_t i = 0; i < functions->count; i++) {
         const PciFunction *function = &functions->items[i];
         if (function->addressed && function->secondary_bus > function->bus)

@@ -10,7 +10,7 @@
 #define MOST_GPUS_IN_A_HOST 16
 
 typedef struct {
-    Output *output;
+    ToolOutput *output;
     Word collective;
     Word first_host;
     json_t *hosts;
@@ -22,7 +22,7 @@ typedef struct {
     bool wrapped_ranks;
     Word row_start; /* of a row that NCCL's log broke into */
     bool finished;
-} Run;
+} NcclRun;
 
 static bool is_banner(const char *line)
 {
@@ -50,7 +50,7 @@ static bool starts(const Cursor *cursor)
 }
 
 /* A report describes one machine, so only the first host's GPUs become devices. */
-static void take_rank(Run *run, const Cursor *cursor)
+static void take_rank(NcclRun *run, const Cursor *cursor)
 {
     const char *next = cursor_line(cursor, 1), *line = cursor_line(cursor, 0);
     bool wrapped = *next && !is_rank_line(next) && !strchr(next, ':') && strlen(next) < 40 &&
@@ -71,19 +71,19 @@ static void take_rank(Run *run, const Cursor *cursor)
     if (!text_equal(host.text, run->first_host.text))
         return;
     /* Slurm shows each rank its own GPU as device 0. */
-    Output *output = run->output;
+    ToolOutput *output = run->output;
     if (output->gpus.count > 0 && ordinal <= output->gpus.items[output->gpus.count - 1]->number)
         ordinal = output->gpus.items[output->gpus.count - 1]->number + 1;
-    Sighting *gpu = output_cuda_gpu(output, ordinal);
+    GpuReading *gpu = output_cuda_gpu(output, ordinal);
     if (*name)
         text_assign(&gpu->name, word_of(name).text);
     if (scan(address, "0x%x]", &bus))
         gpu->bus_number = bus;
     else if (scan(address, "%x:%x:%x", &domain, &bus, &slot))
-        sighting_set_bus(gpu, domain, bus, slot);
+        gpu_reading_set_bus(gpu, domain, bus, slot);
 }
 
-static void take_collective(Run *run, const char *text)
+static void take_collective(NcclRun *run, const char *text)
 {
     const char *end = text ? strstr(text, "_perf") : NULL, *start = end;
     while (start && start > text && (is_letter(start[-1]) || start[-1] == '_'))
@@ -93,7 +93,7 @@ static void take_collective(Run *run, const char *text)
 }
 
 /* NCCL_DEBUG=INFO tells which variables were in force. */
-static void take_setting(const char *line, Output *output)
+static void take_setting(const char *line, ToolOutput *output)
 {
     Word name, value;
     if (!scan(scan_past(line, " NCCL INFO "), "%w set by environment to %w", &name, &value))
@@ -109,7 +109,7 @@ static void take_setting(const char *line, Output *output)
 }
 
 /* The sizes are printed before a test and the figures after it, so its log lands between them. */
-static void keep_row_start(Run *run, const char *line)
+static void keep_row_start(NcclRun *run, const char *line)
 {
     NcclRow row;
     const char *end = scan(line, "%f %f %w", &row.bytes, &row.elements, &row.type);
@@ -120,7 +120,7 @@ static void keep_row_start(Run *run, const char *line)
 }
 
 /* A mail program breaks a row in two. */
-static bool take_row(Run *run, Cursor *cursor)
+static bool take_row(NcclRun *run, Cursor *cursor)
 {
     NcclRow row;
     const char *line = cursor_line(cursor, 0), *next = cursor_line(cursor, 1);
@@ -143,7 +143,7 @@ static bool take_row(Run *run, Cursor *cursor)
 }
 
 /* False where the next run begins. */
-static bool take_line(Run *run, Cursor *cursor)
+static bool take_line(NcclRun *run, Cursor *cursor)
 {
     const char *line = cursor_line(cursor, 0);
     bool begun = run->points.count > 0 || run->finished;
@@ -179,7 +179,7 @@ static bool take_line(Run *run, Cursor *cursor)
 }
 
 /* Without the program's name, the columns still tell the reductions and the broadcast apart. */
-static const char *collective_of(const Run *run)
+static const char *collective_of(const NcclRun *run)
 {
     const NcclRow *row = &run->last;
     bool reduces = *row->operation.text && !scan(row->operation.text, "none$");
@@ -196,7 +196,7 @@ static const char *collective_of(const Run *run)
 }
 
 /* Where the list of ranks was left out, a command without a launcher ran on one host. */
-static void count_from_command(Run *run)
+static void count_from_command(NcclRun *run)
 {
     const CommandLine *command = &run->output->command;
     int gpus = 1, threads = 1;
@@ -213,9 +213,9 @@ static void count_from_command(Run *run)
         output_cuda_gpu(run->output, ordinal);
 }
 
-static void record(Run *run)
+static void record(NcclRun *run)
 {
-    Output *output = run->output;
+    ToolOutput *output = run->output;
     double largest = 0, best = NAN;
     FOR_EACH(point, run->points)
         largest = fmax(largest, point.x);
@@ -243,9 +243,9 @@ static void record(Run *run)
     }
 }
 
-static void read_nccl(Cursor *cursor, Output *output)
+static void read_nccl(Cursor *cursor, ToolOutput *output)
 {
-    Run run = {.output = output, .hosts = json_object()};
+    NcclRun run = {.output = output, .hosts = json_object()};
     take_collective(&run, output->command.text);
     while (!cursor_done(cursor) && !output->too_many_gpus && take_line(&run, cursor))
         continue;

@@ -3,37 +3,36 @@
 
 #include <string.h>
 
-typedef enum { SHAPE_PER_GPU, SHAPE_PAIRS, SHAPE_PAIRS_BOTH_WAYS } Shape;
+typedef enum { GRID_PER_GPU, GRID_PAIRS, GRID_PAIRS_BOTH_WAYS } GridLayout;
 
 typedef struct {
     const char *name;        /* its start; the rest names the engine */
     const char *description; /* the part that tells it apart where the name is missing, or NULL */
     FigureId id;
-    Shape shape;
+    GridLayout layout;
     double scale;
 } TestCase;
 
 static const TestCase test_cases[] = {
     {"host_to_device_memcpy_", "CPU(row) -> GPU(column) bandwidth", FIGURE_HOST_TO_DEVICE,
-     SHAPE_PER_GPU, 1},
+     GRID_PER_GPU, 1},
     {"device_to_host_memcpy_", "CPU(row) <- GPU(column) bandwidth", FIGURE_HOST_FROM_DEVICE,
-     SHAPE_PER_GPU, 1},
+     GRID_PER_GPU, 1},
     /* One direction, measured while the other runs. */
-    {"host_to_device_bidirectional_", NULL, FIGURE_HOST_DUPLEX_TO_DEVICE, SHAPE_PER_GPU, 1},
-    {"device_to_host_bidirectional_", NULL, FIGURE_HOST_DUPLEX_FROM_DEVICE, SHAPE_PER_GPU, 1},
-    {"host_to_all_memcpy_", NULL, FIGURE_HOST_TO_DEVICE_TOGETHER, SHAPE_PER_GPU, 1},
-    {"all_to_host_memcpy_", NULL, FIGURE_HOST_FROM_DEVICE_TOGETHER, SHAPE_PER_GPU, 1},
+    {"host_to_device_bidirectional_", NULL, FIGURE_HOST_DUPLEX_TO_DEVICE, GRID_PER_GPU, 1},
+    {"device_to_host_bidirectional_", NULL, FIGURE_HOST_DUPLEX_FROM_DEVICE, GRID_PER_GPU, 1},
+    {"host_to_all_memcpy_", NULL, FIGURE_HOST_TO_DEVICE_TOGETHER, GRID_PER_GPU, 1},
+    {"all_to_host_memcpy_", NULL, FIGURE_HOST_FROM_DEVICE_TOGETHER, GRID_PER_GPU, 1},
     /* It counts each byte once; memory.copy counts the read and the write. */
-    {"device_local_copy", "local GPU(column)", FIGURE_MEMORY_COPY, SHAPE_PER_GPU, 2},
-    {"host_device_latency_", "latency SM CPU(row)", FIGURE_HOST_LATENCY, SHAPE_PER_GPU, 1},
-    {"device_to_device_memcpy_read_", "GPU(row) -> GPU(column)", FIGURE_PEER_READ, SHAPE_PAIRS, 1},
-    {"device_to_device_memcpy_write_", "GPU(row) <- GPU(column)", FIGURE_PEER_WRITE, SHAPE_PAIRS,
+    {"device_local_copy", "local GPU(column)", FIGURE_MEMORY_COPY, GRID_PER_GPU, 2},
+    {"host_device_latency_", "latency SM CPU(row)", FIGURE_HOST_LATENCY, GRID_PER_GPU, 1},
+    {"device_to_device_memcpy_read_", "GPU(row) -> GPU(column)", FIGURE_PEER_READ, GRID_PAIRS, 1},
+    {"device_to_device_memcpy_write_", "GPU(row) <- GPU(column)", FIGURE_PEER_WRITE, GRID_PAIRS, 1},
+    {"device_to_device_bidirectional_memcpy_read_", NULL, FIGURE_PEER_READ, GRID_PAIRS_BOTH_WAYS,
      1},
-    {"device_to_device_bidirectional_memcpy_read_", NULL, FIGURE_PEER_READ, SHAPE_PAIRS_BOTH_WAYS,
+    {"device_to_device_bidirectional_memcpy_write_", NULL, FIGURE_PEER_WRITE, GRID_PAIRS_BOTH_WAYS,
      1},
-    {"device_to_device_bidirectional_memcpy_write_", NULL, FIGURE_PEER_WRITE, SHAPE_PAIRS_BOTH_WAYS,
-     1},
-    {"device_to_device_latency_", "Latency SM GPU(row)", FIGURE_PEER_LATENCY, SHAPE_PAIRS, 1e-3},
+    {"device_to_device_latency_", "Latency SM GPU(row)", FIGURE_PEER_LATENCY, GRID_PAIRS, 1e-3},
 };
 
 static const TestCase *identify(const char *name, const char *description)
@@ -45,7 +44,7 @@ static const TestCase *identify(const char *name, const char *description)
     return NULL;
 }
 
-static void describe(Measurement *measurement, const char *engine, const Output *output)
+static void describe(Measurement *measurement, const char *engine, const ToolOutput *output)
 {
     double mebibytes;
     const char *size = command_line_option(&output->command, "-b")
@@ -66,7 +65,7 @@ static void add_opposite_cells(Measurement *matrix)
 }
 
 /* The tool leaves out the pairs for which it cannot enable peer access. */
-static void record_access(const Grid *grid, Output *output)
+static void record_access(const Grid *grid, ToolOutput *output)
 {
     FOR_EACH(earlier, output->part->measurements)
         if (earlier->figure == FIGURE_PEER_ACCESS)
@@ -78,9 +77,9 @@ static void record_access(const Grid *grid, Output *output)
 }
 
 static void record_pairs(const TestCase *test, const char *description, const char *engine,
-                         const Grid *grid, Output *output)
+                         const Grid *grid, ToolOutput *output)
 {
-    bool both_ways = test->shape == SHAPE_PAIRS_BOTH_WAYS, total = strstr(description, "Total");
+    bool both_ways = test->layout == GRID_PAIRS_BOTH_WAYS, total = strstr(description, "Total");
     /* Newer versions print each direction, then their total; older ones print one direction. */
     if (both_ways && (strstr(description, "Read") || strstr(description, "Write")))
         return;
@@ -99,14 +98,15 @@ static void record_pairs(const TestCase *test, const char *description, const ch
         member_set_text(matrix->params, "direction", both_ways ? "both-ways" : "one-way");
 }
 
-void nvbandwidth_record(const char *name, const char *description, const Grid *grid, Output *output)
+void nvbandwidth_record(const char *name, const char *description, const Grid *grid,
+                        ToolOutput *output)
 {
     const TestCase *test = identify(name, description);
     /* Early versions describe some kernel copies as the copy engine's. */
     const char *engine = strstr(description, " SM ") || strstr(name, "_sm") ? "kernel" : "copy";
-    if (test && test->shape != SHAPE_PER_GPU)
+    if (test && test->layout != GRID_PER_GPU)
         record_pairs(test, description, engine, grid, output);
-    if (!test || test->shape != SHAPE_PER_GPU)
+    if (!test || test->layout != GRID_PER_GPU)
         return;
     FOR_EACH(cell, grid->cells)
         if (cell.row == 0 && known(cell.value)) {
@@ -116,7 +116,7 @@ void nvbandwidth_record(const char *name, const char *description, const Grid *g
         }
 }
 
-bool nvbandwidth_take_device(const char *text, Output *output)
+bool nvbandwidth_take_device(const char *text, ToolOutput *output)
 {
     int ordinal, domain, bus, slot;
     const char *name = scan(text, "%d: ", &ordinal), *end = name;
@@ -124,9 +124,9 @@ bool nvbandwidth_take_device(const char *text, Output *output)
         return false;
     while (*(end = strchrnul(end, '(')) && !is_digit(end[1]))
         end++;
-    Sighting *gpu = output_cuda_gpu(output, ordinal);
+    GpuReading *gpu = output_cuda_gpu(output, ordinal);
     text_assign(&gpu->name, word_between(name, end).text);
     if (scan(end, "(%x:%x:%x)", &domain, &bus, &slot))
-        sighting_set_bus(gpu, domain, bus, slot);
+        gpu_reading_set_bus(gpu, domain, bus, slot);
     return true;
 }

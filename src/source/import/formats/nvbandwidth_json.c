@@ -14,7 +14,7 @@ static double figure_of(const json_t *cell)
     return figure;
 }
 
-static void take_test_case(const json_t *test, Output *output)
+static void take_test_case(const json_t *test, ToolOutput *output)
 {
     const char *description = member_text(test, "bandwidth_description");
     const json_t *rows = json_object_get(test, "bandwidth_matrix");
@@ -37,7 +37,7 @@ static void take_test_case(const json_t *test, Output *output)
         nvbandwidth_record(name ?: "", description, &grid, output);
 }
 
-void nvbandwidth_read_json(const json_t *json, Output *output)
+void nvbandwidth_read_json(const json_t *json, ToolOutput *output)
 {
     const json_t *root = json_object_get(json, "nvbandwidth");
     const json_t *devices = json_object_get(root, "GPU Device list");

@@ -38,10 +38,10 @@ static bool starts(const Cursor *cursor)
 typedef struct {
     Word name;           /* of the test case that is running */
     Strings tables_seen; /* one that repeats begins another run */
-} Run;
+} NvbandwidthRun;
 
 /* False, with the cursor unmoved, where the next run begins. */
-static bool take_table(Run *run, Cursor *cursor, Output *output)
+static bool take_table(NvbandwidthRun *run, Cursor *cursor, ToolOutput *output)
 {
     size_t start = cursor->at;
     Word description = word_of(cursor_line(cursor, 0)), summed;
@@ -68,7 +68,7 @@ static bool take_table(Run *run, Cursor *cursor, Output *output)
     return true;
 }
 
-static bool take_line(Run *run, Cursor *cursor, Output *output)
+static bool take_line(NvbandwidthRun *run, Cursor *cursor, ToolOutput *output)
 {
     const char *line = cursor_line(cursor, 0);
     bool begun = run->tables_seen.count > 0;
@@ -98,9 +98,9 @@ static bool take_line(Run *run, Cursor *cursor, Output *output)
     return true;
 }
 
-static void read_nvbandwidth(Cursor *cursor, Output *output)
+static void read_nvbandwidth(Cursor *cursor, ToolOutput *output)
 {
-    Run run = {0};
+    NvbandwidthRun run = {0};
     while (!cursor_done(cursor) && !output->too_many_gpus && take_line(&run, cursor, output))
         continue;
     output->cut_short |= run.tables_seen.count == 0;

@@ -5,18 +5,18 @@
 
 typedef struct {
     bool latency, both_ways, direct, reads, writes;
-} Title;
+} P2pTitle;
 
 typedef struct {
-    Output *output;
+    ToolOutput *output;
     Grid access;
     double *own_copies; /* the best figure on the diagonal, for each GPU */
     int own_count;
     bool old_diagonal;    /* early versions counted a GPU's own copy once, later ones twice */
     unsigned titles_seen; /* one that repeats begins another run */
-} Run;
+} P2pRun;
 
-static bool read_title(const char *line, Title *title)
+static bool read_title(const char *line, P2pTitle *title)
 {
     const char *both_ways = scan(line, "Bidirectional ");
     const char *rest = both_ways ?: scan(line, "Unidirectional ") ?: line;
@@ -24,8 +24,8 @@ static bool read_title(const char *line, Title *title)
     rest = direct ?: scan(rest, "P2P=Disabled ");
     if (!scan(rest, "Bandwidth") && !scan(rest, "Latency"))
         return false;
-    *title = (Title){scan(rest, "Latency"), both_ways, direct, strstr(rest, "Reads"),
-                     strstr(rest, "Writes")};
+    *title = (P2pTitle){scan(rest, "Latency"), both_ways, direct, strstr(rest, "Reads"),
+                        strstr(rest, "Writes")};
     return true;
 }
 
@@ -44,25 +44,25 @@ static bool starts(const Cursor *cursor)
 {
     const char *line = cursor_line(cursor, 0);
     int ordinal;
-    return is_banner(line) || read_title(line, &(Title){0}) || is_device_line(line) ||
+    return is_banner(line) || read_title(line, &(P2pTitle){0}) || is_device_line(line) ||
            scan(line, "Device=%d CAN", &ordinal) || scan(line, "P2P Connectivity Matrix");
 }
 
-static void take_device(const Cursor *cursor, Output *output)
+static void take_device(const Cursor *cursor, ToolOutput *output)
 {
     const char *line = cursor_line(cursor, 0), *address = strstr(line, ", pciBusID:");
     int ordinal = 0, bus, slot, domain;
     const char *name = scan(line, "Device: %d,", &ordinal);
-    Sighting *gpu = output_cuda_gpu(output, ordinal);
+    GpuReading *gpu = output_cuda_gpu(output, ordinal);
     if (name < address)
         text_assign(&gpu->name, word_between(name, address).text);
     AUTO_FREE char *unwrapped = text_format("%.80s %.80s", address, cursor_line(cursor, 1));
     if (!cursor_is_open(cursor) &&
         scan(unwrapped, ", pciBusID: %x, pciDeviceID: %x, pciDomainID: %x", &bus, &slot, &domain))
-        sighting_set_bus(gpu, domain, bus, slot);
+        gpu_reading_set_bus(gpu, domain, bus, slot);
 }
 
-static void keep_diagonal(Run *run, const Grid *grid)
+static void keep_diagonal(P2pRun *run, const Grid *grid)
 {
     FOR_EACH(cell, grid->cells) {
         if (cell.row != cell.column)
@@ -73,7 +73,7 @@ static void keep_diagonal(Run *run, const Grid *grid)
     }
 }
 
-static void describe(Measurement *measurement, const Output *output)
+static void describe(Measurement *measurement, const ToolOutput *output)
 {
     double elements;
     bool by_kernel = command_line_option(&output->command, "--sm_copy");
@@ -82,9 +82,9 @@ static void describe(Measurement *measurement, const Output *output)
         member_set_number(measurement->details, "buffer_bytes", elements * sizeof(int));
 }
 
-static void take_matrix(Run *run, Cursor *cursor, const Title *title)
+static void take_matrix(P2pRun *run, Cursor *cursor, const P2pTitle *title)
 {
-    Output *output = run->output;
+    ToolOutput *output = run->output;
     AUTO_GRID Grid grid = {0};
     grid_read(cursor, false, &grid, output);
     output->cut_short |= grid.size == 0 || grid.cells.count < (size_t)grid.size * (size_t)grid.size;
@@ -107,16 +107,16 @@ static void take_matrix(Run *run, Cursor *cursor, const Title *title)
     }
 }
 
-static unsigned bit_of(const Title *title)
+static unsigned bit_of(const P2pTitle *title)
 {
     return 1U << (title->latency + 2 * title->both_ways + 4 * title->direct + 8 * title->reads);
 }
 
 /* False where the next run begins. */
-static bool take_line(Run *run, Cursor *cursor)
+static bool take_line(P2pRun *run, Cursor *cursor)
 {
     const char *line = cursor_line(cursor, 0);
-    Title title;
+    P2pTitle title;
     int from, to;
     bool can = scan(line, "Device=%d CAN Access Peer Device=%d", &from, &to);
     if (can || scan(line, "Device=%d CANNOT Access Peer Device=%d", &from, &to)) {
@@ -152,10 +152,10 @@ static bool take_line(Run *run, Cursor *cursor)
     return true;
 }
 
-static void read_p2p(Cursor *cursor, Output *output)
+static void read_p2p(Cursor *cursor, ToolOutput *output)
 {
     double own_copies[REPORT_MAX_DEVICES];
-    Run run = {.output = output, .own_copies = own_copies};
+    P2pRun run = {.output = output, .own_copies = own_copies};
     while (!cursor_done(cursor) && !output->too_many_gpus && take_line(&run, cursor))
         continue;
     output->cut_short |= !run.titles_seen;

@@ -7,18 +7,18 @@
 #include <string.h>
 
 /* nvidia-smi knows about 250. */
-#define MOST_COLUMNS 512
+#define SMI_CSV_MOST_COLUMNS 512
 
 /* The rows of one pass over the GPUs are stamped within this of each other. */
 #define PASS_SECONDS 0.09
 
 typedef struct {
-    const SmiField *fields[MOST_COLUMNS]; /* NULL for a column that says nothing of speed */
+    const SmiField *fields[SMI_CSV_MOST_COLUMNS]; /* NULL for a column that says nothing of speed */
     size_t count;
     int time_column;
     char separator;
     bool identified; /* a column tells the GPUs apart */
-} Columns;
+} CsvColumns;
 
 /* A spreadsheet saves semicolons and quotes. */
 static char separator_of(const char *line)
@@ -52,7 +52,7 @@ static bool is_column_name(const char *name)
 }
 
 /* False unless the text is a list of column names of which one at least is nvidia-smi's own. */
-static bool read_columns(const char *text, Columns *columns)
+static bool read_columns(const char *text, CsvColumns *columns)
 {
     columns->count = 0;
     columns->identified = false;
@@ -67,7 +67,7 @@ static bool read_columns(const char *text, Columns *columns)
         for (char *at = cell.text; *at; at++)
             *at = (char)tolower((unsigned char)*at);
         bool after_last = !text && !*cell.text;
-        if ((!is_column_name(cell.text) && !after_last) || columns->count == MOST_COLUMNS)
+        if ((!is_column_name(cell.text) && !after_last) || columns->count == SMI_CSV_MOST_COLUMNS)
             return false;
         const SmiField *field = smi_field_in_column(cell.text);
         /* Lists of processes and of retired pages have a row for each of those. */
@@ -92,7 +92,7 @@ static size_t count_cells(const char *line, char separator)
     return count;
 }
 
-static bool columns_of_command(const CommandLine *command, Columns *columns)
+static bool columns_of_command(const CommandLine *command, CsvColumns *columns)
 {
     const char *list = command_line_option(command, "--query-gpu");
     if (!list)
@@ -112,7 +112,7 @@ static bool may_be_header(const char *line)
 static size_t join_header(const Cursor *cursor, Text *header)
 {
     size_t lines = 0;
-    for (bool more = true; more && lines < MOST_COLUMNS; lines++) {
+    for (bool more = true; more && lines < SMI_CSV_MOST_COLUMNS; lines++) {
         const char *line = cursor_line(cursor, lines), *next = cursor_line(cursor, lines + 1);
         text_add(header, "%s%s", lines ? " " : "", line);
         more = *line &&
@@ -123,7 +123,7 @@ static size_t join_header(const Cursor *cursor, Text *header)
 }
 
 /* The number of lines that the header at the cursor takes; 0 if there is none. */
-static size_t read_header(const Cursor *cursor, Columns *columns)
+static size_t read_header(const Cursor *cursor, CsvColumns *columns)
 {
     const char *line = cursor_line(cursor, 0);
     Word first;
@@ -152,7 +152,7 @@ static bool is_keyword(const char *cell)
 }
 
 /* Prose has commas too, but a row has a value of the right kind wherever there is a number. */
-static bool is_row(const char *line, const Columns *columns)
+static bool is_row(const char *line, const CsvColumns *columns)
 {
     bool any = false;
     Word cell;
@@ -179,7 +179,7 @@ static bool is_row(const char *line, const Columns *columns)
 
 static bool starts(const Cursor *cursor)
 {
-    Columns columns;
+    CsvColumns columns;
     const char *line = cursor_line(cursor, 0);
     size_t header_lines = read_header(cursor, &columns);
     /* Copied out of a spreadsheet, it has lost its commas; starting here lets the refusal say so.
@@ -195,16 +195,16 @@ static bool starts(const Cursor *cursor)
 }
 
 typedef struct {
-    Columns columns;
+    CsvColumns columns;
     bool one_gpu; /* rows that name no GPU are all of one */
     int position; /* of the next such row */
     double stamp; /* of the last row, in seconds of its minute */
-} Rows;
+} CsvRows;
 
-static void take_row(Rows *rows, const char *row, bool open, Output *output)
+static void take_row(CsvRows *rows, const char *row, bool open, ToolOutput *output)
 {
-    const Columns *columns = &rows->columns;
-    Sighting *gpu = smi_new_gpu(NUMBERED_BY_NOBODY, NO_NUMBER);
+    const CsvColumns *columns = &rows->columns;
+    GpuReading *gpu = smi_new_gpu(NUMBERED_BY_NOBODY, NO_NUMBER);
     Word cell;
     for (size_t i = 0; row && i < columns->count; i++) {
         row = next_cell(row, columns->separator, &cell);
@@ -226,11 +226,11 @@ static void take_row(Rows *rows, const char *row, bool open, Output *output)
     if (gpu->numbering != NUMBERED_BY_NOBODY || gpu->uuid || gpu->bus_id || !open)
         output_add_gpu(output, gpu);
     else
-        sighting_free(gpu);
+        gpu_reading_free(gpu);
 }
 
 /* Puts a row together again that a mail program has broken. */
-static void join_row(Cursor *cursor, const Columns *columns, Text *row)
+static void join_row(Cursor *cursor, const CsvColumns *columns, Text *row)
 {
     row->length = 0;
     for (size_t cells = 0;; cursor->at++) {
@@ -245,10 +245,10 @@ static void join_row(Cursor *cursor, const Columns *columns, Text *row)
     }
 }
 
-static void read_csv(Cursor *cursor, Output *output)
+static void read_csv(Cursor *cursor, ToolOutput *output)
 {
-    Rows rows = {.stamp = NAN};
-    Columns *columns = &rows.columns;
+    CsvRows rows = {.stamp = NAN};
+    CsvColumns *columns = &rows.columns;
     size_t header_lines = read_header(cursor, columns);
     if (header_lines == 0 && !columns_of_command(&output->command, columns))
         return;

@@ -37,20 +37,20 @@ static bool starts(const Cursor *cursor)
 }
 
 /* "GPU 0000:0B:00.0:", "GPU0000:07:00.0:" and "GPU1: 0000:41:00.0:" have all been printed. */
-static int add_lost_gpu(const char *rest, Output *output)
+static int add_lost_gpu(const char *rest, ToolOutput *output)
 {
     int index = NO_NUMBER, domain, bus, slot;
     bool numbered = scan(rest, " GPU%d: %x:%x:%x.", &index, &domain, &bus, &slot);
     if (!numbered && !scan(rest, " GPU %x:%x:%x.", &domain, &bus, &slot))
         return NO_DEVICE;
     numbered &= index < REPORT_MAX_DEVICES;
-    Sighting *gpu =
+    GpuReading *gpu =
         numbered ? smi_new_gpu(NUMBERED_BY_SMI, index) : smi_new_gpu(NUMBERED_BY_NOBODY, NO_NUMBER);
-    sighting_set_bus(gpu, domain, bus, slot);
+    gpu_reading_set_bus(gpu, domain, bus, slot);
     return output_add_gpu(output, gpu);
 }
 
-static void read_failure(Cursor *cursor, Output *output)
+static void read_failure(Cursor *cursor, ToolOutput *output)
 {
     const char *line = cursor_line(cursor, 0);
     int which = failure_at(line);

@@ -42,19 +42,20 @@ static bool starts(const Cursor *cursor)
     return is_heading(cursor_line(cursor, 0)) || is_link_line(cursor_line(cursor, 0));
 }
 
-static Sighting *begin_gpu(const Cursor *cursor, Output *output)
+static GpuReading *begin_gpu(const Cursor *cursor, ToolOutput *output)
 {
     const char *line = cursor_line(cursor, 0), *uuid = strstr(line, "(UUID");
     int index = 0;
     const char *name = scan(line, "GPU %d: ", &index);
     output->too_many_gpus |= index >= REPORT_MAX_DEVICES;
-    Sighting *gpu = smi_new_gpu(NUMBERED_BY_SMI, index);
+    GpuReading *gpu = smi_new_gpu(NUMBERED_BY_SMI, index);
     text_assign(&gpu->name, word_between(name, uuid).text);
-    sighting_set_uuid(gpu, scan(uuid, "(UUID:$") ? cursor_line(cursor, 1) : scan(uuid, "(UUID: "));
+    gpu_reading_set_uuid(gpu,
+                         scan(uuid, "(UUID:$") ? cursor_line(cursor, 1) : scan(uuid, "(UUID: "));
     return gpu;
 }
 
-static json_t *link_numbered(Sighting *gpu, int number)
+static json_t *link_numbered(GpuReading *gpu, int number)
 {
     json_t *links = fact_get(gpu->facts, FACT_NVLINKS);
     for (size_t i = json_array_size(links); i-- > 0;)
@@ -65,7 +66,7 @@ static json_t *link_numbered(Sighting *gpu, int number)
     return link;
 }
 
-static void take_link(Sighting *gpu, int number, const char *value)
+static void take_link(GpuReading *gpu, int number, const char *value)
 {
     double figure = NAN;
     bool active = scan(value, "active$") || scan(value, "%f GB/s", &figure);
@@ -79,9 +80,9 @@ static void take_link(Sighting *gpu, int number, const char *value)
             member_set_number(link_numbered(gpu, number), counters[i].member, figure);
 }
 
-static void read_nvlink(Cursor *cursor, Output *output)
+static void read_nvlink(Cursor *cursor, ToolOutput *output)
 {
-    Sighting *gpu = NULL;
+    GpuReading *gpu = NULL;
     size_t links_before = 0;
     for (int unnamed = 0, last_link = NO_NUMBER; !cursor_done(cursor) && !output->too_many_gpus;) {
         const char *line = cursor_line(cursor, 0);

@@ -9,9 +9,9 @@
 typedef enum { ECC_NONE, ECC_VOLATILE, ECC_AGGREGATE } EccPeriod;
 
 typedef struct {
-    Output *output;
-    LIST(Sighting *) gpus;
-    Sighting *gpu;
+    ToolOutput *output;
+    LIST(GpuReading *) gpus;
+    GpuReading *gpu;
     bool headed; /* it has a "GPU 0000:..." line of its own */
     Word section;
     EccPeriod ecc_period;
@@ -22,12 +22,12 @@ typedef struct {
     bool in_full_listing;
     int attached;
     bool open; /* the paste ends within the current value */
-} Query;
+} SmiQuery;
 
 typedef struct {
     Word key;
     const char *value;
-} Pair;
+} SmiQueryPair;
 
 /* nvidia-smi puts a space before its colons, and other tools do not. Where a person has tidied
  * that away, the value must be one that only nvidia-smi prints so. */
@@ -39,12 +39,12 @@ static bool is_distinct_value(const char *value)
            scan(unit, "W$") || scan(unit, "C$") || scan(unit, "MHz$");
 }
 
-static bool split_pair(const char *line, Pair *pair)
+static bool split_pair(const char *line, SmiQueryPair *pair)
 {
     const char *colon = strchr(line, ':');
     if (!colon || colon == line || (colon[-1] != ' ' && !is_distinct_value(colon + 1)))
         return false;
-    *pair = (Pair){word_between(line, colon), colon + 1 + (colon[1] == ' ')};
+    *pair = (SmiQueryPair){word_between(line, colon), colon + 1 + (colon[1] == ' ')};
     return true;
 }
 
@@ -69,7 +69,7 @@ static bool is_common(const SmiField *field)
 static bool starts(const Cursor *cursor)
 {
     const char *line = cursor_line(cursor, 0);
-    Pair pair;
+    SmiQueryPair pair;
     if (split_pair(line, &pair)) {
         const SmiField *field = smi_field_with_key(NULL, pair.key.text);
         return (field && !is_common(field)) || scan(line, "Attached GPUs :") ||
@@ -84,7 +84,7 @@ static bool starts(const Cursor *cursor)
     return split_pair(next, &pair) && smi_is_section(line);
 }
 
-static void begin_gpu(Query *query)
+static void begin_gpu(SmiQuery *query)
 {
     query->gpu = smi_new_gpu(NUMBERED_BY_NOBODY, NO_NUMBER);
     LIST_ADD(query->gpus, query->gpu);
@@ -96,7 +96,7 @@ static void begin_gpu(Query *query)
     query->mig_instance = NO_NUMBER;
 }
 
-static void take_title(Query *query, const char *title)
+static void take_title(SmiQuery *query, const char *title)
 {
     /* These stand between a section's title and its keys. */
     if (scan(title, "GPU Ceiling Power Limit$") || scan(title, "GPU Base Power$"))
@@ -114,7 +114,7 @@ static void take_title(Query *query, const char *title)
         query->in_full_listing = false;
 }
 
-static bool take_ecc_count(Query *query, const Pair *pair)
+static bool take_ecc_count(SmiQuery *query, const SmiQueryPair *pair)
 {
     const char *key = pair->key.text;
     bool total = scan(key, "Total$"), by_memory = scan(key, "SRAM ") || scan(key, "DRAM ");
@@ -137,7 +137,7 @@ static bool take_ecc_count(Query *query, const Pair *pair)
     return true;
 }
 
-static bool take_process(Query *query, const Pair *pair)
+static bool take_process(SmiQuery *query, const SmiQueryPair *pair)
 {
     const char *key = pair->key.text;
     int number;
@@ -166,7 +166,7 @@ static bool take_process(Query *query, const Pair *pair)
     return true;
 }
 
-static bool take_slice(Query *query, const Pair *pair)
+static bool take_slice(SmiQuery *query, const SmiQueryPair *pair)
 {
     Facts *facts = query->gpu->facts;
     const char *key = pair->key.text;
@@ -190,7 +190,7 @@ static bool take_slice(Query *query, const Pair *pair)
     return query->in_slice;
 }
 
-static bool was_taken(const Query *query, const SmiField *field)
+static bool was_taken(const SmiQuery *query, const SmiField *field)
 {
     FOR_EACH(taken, query->taken)
         if (taken == field)
@@ -198,7 +198,7 @@ static bool was_taken(const Query *query, const SmiField *field)
     return false;
 }
 
-static bool take_field(Query *query, const Pair *pair)
+static bool take_field(SmiQuery *query, const SmiQueryPair *pair)
 {
     const char *section = query->section.text;
     const SmiField *field = smi_field_with_key(section, pair->key.text);
@@ -221,7 +221,7 @@ static bool take_field(Query *query, const Pair *pair)
 }
 
 /* A mail program moves the end of a long value to the next line. */
-static Word unwrap(Cursor *cursor, const Pair *pair)
+static Word unwrap(Cursor *cursor, const SmiQueryPair *pair)
 {
     const char *next = cursor_line(cursor, 1);
     const char *after = cursor_line(cursor, 2);
@@ -235,10 +235,10 @@ static Word unwrap(Cursor *cursor, const Pair *pair)
     return word_of(value);
 }
 
-static void take_pair(Query *query, Cursor *cursor, const Pair *as_wrapped)
+static void take_pair(SmiQuery *query, Cursor *cursor, const SmiQueryPair *as_wrapped)
 {
     Word value = unwrap(cursor, as_wrapped);
-    const Pair *pair = &(Pair){as_wrapped->key, value.text};
+    const SmiQueryPair *pair = &(SmiQueryPair){as_wrapped->key, value.text};
     query->open = cursor_is_open(cursor);
     if (scan(pair->key.text, "Attached GPUs$")) {
         scan(pair->value, "%d", &query->attached);
@@ -250,7 +250,7 @@ static void take_pair(Query *query, Cursor *cursor, const Pair *as_wrapped)
         take_process(query, pair);
 }
 
-static bool has_readings(const Sighting *gpu)
+static bool has_readings(const GpuReading *gpu)
 {
     bool any = gpu->name || gpu->bus_id || gpu->uuid || json_object_size(gpu->facts) > 1;
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
@@ -259,9 +259,9 @@ static bool has_readings(const Sighting *gpu)
 }
 
 /* -q prints no index, but lists the GPUs in the order of their indices. */
-static void hand_over(Query *query)
+static void hand_over(SmiQuery *query)
 {
-    Output *output = query->output;
+    ToolOutput *output = query->output;
     int count = 0, chosen = NO_NUMBER, position = 0;
     FOR_EACH(gpu, query->gpus)
         count += has_readings(gpu);
@@ -271,7 +271,7 @@ static void hand_over(Query *query)
     bool by_index = rest && (!*rest || *rest == ' ') && count == 1 && chosen < REPORT_MAX_DEVICES;
     FOR_EACH(gpu, query->gpus) {
         if (!has_readings(gpu)) {
-            sighting_free(gpu);
+            gpu_reading_free(gpu);
             continue;
         }
         if (by_index || count == query->attached) {
@@ -288,14 +288,14 @@ static void hand_over(Query *query)
         output->gpus_attached = query->attached;
 }
 
-static void read_query(Cursor *cursor, Output *output)
+static void read_query(Cursor *cursor, ToolOutput *output)
 {
-    Query query = {.output = output};
+    SmiQuery query = {.output = output};
     const char *first_heading = NULL; /* the next listing repeats it */
     begin_gpu(&query);
     for (size_t start = cursor->at; !cursor_done(cursor) && !output->too_many_gpus;) {
         const char *line = cursor_line(cursor, 0);
-        Pair pair;
+        SmiQueryPair pair;
         if ((is_banner(line) && cursor->at > start) || text_equal(line, first_heading))
             break;
         if (is_gpu_heading(line)) {
@@ -303,7 +303,7 @@ static void read_query(Cursor *cursor, Output *output)
             begin_gpu(&query);
             query.headed = true;
             query.section = (Word){0};
-            sighting_set_bus_id(query.gpu, scan(line, "GPU "));
+            gpu_reading_set_bus_id(query.gpu, scan(line, "GPU "));
         } else if (split_pair(line, &pair)) {
             take_pair(&query, cursor, &pair);
         } else {

@@ -8,25 +8,25 @@
 
 #define GPU_ROW_BARS 4
 
-typedef enum { PART_GPUS, PART_SLICES, PART_PROCESSES } Part;
+typedef enum { PART_GPUS, PART_SLICES, PART_PROCESSES } SmiTablePart;
 
 typedef struct {
-    Output *output;
-    Part part;
-    LIST(Sighting *) gpus;
-    Sighting *gpu;       /* whose rows are being read */
+    ToolOutput *output;
+    SmiTablePart part;
+    LIST(GpuReading *) gpus;
+    GpuReading *gpu;     /* whose rows are being read */
     bool lacks_readings; /* its second row is still to come */
     bool processes_seen;
-} Table;
+} SmiTable;
 
 typedef struct {
     Word first, second, third;
     int count; /* of cells that a bar closes */
-} Row;
+} SmiTableRow;
 
-static Row split_row(const char *line)
+static SmiTableRow split_row(const char *line)
 {
-    Row row = {0};
+    SmiTableRow row = {0};
     Word *cells[] = {&row.first, &row.second, &row.third};
     const char *start = line + (*line == '|');
     for (const char *bar; row.count < 3 && (bar = strchr(start, '|')); start = bar + 1)
@@ -58,12 +58,12 @@ static bool starts(const Cursor *cursor)
     return is_banner(line) || is_identity_row(line);
 }
 
-static void take(Table *table, const char *column, const char *value)
+static void take(SmiTable *table, const char *column, const char *value)
 {
     smi_take(smi_field_in_column(column), value, false, table->gpu, table->output);
 }
 
-static void take_banner(const char *line, Output *output)
+static void take_banner(const char *line, ToolOutput *output)
 {
     Word version;
     const char *driver = scan_past(line, "Driver Version:") ?: scan_past(line, "KMD Version:");
@@ -75,7 +75,7 @@ static void take_banner(const char *line, Output *output)
 }
 
 /* | 0 NVIDIA A100-SXM4-40GB On | 00000000:07:00.0 Off | 0 | */
-static void take_identity(Table *table, Row *row)
+static void take_identity(SmiTable *table, SmiTableRow *row)
 {
     int index = 0;
     const char *name = scan(row->first.text, "%d ", &index);
@@ -105,7 +105,7 @@ static void take_identity(Table *table, Row *row)
 }
 
 /* | 30% 45C P2 120W / 250W | 1024MiB / 11019MiB | 98% Default | */
-static void take_readings(Table *table, const Row *row)
+static void take_readings(SmiTable *table, const SmiTableRow *row)
 {
     Word fan, temperature, state, first, second;
     const char *power = scan(row->first.text, "%w %w %w", &fan, &temperature, &state);
@@ -131,7 +131,7 @@ static void take_readings(Table *table, const Row *row)
     table->lacks_readings = row->count < 3;
 }
 
-static Sighting *gpu_numbered(const Table *table, int index)
+static GpuReading *gpu_numbered(const SmiTable *table, int index)
 {
     if ((size_t)index < table->gpus.count && table->gpus.items[index]->number == index)
         return table->gpus.items[index];
@@ -142,11 +142,11 @@ static Sighting *gpu_numbered(const Table *table, int index)
 }
 
 /* | 0 1 0 0 | 26MiB / 11968MiB | 28 0 | ... */
-static void take_slice(Table *table, const Row *row)
+static void take_slice(SmiTable *table, const SmiTableRow *row)
 {
     int index, instance, sm_count;
     double used, total;
-    Sighting *gpu =
+    GpuReading *gpu =
         scan(row->first.text, "%d %d", &index, &instance) ? gpu_numbered(table, index) : NULL;
     if (!gpu || !scan(row->second.text, "%fMiB / %fMiB", &used, &total))
         return;
@@ -159,11 +159,11 @@ static void take_slice(Table *table, const Row *row)
 }
 
 /* | 0 N/A N/A 4242 C python 1024MiB |; older drivers lack the two instances, and the type. */
-static void take_process(Table *table, const char *line)
+static void take_process(SmiTable *table, const char *line)
 {
     int index, instance = NO_NUMBER, other, pid;
     const char *rest = scan(line, "| %d ", &index), *end = strrchr(line, '|');
-    Sighting *gpu = rest && end > rest ? gpu_numbered(table, index) : NULL;
+    GpuReading *gpu = rest && end > rest ? gpu_numbered(table, index) : NULL;
     if (!gpu)
         return;
     if (scan(rest, "Not Supported"))
@@ -192,7 +192,7 @@ static void take_process(Table *table, const char *line)
         member_set_text(process, "process_name", word_between(name, memory).text);
 }
 
-static void take_line(Table *table, const char *line)
+static void take_line(SmiTable *table, const char *line)
 {
     if (is_banner(line)) {
         take_banner(line, table->output);
@@ -210,7 +210,7 @@ static void take_line(Table *table, const char *line)
         }
         take_process(table, line);
     } else {
-        Row row = split_row(line);
+        SmiTableRow row = split_row(line);
         if (table->part == PART_SLICES)
             take_slice(table, &row);
         else if (is_identity_row(line))
@@ -236,7 +236,7 @@ static bool is_rule(const char *line)
 }
 
 /* The table is wider than a mail's lines. Leaves the cursor on the row's last line. */
-static const char *unwrap(Cursor *cursor, Part part, Text *row)
+static const char *unwrap(Cursor *cursor, SmiTablePart part, Text *row)
 {
     const char *line = cursor_line(cursor, 0);
     size_t bars = count_bars(line);
@@ -258,9 +258,9 @@ static const char *unwrap(Cursor *cursor, Part part, Text *row)
     return text_view(row);
 }
 
-static void read_table(Cursor *cursor, Output *output)
+static void read_table(Cursor *cursor, ToolOutput *output)
 {
-    Table table = {.output = output};
+    SmiTable table = {.output = output};
     AUTO_TEXT Text row = {0};
     while (!cursor_done(cursor) && !output->too_many_gpus) {
         const char *line = cursor_line(cursor, 0);

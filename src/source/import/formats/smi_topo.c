@@ -11,14 +11,14 @@
 typedef struct {
     int number;
     json_t *classes; /* towards the GPUs, then the NICs */
-} Row;
+} SmiTopoRow;
 
 typedef struct {
     LIST(int) gpu_columns;
     Strings nic_columns;
-    LIST(Row) rows;
+    LIST(SmiTopoRow) rows;
     size_t cells;
-} Matrix;
+} SmiTopoMatrix;
 
 /* The class as the report spells it, or NULL. Old drivers call SYS "SOC". */
 static const char *class_named(const char *word)
@@ -63,7 +63,7 @@ static bool starts(const Cursor *cursor)
     return false;
 }
 
-static void read_header(Cursor *cursor, Matrix *matrix)
+static void read_header(Cursor *cursor, SmiTopoMatrix *matrix)
 {
     bool in_columns = true;
     for (; !cursor_done(cursor) && !is_row(cursor_line(cursor, 0)); cursor->at++) {
@@ -85,7 +85,7 @@ static bool is_number_list(const char *word)
 }
 
 /* After the classes come the CPUs and the NUMA node. */
-static void take_affinity(Sighting *gpu, int column, const char *start, const char *end)
+static void take_affinity(GpuReading *gpu, int column, const char *start, const char *end)
 {
     AUTO_FREE char *word = alloc_checked(strndup(start, (size_t)(end - start)));
     int node;
@@ -103,9 +103,9 @@ static bool continues_row(const char *line)
            (class_named(word.text) || is_number_list(word.text) || text_equal(word.text, "N/A"));
 }
 
-static void read_row(Cursor *cursor, Matrix *matrix, Output *output)
+static void read_row(Cursor *cursor, SmiTopoMatrix *matrix, ToolOutput *output)
 {
-    Row row = {.classes = json_array()};
+    SmiTopoRow row = {.classes = json_array()};
     const char *rest = scan(cursor_line(cursor, 0), "GPU%d", &row.number);
     output->too_many_gpus |= row.number >= REPORT_MAX_DEVICES;
     int position = output_position(output, NUMBERED_BY_SMI, row.number), affinity_column = 0;
@@ -131,7 +131,7 @@ static void read_row(Cursor *cursor, Matrix *matrix, Output *output)
 }
 
 /* The row of the GPU in this column, or NULL. */
-static const json_t *row_for(const Matrix *matrix, size_t column)
+static const json_t *row_for(const SmiTopoMatrix *matrix, size_t column)
 {
     int number = matrix->gpu_columns.items[column];
     if (column < matrix->rows.count && matrix->rows.items[column].number == number)
@@ -142,7 +142,7 @@ static const json_t *row_for(const Matrix *matrix, size_t column)
     return NULL;
 }
 
-static json_t *nics_of(const Matrix *matrix, const json_t *const *rows, size_t size)
+static json_t *nics_of(const SmiTopoMatrix *matrix, const json_t *const *rows, size_t size)
 {
     json_t *nics = json_array();
     for (size_t nic = 0; nic < matrix->nic_columns.count && nic * size <= matrix->cells; nic++) {
@@ -157,7 +157,7 @@ static json_t *nics_of(const Matrix *matrix, const json_t *const *rows, size_t s
     return nics;
 }
 
-static void record(const Matrix *matrix, Output *output)
+static void record(const SmiTopoMatrix *matrix, ToolOutput *output)
 {
     size_t size = matrix->gpu_columns.count;
     while (size * size > CELLS_PER_CELL_READ * matrix->cells)
@@ -189,7 +189,7 @@ static void record(const Matrix *matrix, Output *output)
                          nics_of(matrix, rows, size)));
 }
 
-static bool lists_each_once(const Matrix *matrix)
+static bool lists_each_once(const SmiTopoMatrix *matrix)
 {
     for (size_t i = 0; i < matrix->gpu_columns.count; i++)
         if (matrix->gpu_columns.items[i] >= REPORT_MAX_DEVICES ||
@@ -198,9 +198,9 @@ static bool lists_each_once(const Matrix *matrix)
     return true;
 }
 
-static void read_topo(Cursor *cursor, Output *output)
+static void read_topo(Cursor *cursor, ToolOutput *output)
 {
-    Matrix matrix = {0};
+    SmiTopoMatrix matrix = {0};
     if (is_header(cursor_line(cursor, 0)))
         read_header(cursor, &matrix);
     output->too_many_gpus |= matrix.gpu_columns.count > REPORT_MAX_DEVICES;

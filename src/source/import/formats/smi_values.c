@@ -13,14 +13,14 @@ static const Spelling choices[] = {
     {"VGPU", "vgpu"},       {"Host V", "host"},
 };
 
-Sighting *smi_new_gpu(Numbering numbering, int number)
+GpuReading *smi_new_gpu(GpuNumbering numbering, int number)
 {
-    Sighting *gpu = sighting_new(numbering, number);
+    GpuReading *gpu = gpu_reading_new(numbering, number);
     fact_set(gpu->facts, FACT_VENDOR, json_string_nocheck("nvidia"));
     return gpu;
 }
 
-bool smi_take_error(const char *value, Sighting *gpu)
+bool smi_take_error(const char *value, GpuReading *gpu)
 {
     static const char *const errors[] = {"Unknown Error", "ERR!", "GPU is lost",
                                          "GPU requires reset"};
@@ -33,14 +33,14 @@ bool smi_take_error(const char *value, Sighting *gpu)
     return false;
 }
 
-static bool cut_short(Output *output)
+static bool cut_short(ToolOutput *output)
 {
     output->cut_short = true;
     return false;
 }
 
 static bool read_number(const SmiField *field, const char *value, bool open, double *number,
-                        Output *output)
+                        ToolOutput *output)
 {
     bool negative = *value == '-';
     const char *rest = scan(value + negative, "%f ", number);
@@ -60,8 +60,8 @@ static bool read_number(const SmiField *field, const char *value, bool open, dou
     return true;
 }
 
-static bool take_number(const SmiField *field, const char *value, bool open, Sighting *gpu,
-                        Output *output)
+static bool take_number(const SmiField *field, const char *value, bool open, GpuReading *gpu,
+                        ToolOutput *output)
 {
     double number;
     if (!read_number(field, value, open, &number, output))
@@ -78,7 +78,7 @@ static bool take_number(const SmiField *field, const char *value, bool open, Sig
     return true;
 }
 
-static bool take_flag(FactId fact, const char *value, Sighting *gpu)
+static bool take_flag(FactId fact, const char *value, GpuReading *gpu)
 {
     bool yes =
         scan(value, "Enabled") || scan(value, "Yes") || scan(value, "On$") || scan(value, "1$");
@@ -89,7 +89,7 @@ static bool take_flag(FactId fact, const char *value, Sighting *gpu)
     return yes || no;
 }
 
-static bool take_choice(FactId fact, const char *value, Sighting *gpu)
+static bool take_choice(FactId fact, const char *value, GpuReading *gpu)
 {
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         if (scan(value, choices[i].printed)) {
@@ -99,7 +99,7 @@ static bool take_choice(FactId fact, const char *value, Sighting *gpu)
     return false;
 }
 
-static bool take_reason(const char *name, const char *value, Sighting *gpu)
+static bool take_reason(const char *name, const char *value, GpuReading *gpu)
 {
     double microseconds;
     if (scan(value, "%f", &microseconds)) {
@@ -113,22 +113,22 @@ static bool take_reason(const char *name, const char *value, Sighting *gpu)
         return false;
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
         if (text_equal(throttle_reasons[reason], name))
-            sighting_set_throttle(gpu, reason, active);
+            gpu_reading_set_throttle(gpu, reason, active);
     return true;
 }
 
-static bool take_reason_mask(const char *value, Sighting *gpu)
+static bool take_reason_mask(const char *value, GpuReading *gpu)
 {
     int mask;
     if (strlen(value) != strlen("0x") + 16 || !scan(value, "0x") || !scan(value + 10, "%x$", &mask))
         return false;
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
-        sighting_set_throttle(gpu, reason, mask & (1 << reason));
+        gpu_reading_set_throttle(gpu, reason, mask & (1 << reason));
     return true;
 }
 
 /* "0x233010DE" is the device, then the vendor. */
-static bool take_pci_id(const char *value, Sighting *gpu)
+static bool take_pci_id(const char *value, GpuReading *gpu)
 {
     int device, vendor;
     if (strlen(value) != strlen("0x") + 8 ||
@@ -140,7 +140,8 @@ static bool take_pci_id(const char *value, Sighting *gpu)
 }
 
 /* These have no shape that would show a cut. */
-static bool take_free_text(const SmiField *field, const char *value, Sighting *gpu, Output *output)
+static bool take_free_text(const SmiField *field, const char *value, GpuReading *gpu,
+                           ToolOutput *output)
 {
     Word word;
     if (field->kind == VALUE_NAME)
@@ -158,7 +159,8 @@ static bool is_absent(const char *value)
            scan(value, "Requested functionality") || scan(value, "Insufficient Permissions");
 }
 
-bool smi_take(const SmiField *field, const char *value, bool open, Sighting *gpu, Output *output)
+bool smi_take(const SmiField *field, const char *value, bool open, GpuReading *gpu,
+              ToolOutput *output)
 {
     int first, second;
     if (smi_take_error(value, gpu) || is_absent(value))
@@ -178,11 +180,11 @@ bool smi_take(const SmiField *field, const char *value, bool open, Sighting *gpu
     case VALUE_PCI_ID:
         return take_pci_id(value, gpu);
     case VALUE_UUID:
-        sighting_set_uuid(gpu, value);
+        gpu_reading_set_uuid(gpu, value);
         return gpu->uuid;
     case VALUE_BUS_ID:
         if (scan(value, "%x:%x:%x.", &first, &first, &first))
-            sighting_set_bus_id(gpu, value);
+            gpu_reading_set_bus_id(gpu, value);
         return gpu->bus_id;
     case VALUE_PSTATE:
         if (!scan(value, "P%d", &first))
@@ -209,7 +211,7 @@ bool smi_take(const SmiField *field, const char *value, bool open, Sighting *gpu
     }
 }
 
-json_t *smi_add_process(Sighting *gpu, int pid)
+json_t *smi_add_process(GpuReading *gpu, int pid)
 {
     json_t *process = json_pack("{si ss}", "pid", pid, "kind", "compute");
     fact_append(gpu->facts, FACT_PROCESSES, process);

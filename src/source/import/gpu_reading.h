@@ -11,7 +11,7 @@ typedef enum {
     NUMBERED_BY_SMI,      /* nvidia-smi's index, which becomes the report's */
     NUMBERED_BY_CUDA,     /* an ordinal: fastest first, and among the visible GPUs only */
     NUMBERED_BY_POSITION, /* its place in an excerpt that names no GPU */
-} Numbering;
+} GpuNumbering;
 
 /* In the order of the bits in NVML's mask; ends with NULL. */
 extern const char *const throttle_reasons[];
@@ -20,7 +20,7 @@ extern const char *const throttle_reasons[];
 bool throttle_depends_on_load(int reason);
 
 typedef struct {
-    Numbering numbering;
+    GpuNumbering numbering;
     int number;
     int bus_number; /* or NO_NUMBER; some tools print no more of the bus id than this */
     char *name, *uuid, *bus_id;
@@ -29,26 +29,26 @@ typedef struct {
     Facts *facts;
     /* By throttle reason: in how many readings it was shown, and in how many it was active. */
     double readings[THROTTLE_REASON_COUNT], active[THROTTLE_REASON_COUNT];
-} Sighting;
+} GpuReading;
 
-Sighting *sighting_new(Numbering numbering, int number);
-void sighting_free(Sighting *sighting);
+GpuReading *gpu_reading_new(GpuNumbering numbering, int number);
+void gpu_reading_free(GpuReading *reading);
 
-/* These leave the sighting as it is if the text is not one: people blank out what they paste. */
-void sighting_set_uuid(Sighting *sighting, const char *text);
-void sighting_set_bus_id(Sighting *sighting, const char *text);
-void sighting_set_bus(Sighting *sighting, int domain, int bus, int slot);
-void sighting_set_throttle(Sighting *sighting, int reason, bool active);
+/* These leave the reading as it is if the text is not one: people blank out what they paste. */
+void gpu_reading_set_uuid(GpuReading *reading, const char *text);
+void gpu_reading_set_bus_id(GpuReading *reading, const char *text);
+void gpu_reading_set_bus(GpuReading *reading, int domain, int bus, int slot);
+void gpu_reading_set_throttle(GpuReading *reading, int reason, bool active);
 
 /* Whether the two names can be of one card. */
-bool sighting_names_agree(const Sighting *a, const Sighting *b);
+bool gpu_reading_names_agree(const GpuReading *a, const GpuReading *b);
 /* Whether this reading was taken while the GPU worked. */
-bool sighting_is_busy(const Sighting *sighting);
+bool gpu_reading_is_busy(const GpuReading *reading);
 /* Adds a later reading of the same GPU, whose facts it may take away. */
-void sighting_absorb(Sighting *sighting, Sighting *later);
+void gpu_reading_absorb(GpuReading *reading, GpuReading *later);
 /* Adds what a saved report says of the same GPU, before any paste is added. */
-void sighting_absorb_saved(Sighting *sighting, const Sighting *other);
+void gpu_reading_absorb_saved(GpuReading *reading, const GpuReading *other);
 /* Counts FACT_THROTTLE as one reading. */
-void sighting_count_throttle(Sighting *sighting);
+void gpu_reading_count_throttle(GpuReading *reading);
 /* Turns the counted throttle reasons into FACT_THROTTLE. */
-void sighting_settle(Sighting *sighting);
+void gpu_reading_settle(GpuReading *reading);

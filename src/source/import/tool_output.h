@@ -3,14 +3,14 @@
 
 #include "model/report.h"
 #include "source/import/command_line.h"
+#include "source/import/gpu_reading.h"
 #include "source/import/import.h"
-#include "source/import/sighting.h"
 
 typedef struct {
     const char *format; /* its name */
     const Input *input; /* that holds it */
     bool saved;         /* it is a saved report, which is then `part` */
-    LIST(Sighting *) gpus;
+    LIST(GpuReading *) gpus;
     json_t *positions; /* of `gpus`, by all that identifies them */
     /* Measurements, incidents, host facts and sections. It has no devices: where a report holds an
      * index, this holds a position in `gpus`. */
@@ -20,22 +20,22 @@ typedef struct {
     int gpus_attached; /* as the tool counted them, or 0 */
     bool cut_short;
     bool too_many_gpus;
-} Output;
+} ToolOutput;
 
-typedef LIST(Output *) Outputs;
+typedef LIST(ToolOutput *) ToolOutputs;
 
-Output *output_new(const char *format, const Input *input);
-void output_free(Output *output);
-bool output_is_empty(const Output *output);
+ToolOutput *output_new(const char *format, const Input *input);
+void output_free(ToolOutput *output);
+bool output_is_empty(const ToolOutput *output);
 /* Of each datum in it that names no other. */
-Origin output_origin(const Output *output);
+Origin output_origin(const ToolOutput *output);
 
 /* Takes over one reading of a GPU, and returns the GPU's position. */
-int output_add_gpu(Output *output, Sighting *reading);
+int output_add_gpu(ToolOutput *output, GpuReading *reading);
 /* The position of the GPU with this number, which is added if it is new. */
-int output_position(Output *output, Numbering numbering, int number);
-/* The same for a CUDA ordinal, as a sighting to fill in. */
-Sighting *output_cuda_gpu(Output *output, int ordinal);
+int output_position(ToolOutput *output, GpuNumbering numbering, int number);
+/* The same for a CUDA ordinal, as a reading to fill in. */
+GpuReading *output_cuda_gpu(ToolOutput *output, int ordinal);
 
 /* Of the GPU at `position`, or NO_DEVICE. It carries the source and the command line. */
-Measurement *output_measure(Output *output, FigureId id, int position, double value);
+Measurement *output_measure(ToolOutput *output, FigureId id, int position, double value);

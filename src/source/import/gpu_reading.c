@@ -1,4 +1,4 @@
-#include "source/import/sighting.h"
+#include "source/import/gpu_reading.h"
 
 #include "model/report.h"
 #include "source/import/join_facts.h"
@@ -8,7 +8,7 @@
 
 /* A GPU that ran kernels for half of the sampling period has left its idle clocks and link speed.
  */
-#define BUSY_PERCENT 50
+#define LOADED_UTILIZATION_PERCENT 50
 #define UUID_LENGTH 40
 
 const char *const throttle_reasons[] = {
@@ -31,55 +31,55 @@ static const FactId peak_facts[] = {
     FACT_ECC_CORRECTED, FACT_ECC_UNCORRECTED, FACT_ECC_UNCORRECTED_LIFETIME,
 };
 
-Sighting *sighting_new(Numbering numbering, int number)
+GpuReading *gpu_reading_new(GpuNumbering numbering, int number)
 {
-    Sighting *sighting = alloc_zeroed(1, sizeof *sighting);
-    sighting->numbering = numbering;
-    sighting->number = number;
-    sighting->bus_number = NO_NUMBER;
-    sighting->facts = json_object();
-    return sighting;
+    GpuReading *reading = alloc_zeroed(1, sizeof *reading);
+    reading->numbering = numbering;
+    reading->number = number;
+    reading->bus_number = NO_NUMBER;
+    reading->facts = json_object();
+    return reading;
 }
 
-void sighting_free(Sighting *sighting)
+void gpu_reading_free(GpuReading *reading)
 {
-    if (!sighting)
+    if (!reading)
         return;
-    free(sighting->name);
-    free(sighting->uuid);
-    free(sighting->bus_id);
-    json_decref(sighting->facts);
-    free(sighting);
+    free(reading->name);
+    free(reading->uuid);
+    free(reading->bus_id);
+    json_decref(reading->facts);
+    free(reading);
 }
 
-void sighting_set_uuid(Sighting *sighting, const char *text)
+void gpu_reading_set_uuid(GpuReading *reading, const char *text)
 {
     const char *digits = scan(text, "GPU-");
     if (digits && strspn(digits, "0123456789abcdef-") == UUID_LENGTH - strlen("GPU-"))
-        text_assign(&sighting->uuid, word_between(text, text + UUID_LENGTH).text);
+        text_assign(&reading->uuid, word_between(text, text + UUID_LENGTH).text);
 }
 
-void sighting_set_bus_id(Sighting *sighting, const char *text)
+void gpu_reading_set_bus_id(GpuReading *reading, const char *text)
 {
     char *bus_id = bus_id_normalize(text);
     if (bus_id) {
-        free(sighting->bus_id);
-        sighting->bus_id = bus_id;
+        free(reading->bus_id);
+        reading->bus_id = bus_id;
         int domain;
-        scan(bus_id, "%x:%x", &domain, &sighting->bus_number);
+        scan(bus_id, "%x:%x", &domain, &reading->bus_number);
     }
 }
 
-void sighting_set_bus(Sighting *sighting, int domain, int bus, int slot)
+void gpu_reading_set_bus(GpuReading *reading, int domain, int bus, int slot)
 {
     AUTO_FREE char *text = text_format("%x:%x:%x", domain, bus, slot);
-    sighting_set_bus_id(sighting, text);
+    gpu_reading_set_bus_id(reading, text);
 }
 
-void sighting_set_throttle(Sighting *sighting, int reason, bool active)
+void gpu_reading_set_throttle(GpuReading *reading, int reason, bool active)
 {
-    sighting->readings[reason] = 1;
-    sighting->active[reason] = active;
+    reading->readings[reason] = 1;
+    reading->active[reason] = active;
 }
 
 static const char *without_maker(const char *name)
@@ -89,7 +89,7 @@ static const char *without_maker(const char *name)
     return name;
 }
 
-bool sighting_names_agree(const Sighting *a, const Sighting *b)
+bool gpu_reading_names_agree(const GpuReading *a, const GpuReading *b)
 {
     if (!a->name || !b->name || a->chip_name || b->chip_name)
         return true;
@@ -103,9 +103,9 @@ bool sighting_names_agree(const Sighting *a, const Sighting *b)
            scan(left, " ...") || scan(right, " ...");
 }
 
-bool sighting_is_busy(const Sighting *sighting)
+bool gpu_reading_is_busy(const GpuReading *reading)
 {
-    return fact_number(sighting->facts, FACT_UTILIZATION) >= BUSY_PERCENT;
+    return fact_number(reading->facts, FACT_UTILIZATION) >= LOADED_UTILIZATION_PERCENT;
 }
 
 bool throttle_depends_on_load(int reason)
@@ -114,34 +114,35 @@ bool throttle_depends_on_load(int reason)
            text_equal(throttle_reasons[reason], THROTTLE_POWER_CAP);
 }
 
-static bool is_held_back(const Sighting *sighting)
+static bool is_held_back(const GpuReading *reading)
 {
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
-        if (sighting->active[reason] > 0 && !throttle_depends_on_load(reason))
+        if (reading->active[reason] > 0 && !throttle_depends_on_load(reason))
             return true;
     return false;
 }
 
-static void forget_moment(Sighting *sighting, bool with_reasons)
+static void forget_moment(GpuReading *reading, bool with_reasons)
 {
     for (size_t i = 0; i < COUNT_OF(momentary_facts); i++)
-        fact_remove(sighting->facts, momentary_facts[i]);
+        fact_remove(reading->facts, momentary_facts[i]);
     for (int reason = 0; with_reasons && reason < THROTTLE_REASON_COUNT; reason++)
         if (throttle_depends_on_load(reason))
-            sighting->readings[reason] = sighting->active[reason] = 0;
+            reading->readings[reason] = reading->active[reason] = 0;
 }
 
-static bool shows_idle(const Sighting *sighting)
+static bool shows_idle(const GpuReading *reading)
 {
-    return fact_number(sighting->facts, FACT_UTILIZATION) < BUSY_PERCENT || sighting->active[0] > 0;
+    return fact_number(reading->facts, FACT_UTILIZATION) < LOADED_UTILIZATION_PERCENT ||
+           reading->active[0] > 0;
 }
 
 /* Keeps the moment that says most: under load rather than idle, held back rather than free. */
-static void choose_moment(Sighting *earlier, Sighting *later)
+static void choose_moment(GpuReading *earlier, GpuReading *later)
 {
-    if (sighting_is_busy(later) && !sighting_is_busy(earlier) && shows_idle(earlier))
+    if (gpu_reading_is_busy(later) && !gpu_reading_is_busy(earlier) && shows_idle(earlier))
         forget_moment(earlier, true);
-    else if (sighting_is_busy(earlier) && shows_idle(later))
+    else if (gpu_reading_is_busy(earlier) && shows_idle(later))
         forget_moment(later, true);
     else if (is_held_back(earlier) && !is_held_back(later) && later->readings[0] > 0)
         forget_moment(later, false);
@@ -190,63 +191,62 @@ static void combine_nvlinks(const Facts *earlier, Facts *later)
         fact_remove(later, FACT_NVLINKS);
 }
 
-static void absorb_identity(Sighting *sighting, const Sighting *later)
+static void absorb_identity(GpuReading *reading, const GpuReading *later)
 {
-    bool better_name =
-        !sighting->name || (!later->chip_name && !text_contains(later->name, "...") &&
-                            (sighting->chip_name || strstr(sighting->name, "...")));
+    bool better_name = !reading->name || (!later->chip_name && !text_contains(later->name, "...") &&
+                                          (reading->chip_name || strstr(reading->name, "...")));
     if (later->name && better_name) {
-        text_assign(&sighting->name, later->name);
-        sighting->chip_name = later->chip_name;
+        text_assign(&reading->name, later->name);
+        reading->chip_name = later->chip_name;
     }
-    if (!sighting->uuid)
-        sighting->uuid = text_copy(later->uuid);
-    if (!sighting->bus_id)
-        sighting->bus_id = text_copy(later->bus_id);
-    if (sighting->bus_number == NO_NUMBER)
-        sighting->bus_number = later->bus_number;
-    sighting->mentioned &= later->mentioned;
+    if (!reading->uuid)
+        reading->uuid = text_copy(later->uuid);
+    if (!reading->bus_id)
+        reading->bus_id = text_copy(later->bus_id);
+    if (reading->bus_number == NO_NUMBER)
+        reading->bus_number = later->bus_number;
+    reading->mentioned &= later->mentioned;
 }
 
-void sighting_absorb(Sighting *sighting, Sighting *later)
+void gpu_reading_absorb(GpuReading *reading, GpuReading *later)
 {
-    absorb_identity(sighting, later);
-    choose_moment(sighting, later);
-    keep_peaks(sighting->facts, later->facts);
-    combine_nvlinks(sighting->facts, later->facts);
-    json_object_update(sighting->facts, later->facts);
+    absorb_identity(reading, later);
+    choose_moment(reading, later);
+    keep_peaks(reading->facts, later->facts);
+    combine_nvlinks(reading->facts, later->facts);
+    json_object_update(reading->facts, later->facts);
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
-        sighting->readings[reason] += later->readings[reason];
-        sighting->active[reason] += later->active[reason];
+        reading->readings[reason] += later->readings[reason];
+        reading->active[reason] += later->active[reason];
     }
 }
 
-void sighting_absorb_saved(Sighting *sighting, const Sighting *other)
+void gpu_reading_absorb_saved(GpuReading *reading, const GpuReading *other)
 {
-    absorb_identity(sighting, other);
-    join_saved_gpu_facts(sighting->facts, other->facts);
-    sighting_count_throttle(sighting);
+    absorb_identity(reading, other);
+    join_saved_gpu_facts(reading->facts, other->facts);
+    gpu_reading_count_throttle(reading);
 }
 
-void sighting_count_throttle(Sighting *sighting)
+void gpu_reading_count_throttle(GpuReading *reading)
 {
-    const json_t *shares = fact_get(sighting->facts, FACT_THROTTLE);
+    const json_t *shares = fact_get(reading->facts, FACT_THROTTLE);
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++) {
         double share = member_number(shares, throttle_reasons[reason]);
-        sighting->readings[reason] = known(share);
-        sighting->active[reason] = known(share) ? share : 0;
+        reading->readings[reason] = known(share);
+        reading->active[reason] = known(share) ? share : 0;
     }
 }
 
-void sighting_settle(Sighting *sighting)
+void gpu_reading_settle(GpuReading *reading)
 {
     json_t *shares = json_object();
     for (int reason = 0; reason < THROTTLE_REASON_COUNT; reason++)
-        if (sighting->readings[reason] > 0)
+        if (reading->readings[reason] > 0)
             member_set_number(shares, throttle_reasons[reason],
-                              sighting->active[reason] / sighting->readings[reason]);
+                              reading->active[reason] / reading->readings[reason]);
     /* Not by fact_set(), which would drop the origin of these readings. */
     if (json_object_size(shares) > 0)
-        member_set(sighting->facts, fact_catalog[FACT_THROTTLE].name, json_incref(shares));
+        member_set(reading->facts, fact_catalog[FACT_THROTTLE].name, json_incref(shares));
     json_decref(shares);
 }

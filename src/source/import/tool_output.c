@@ -1,12 +1,12 @@
-#include "source/import/output.h"
+#include "source/import/tool_output.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-Output *output_new(const char *format, const Input *input)
+ToolOutput *output_new(const char *format, const Input *input)
 {
-    Output *output = alloc_zeroed(1, sizeof *output);
-    *output = (Output){
+    ToolOutput *output = alloc_zeroed(1, sizeof *output);
+    *output = (ToolOutput){
         .format = format,
         .input = input,
         .positions = json_object(),
@@ -16,10 +16,10 @@ Output *output_new(const char *format, const Input *input)
     return output;
 }
 
-void output_free(Output *output)
+void output_free(ToolOutput *output)
 {
     FOR_EACH(gpu, output->gpus)
-        sighting_free(gpu);
+        gpu_reading_free(gpu);
     free(output->gpus.items);
     json_decref(output->positions);
     report_free(output->part);
@@ -27,25 +27,25 @@ void output_free(Output *output)
     free(output);
 }
 
-bool output_is_empty(const Output *output)
+bool output_is_empty(const ToolOutput *output)
 {
     const Report *part = output->part;
     return output->gpus.count == 0 && part->measurements.count == 0 && part->incidents.count == 0 &&
            !fact_known(part->host, HOST_XIDS) && !fact_known(part->host, HOST_ACS);
 }
 
-Origin output_origin(const Output *output)
+Origin output_origin(const ToolOutput *output)
 {
     return output->saved ? report_origin(output->part)
                          : (Origin){ORIGIN_PASTE, output->format, NULL};
 }
 
 /* Past the limit the import is refused, so it no longer matters which GPU a reader writes to. */
-static int append(Output *output, Sighting *gpu)
+static int append(ToolOutput *output, GpuReading *gpu)
 {
     if (output->gpus.count == REPORT_MAX_DEVICES) {
         output->too_many_gpus = true;
-        sighting_free(gpu);
+        gpu_reading_free(gpu);
     } else {
         LIST_ADD(output->gpus, gpu);
     }
@@ -57,7 +57,7 @@ static const char *or_nothing(const char *text)
     return text ? text : "";
 }
 
-static bool is_same_gpu(const Sighting *a, const Sighting *b)
+static bool is_same_gpu(const GpuReading *a, const GpuReading *b)
 {
     return a->numbering == b->numbering && a->number == b->number &&
            text_equal(or_nothing(a->bus_id), or_nothing(b->bus_id)) &&
@@ -65,17 +65,17 @@ static bool is_same_gpu(const Sighting *a, const Sighting *b)
            text_equal(or_nothing(a->name), or_nothing(b->name));
 }
 
-static int fold(Output *output, int position, Sighting *reading)
+static int fold(ToolOutput *output, int position, GpuReading *reading)
 {
-    sighting_absorb(output->gpus.items[position], reading);
-    sighting_free(reading);
+    gpu_reading_absorb(output->gpus.items[position], reading);
+    gpu_reading_free(reading);
     return position;
 }
 
-int output_add_gpu(Output *output, Sighting *reading)
+int output_add_gpu(ToolOutput *output, GpuReading *reading)
 {
     if (fact_known(reading->facts, FACT_PCIE_GEN))
-        fact_set_flag(reading->facts, FACT_PCIE_UNDER_LOAD, sighting_is_busy(reading));
+        fact_set_flag(reading->facts, FACT_PCIE_UNDER_LOAD, gpu_reading_is_busy(reading));
     /* The rows of a long log mostly differ in nothing but their figures. */
     int position = reading->number;
     if ((size_t)position < output->gpus.count && is_same_gpu(output->gpus.items[position], reading))
@@ -91,23 +91,23 @@ int output_add_gpu(Output *output, Sighting *reading)
     return position;
 }
 
-int output_position(Output *output, Numbering numbering, int number)
+int output_position(ToolOutput *output, GpuNumbering numbering, int number)
 {
     if ((size_t)number < output->gpus.count && output->gpus.items[number]->number == number)
         return number;
     for (size_t i = 0; i < output->gpus.count; i++)
         if (output->gpus.items[i]->number == number)
             return (int)i;
-    return append(output, sighting_new(numbering, number));
+    return append(output, gpu_reading_new(numbering, number));
 }
 
-Sighting *output_cuda_gpu(Output *output, int ordinal)
+GpuReading *output_cuda_gpu(ToolOutput *output, int ordinal)
 {
     int position = output_position(output, NUMBERED_BY_CUDA, ordinal);
     return output->gpus.items[position];
 }
 
-Measurement *output_measure(Output *output, FigureId id, int position, double value)
+Measurement *output_measure(ToolOutput *output, FigureId id, int position, double value)
 {
     Measurement *measurement = report_measure(output->part, id, position, value);
     const CommandLine *command = &output->command;
