@@ -13,6 +13,13 @@ bool measurement_has_param(const Measurement *measurement, const char *name, con
     return text_equal(member_text(measurement->params, name), value);
 }
 
+bool measurement_is_superseded(const Measurement *measurement)
+{
+    /* A paste has no time, so none of its runs replaces another. */
+    return member_number(measurement->params, "run") > 1 &&
+           !member_known(measurement->params, "source");
+}
+
 /* How far a variant is from the plain case. The steps add up. */
 enum {
     NAMED = 1,      /* it has params at all, as every pasted figure does */
@@ -56,7 +63,7 @@ static int distance_by_param(const Measurement *measurement, const char *name)
 static size_t distance_from_plain(const Measurement *measurement)
 {
     /* Between machines, the network sets the pace. */
-    if (member_number(measurement->details, "hosts") > 1)
+    if (member_number(measurement->details, "hosts") > 1 || measurement_is_superseded(measurement))
         return OTHER_THING;
     size_t distance = json_object_size(measurement->params) > 0 ? NAMED : 0;
     const char *name;

@@ -122,6 +122,8 @@ double *measurement_cell(const Measurement *measurement, size_t row, size_t colu
 /* Finding measurements, in lookup.c. */
 bool measurement_is_of(const Measurement *measurement, FigureId id, int device);
 bool measurement_has_param(const Measurement *measurement, const char *name, const char *value);
+/* Whether gpuwhy measured it again later. The report's facts are then not of its time. */
+bool measurement_is_superseded(const Measurement *measurement);
 /* Whether it has a value, and is no special variant such as a copy from far memory. */
 bool measurement_is_plain(const Measurement *measurement);
 /* Whether it can stand for its figure, and is nearer the plain case than `than`, which may be

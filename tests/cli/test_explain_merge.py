@@ -76,6 +76,15 @@ def test_the_newer_of_two_checks_stands(save, broken_at, width):
     assert report["host"]["facts"]["allowed_nodes"] == taken(NOON)["host"]["facts"]["allowed_nodes"]
 
 
+@pytest.mark.parametrize("broken_at", [MORNING, EVENING])
+def test_the_newer_traffic_between_gpus_stands(save, broken_at):
+    sound = {**simulated_report("v100-quad", "check"), "time": NOON}
+    slow = simulated_report("v100-quad", "check", links={"0-1": {"scale": 0.3}})
+    report = in_every_order(save(sound), save({**slow, "time": broken_at}))
+    assert "slow-peer-path" in alarms(slow)
+    assert alarms(report) == (alarms(slow) if broken_at == EVENING else set())
+
+
 def test_reports_of_the_same_second_go_by_their_content(save):
     report = in_every_order(save(taken(NOON)), save(narrow(NOON)))
     assert len(measurements(report, "host.both")) == 2

@@ -264,7 +264,7 @@ void judge_collectives(RuleContext *context)
     json_auto_t *slowest = json_object(); /* {kind of run: its position} */
     for (size_t i = 0; i < report->measurements.count; i++) {
         const Measurement *run = report->measurements.items[i];
-        if (run->figure != FIGURE_COLLECTIVE_BUS_BANDWIDTH)
+        if (run->figure != FIGURE_COLLECTIVE_BUS_BANDWIDTH || measurement_is_superseded(run))
             continue;
         if (!is_own_ring(run) && member_number(run->details, "wrong") > 0)
             wrong = run;

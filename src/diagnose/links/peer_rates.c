@@ -120,7 +120,7 @@ static bool is_rate_matrix(const Measurement *measurement)
     static const FigureId ids[] = {FIGURE_PEER_READ, FIGURE_PEER_WRITE, FIGURE_PEER_COPY};
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         if (measurement->figure == ids[i])
-            return measurement->matrix &&
+            return measurement->matrix && !measurement_is_superseded(measurement) &&
                    !(member_number(measurement->details, "buffer_bytes") < PEER_LEAST_BYTES);
     return false;
 }

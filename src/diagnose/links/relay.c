@@ -8,7 +8,7 @@ static void explain_together(const RuleContext *context)
     FOR_EACH(rate, context->report->measurements) {
         double by_itself = member_number(rate->details, "alone");
         if (rate->figure != FIGURE_HOST_TO_DEVICE_TOGETHER || rate->devices.count != 1 ||
-            !(by_itself > 0 && rate->value > 0))
+            measurement_is_superseded(rate) || !(by_itself > 0 && rate->value > 0))
             continue;
         LIST_ADD(devices, rate->devices.items[0]);
         if (rate->value * TWO_WAY_USUAL_COST < by_itself)

@@ -95,6 +95,7 @@ void judge_peer_access(RuleContext *context)
 {
     FOR_EACH(measurement, context->report->measurements)
         if (measurement->figure == FIGURE_PEER_ACCESS && measurement->matrix &&
+            !measurement_is_superseded(measurement) &&
             !diagnosis_lookup(context->diagnosis, CAUSE_NO_PEER_ACCESS, NO_DEVICE))
             judge_access_matrix(context, measurement);
 }

@@ -100,7 +100,7 @@ void judge_two_way_pairs(RuleContext *context)
     FOR_EACH(both, report->measurements) {
         AUTO_FREE char *key = is_direct(both, "both-ways") ? variant_key(both) : NULL;
         int position = key ? member_int(one_way, key, -1) : -1;
-        if (position < 0)
+        if (position < 0 || measurement_is_superseded(both))
             continue;
         size_t findings = context->diagnosis->findings.count;
         worst = fmax(worst, judge_matrix(context, report->measurements.items[position], both));

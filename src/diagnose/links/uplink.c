@@ -106,9 +106,9 @@ static void judge_the_rest(const RuleContext *context, const Indices *gpus)
     FOR_EACH(gpu, *gpus)
         placed &= !context->graph->nodes.items[graph_node_of(context->graph, gpu)].unplaced;
     if (together.slowed.count > 0) {
-        AUTO_FREE char *summary = text_format(
-            "copies %s the host slow down when all GPUs copy at once", together.direction);
-        Finding *finding = links_find(context, CAUSE, SEVERITY_NOTE, &together.slowed, summary);
+        Finding *finding = links_find(context, CAUSE, SEVERITY_NOTE, &together.slowed,
+                                      "copies %s the host slow down when all GPUs copy at once",
+                                      together.direction);
         add_measured(finding, &together);
         finding_evidence(finding, placed ? "They share no switch, so the limit is in the CPU or "
                                            "its memory."
