@@ -15,9 +15,8 @@ bool measurement_has_param(const Measurement *measurement, const char *name, con
 
 bool measurement_is_superseded(const Measurement *measurement)
 {
-    /* A paste has no time, so none of its runs replaces another. */
-    return member_number(measurement->params, "run") > 1 &&
-           !member_known(measurement->params, "source");
+    /* Only a figure from before the report's time stores an origin; a paste has no time. */
+    return measurement->origin && member_number(measurement->params, "run") > 1;
 }
 
 /* How far a variant is from the plain case. The steps add up. */
