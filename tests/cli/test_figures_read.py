@@ -17,7 +17,8 @@ GEN4_X16 = pytest.approx(31.5, abs=0.01)
 
 @pytest.mark.parametrize("figure", ROWS)
 def test_a_figure_is_read_or_shown(figure):
-    shown_by_its_row = re.search(r"SHOWN_ASIDE|SHOWN_AS_BAR|\.sum_of\b", ROWS[figure])
+    # Every curve over time gets a chart.
+    shown_by_its_row = re.search(r'SHOWN_ASIDE|SHOWN_AS_BAR|\.sum_of\b|x_unit = "s"', ROWS[figure])
     assert shown_by_its_row or re.search(rf"\b{figure}\b", READERS)
 
 
