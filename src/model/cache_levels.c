@@ -13,7 +13,7 @@ static void name_level(CacheLevels *levels, size_t position, const char *name, F
     levels->items[position].key = key;
 }
 
-/* Some NVIDIA cards keep global loads out of L1, so places in the order do not tell. */
+/* Some NVIDIA cards keep global loads out of L1, so the first plateau need not be L1. */
 static void name_by_l2_size(CacheLevels *levels, double l2)
 {
     for (size_t i = 0; i < levels->count; i++) {
@@ -23,7 +23,7 @@ static void name_by_l2_size(CacheLevels *levels, double l2)
         else if (plateau->from <= LARGEST_L1 && plateau->to < l2 / 4)
             name_level(levels, i, "L1", FIGURE_LATENCY_L1);
         else if (plateau->to < l2 / 8)
-            continue; /* a pause on the way from L1 to L2 */
+            continue; /* a flat stretch between L1 and L2 is no level */
         else if (!cache_level(levels, FIGURE_LATENCY_L2))
             name_level(levels, i, "L2", FIGURE_LATENCY_L2);
         else if (plateau->from > l2 / 3)
@@ -31,8 +31,8 @@ static void name_by_l2_size(CacheLevels *levels, double l2)
     }
 }
 
-/* The order counts only from an L1 on, and only for latency: a device's many L1s add up in
- * bandwidth, and a kernel may be too slow to tell L1 from L2. */
+/* Plateaus are named by position only if the first is an L1, and only on a latency curve: a
+ * device's many L1s add up in bandwidth, and a kernel may be too slow to tell L1 from L2. */
 static void name_by_order(CacheLevels *levels, const Facts *device, CurveDirection direction)
 {
     /* NVIDIA's cards have no L3. */

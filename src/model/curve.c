@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* Heights are compared as logarithms, so these are about shares. */
+/* Heights are compared as logarithms, so these differences are roughly ratios. */
 #define FLAT_WITHIN 0.08 /* more on a noisy curve */
 #define FLAT_IN_NOISE 4  /* standard deviations */
 #define STEP_IN_FLATS 2.0

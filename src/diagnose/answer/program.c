@@ -32,7 +32,7 @@ static const char *side_of(const Finding *finding)
     return family == FAMILY_HOST ? "The card's host" : "The card";
 }
 
-/* The GPU with the longest steady part speaks for a run in which nothing was found. */
+/* The answer is about the GPU with the longest steady part. */
 static const GpuUse *main_use(const ProgramRun *program)
 {
     const GpuUse *best = NULL;

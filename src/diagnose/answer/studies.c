@@ -3,7 +3,7 @@
 #include "diagnose/studies/insights.h"
 #include "model/sections/bench.h"
 
-/* The first measured device speaks for all: the others follow in the body of the report. */
+/* The answer is about the first measured device; the others follow in the body of the report. */
 static char *answer_of(const Report *report, const Diagnosis *diagnosis)
 {
     AUTO_STRINGS Strings clauses = {0};

@@ -62,7 +62,7 @@ static void forget_judged(Diagnosis *diagnosis, int index)
 
 static void judge_use(const Subject *gpu, const GpuUse *use, const ProgramRun *program)
 {
-    /* A sound card alone does not make a run healthy. */
+    /* The card's rules may have passed it, but a run is healthy only if its trace is judged too. */
     forget_judged(gpu->diagnosis, gpu->index);
     program_judge_neighbours(gpu);
     if (known(use->kernel_seconds)) {

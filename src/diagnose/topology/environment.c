@@ -10,7 +10,7 @@ static bool is_other_vendors(const Device *device)
     return fact_known(device->facts, FACT_VENDOR) && !card_is_nvidia(device);
 }
 
-/* The line is made to be pasted into a shell, and a report may come from anywhere. */
+/* The line is pasted into a shell, so a UUID from a report must hold no shell syntax. */
 static bool is_plain_uuid(const char *uuid)
 {
     return uuid && *uuid && !uuid[strspn(uuid, "0123456789abcdefABCDEF-GPUMI")];

@@ -103,7 +103,7 @@ json_t *plan_tree(const Graph *graph, const Report *report)
     return list;
 }
 
-/* The GPUs of which something is taken for granted. */
+/* The GPUs whose place or link rate no source gave, and the rates assumed. */
 typedef struct {
     Indices unplaced, pcie, nvlink, unlisted;
     double pcie_rate, nvlink_rate, socket_rate;

@@ -103,7 +103,7 @@ static int remote_node(Graph *graph, const json_t *nodes, int node, const json_t
     return bus_id ? member_int(nodes, bus_id, NO_NODE) : NO_NODE;
 }
 
-/* Both ends list a link between two GPUs; the first to be read speaks for both. */
+/* Both ends list a link between two GPUs; it is counted at the end that is read first. */
 static bool listed_by_other_end(const Graph *graph, int node, int remote)
 {
     int slot = graph_slot_of(graph, remote);

@@ -85,7 +85,7 @@ static void rank_hops(RingSearch *search)
     }
 }
 
-/* No ring is wider than the second best hop of any of its members. */
+/* Each GPU of a ring has two neighbours, so no ring is faster than its second best hop. */
 static double widest_possible(const RingSearch *search)
 {
     size_t count = search->devices.count;
