@@ -122,17 +122,3 @@ bool measurement_has_params(const Measurement *measurement, const char *wanted)
             return false;
     return true;
 }
-
-const Measurement *report_variant(const Report *report, FigureId id, int device, const char *params,
-                                  ...)
-{
-    va_list arguments;
-    va_start(arguments, params);
-    AUTO_FREE char *wanted = text_vformat(params, arguments);
-    va_end(arguments);
-    FOR_EACH(measurement, report->measurements)
-        if (measurement_is_of(measurement, id, device) &&
-            measurement_has_params(measurement, wanted))
-            return measurement;
-    return NULL;
-}

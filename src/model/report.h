@@ -135,9 +135,6 @@ Measurement *report_find(const Report *report, FigureId id, int device);
 double report_value(const Report *report, FigureId id, int device);
 /* Whether its params include these, written as in "direction=to_device rows=4096 barrier=false". */
 bool measurement_has_params(const Measurement *measurement, const char *wanted);
-/* The device's first measurement that has them, or NULL. */
-const Measurement *report_variant(const Report *report, FigureId id, int device, const char *params,
-                                  ...) PRINTF_LIKE(4);
 
 Origin report_origin(const Report *report);
 /* `facts` are the report's host's, or one of its devices'. */
