@@ -150,6 +150,22 @@ static void add_measurements(Exposition *out, const Report *report)
         }
 }
 
+static bool has_own_metric(const char *unit)
+{
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (text_equal(unit, units[i].unit))
+            return true;
+    return false;
+}
+
+static void add_other_figures(Exposition *out, const Report *report)
+{
+    begin(out, "gpuwhy_figure", "Any other figure, in the unit that the JSON report gives it.");
+    FOR_EACH(measurement, report->measurements)
+        if (measurement->figure && !measurement->matrix && !has_own_metric(measurement->unit))
+            add_measurement(out, measurement, 1, false);
+}
+
 static void add_fleet(Exposition *out, const Diagnosis *diagnosis)
 {
     static const struct {
@@ -175,6 +191,7 @@ char *render_prometheus(const Report *report)
         add_findings(&out, &report->diagnosis);
         add_devices(&out, report);
         add_measurements(&out, report);
+        add_other_figures(&out, report);
         add_fleet(&out, &report->diagnosis);
     }
     json_decref(out.written);

@@ -28,6 +28,7 @@ def test_figures_are_in_base_units(tmp_path):
     assert measured == pytest.approx(read["value"] * 1e9)
     assert series["gpuwhy_bandwidth_limit_bytes_per_second" + labels] == pytest.approx(898e9, 0.01)
     assert series['gpuwhy_finding{cause="pcie-width",severity="warning",gpu="1"}'] == 1
+    assert series['gpuwhy_figure{figure="sm.usable",gpu="0"}'] == 80
     assert (series["gpuwhy_check_success"], series["gpuwhy_healthy"]) == (1, 0)
     assert series["gpuwhy_check_timestamp_seconds"] == pytest.approx(time.time(), abs=600)
 

@@ -24,6 +24,14 @@ static void add_names(Text *html, const DeviceViews *devices)
     }
 }
 
+/* A probe's curve that no other section draws. */
+static bool is_loose_curve(const Figure *figure)
+{
+    return figure->x_unit && figure->probe && !figure_is_over_time(figure) &&
+           !(probe_catalog[figure->probe].flags & PROBE_IN_BENCH) &&
+           figure->resource != RESOURCE_RING;
+}
+
 void html_figures(Text *html, const Report *report)
 {
     AUTO_DEVICE_VIEWS DeviceViews all = device_views(report);
@@ -51,6 +59,8 @@ void html_figures(Text *html, const Report *report)
                  exceeded ? EXCEEDED_NOTE : "");
     if (alarmed)
         html_add(html, "<p class=aside>▲ marks a GPU with a warning or a fault.</p>\n");
+    AUTO_CHARTS Charts charts = charts_of_report(report, is_loose_curve);
+    html_charts(html, &charts);
     html_insights(html, report, "accuracy", NO_DEVICE);
 }
 
@@ -63,6 +73,6 @@ void html_over_time(Text *html, const Report *report)
         AUTO_FREE char *sentences = strings_join(&insight->sentences, " ");
         html_add(html, "<p><b>%s:</b> %s</p>\n", gpus, sentences);
     }
-    AUTO_CHARTS Charts charts = charts_over_time(report);
+    AUTO_CHARTS Charts charts = charts_of_report(report, figure_is_over_time);
     html_charts(html, &charts);
 }

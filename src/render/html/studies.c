@@ -9,7 +9,8 @@ static void add_study(Text *html, const DeviceView *device, const Insight *insig
     AUTO_CHARTS Charts charts = study_charts(device, insight);
     AUTO_TABLE Table sizes = study_block_sizes(insight), products = study_products(insight);
     AUTO_FREE char *title = as_title(insight->topic);
-    html_add(html, "<h3>%s</h3>\n", title);
+    html_add(html, "<h3>%s <small>%s</small></h3>\n", title,
+             probe_catalog[study_of(insight)].summary);
     html_paragraphs(html, &insight->sentences);
     html_charts(html, &charts);
     html_folded_table(html, "Every size", &sizes);

@@ -1,5 +1,6 @@
 #include "render/text/page.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,30 +81,34 @@ static size_t line_length(const char *text, int columns, bool whole_commands)
     return length;
 }
 
-void page_styled_paragraph(Page *page, Style style, const char *lead, const char *text)
+void page_wrap(Page *page, Style style, const char *lead, const char *later_lead, const char *text)
 {
-    int indent = text_columns(lead), half = page_width(page) / 2;
-    if (page_is_narrow(page) && indent > half) {
-        /* So wide a lead would leave no room beside it. */
-        int length = (int)strlen(lead);
-        while (length > 0 && lead[length - 1] == ' ')
-            length--;
-        indent = HANGING_INDENT;
-        page_add(page, "%.*s\n%*s", length, lead, indent, "");
-    } else {
-        page_add(page, "%s", lead);
-    }
-    int columns = indent < half ? page_width(page) - indent : half;
-    for (;;) {
+    int half = page_width(page) / 2;
+    for (;; lead = later_lead) {
+        int columns = (int)fmax(page_width(page) - text_columns(lead), half);
         size_t length = line_length(text, columns, page_is_narrow(page));
         AUTO_FREE char *line = alloc_checked(strndup(text, length));
+        page_add(page, "%s", lead);
         page_add_styled(page, style, line);
         page_add(page, "\n");
         text += length + strspn(text + length, " ");
         if (!*text)
             return;
-        page_add(page, "%*s", indent, "");
     }
+}
+
+void page_styled_paragraph(Page *page, Style style, const char *lead, const char *text)
+{
+    /* So wide a lead would leave no room beside it. */
+    bool above = page_is_narrow(page) && text_columns(lead) > page_width(page) / 2;
+    AUTO_FREE char *blank = text_format("%*s", above ? HANGING_INDENT : text_columns(lead), "");
+    if (above) {
+        int length = (int)strlen(lead);
+        while (length > 0 && lead[length - 1] == ' ')
+            length--;
+        page_add(page, "%.*s\n", length, lead);
+    }
+    page_wrap(page, style, above ? blank : lead, blank, text);
 }
 
 void page_paragraph(Page *page, const char *lead, const char *format, ...)

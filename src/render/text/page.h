@@ -32,6 +32,8 @@ void page_gap(Page *page);
 /* `lead`, then the text wrapped to the page with later lines under its start, and a line end. */
 void page_paragraph(Page *page, const char *lead, const char *format, ...) PRINTF_LIKE(3);
 void page_styled_paragraph(Page *page, Style style, const char *lead, const char *text);
+/* The same with a lead of their own for the later lines. */
+void page_wrap(Page *page, Style style, const char *lead, const char *later_lead, const char *text);
 /* A gap, and a paragraph in bold. */
 void page_heading(Page *page, const char *heading);
 /* A paragraph for each. */

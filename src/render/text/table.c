@@ -191,6 +191,8 @@ void page_table(Page *page, const Table *table, int indent)
     for (size_t first = layout.names, end; first < count; first = end) {
         for (end = first + 1; end < count && width_of(&layout, first, end + 1) <= room;)
             end++;
+        if (layout.squeezed && first > layout.names)
+            page_gap(page);
         add_line(page, &layout, first, end, NULL, false);
         add_line(page, &layout, first, end, NULL, true);
         FOR_EACH(row, table->rows)

@@ -105,6 +105,15 @@ static char *lead_for(const Page *page, const bool *continues, int depth, bool i
     return text_take(&lead);
 }
 
+/* On a narrow page most parts wrap, so the branches go on beside their later lines. */
+static void add_part(Page *page, Style style, const char *lead, const char *under, const char *text)
+{
+    if (page_is_narrow(page))
+        page_wrap(page, style, lead, under, text);
+    else
+        page_styled_paragraph(page, style, lead, text);
+}
+
 void text_tree(Page *page, const json_t *topology)
 {
     const json_t *tree = json_object_get(topology, "tree"), *node, *link;
@@ -116,11 +125,10 @@ void text_tree(Page *page, const json_t *topology)
         AUTO_FREE char *lead = lead_for(page, continues, depth, true);
         AUTO_FREE char *under = lead_for(page, continues, depth, false);
         AUTO_FREE char *line = describe_node(node, json_object_get(topology, "uplinks"));
-        page_styled_paragraph(page, member_known(node, "device") ? STYLE_BOLD : STYLE_PLAIN, lead,
-                              line);
+        add_part(page, member_known(node, "device") ? STYLE_BOLD : STYLE_PLAIN, lead, under, line);
         json_array_foreach(json_object_get(node, "links"), link_position, link) {
             AUTO_FREE char *text = describe_link(link);
-            page_styled_paragraph(page, STYLE_PLAIN, under, text);
+            add_part(page, STYLE_PLAIN, under, under, text);
         }
     }
 }

@@ -150,14 +150,19 @@ void charts_add_curves(Charts *charts, const MeasurementList *among, FigureId id
     free(rest.items);
 }
 
-Charts charts_over_time(const Report *report)
+bool figure_is_over_time(const Figure *figure)
+{
+    return text_equal(figure->x_unit, "s");
+}
+
+Charts charts_of_report(const Report *report, bool (*wanted)(const Figure *))
 {
     MeasurementList all = {0};
     FOR_EACH(measurement, report->measurements)
         LIST_ADD(all, measurement);
     Charts charts = {0};
     FOR_EACH_FIGURE(id)
-        if (text_equal(figure_catalog[id].x_unit, "s"))
+        if (wanted(&figure_catalog[id]))
             charts_add_curves(&charts, &all, id, NULL);
     free(all.items);
     return charts;

@@ -9,5 +9,6 @@ void charts_add_curves(Charts *charts, const MeasurementList *among, FigureId id
                        const Insight *insight);
 /* One curve by itself. */
 Chart chart_of_curve(const Measurement *curve);
-/* Every curve over time, with a series for each GPU. */
-Charts charts_over_time(const Report *report);
+/* Those of the wanted figures, with a series for each GPU. */
+Charts charts_of_report(const Report *report, bool (*wanted)(const Figure *));
+bool figure_is_over_time(const Figure *figure);
