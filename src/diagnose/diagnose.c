@@ -111,7 +111,7 @@ void diagnose(Report *report)
 
     Conclusions conclusions = {0};
     RuleContext context;
-    context_gather(&context, report, &report->diagnosis, &conclusions);
+    context_gather(&context, report, &conclusions);
     run_rules(&context);
     verdict_apply_waivers(report, &report->diagnosis);
     answer_for_goal(&context);

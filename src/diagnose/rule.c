@@ -58,11 +58,10 @@ void context_file_findings(RuleContext *context)
     }
 }
 
-void context_gather(RuleContext *context, const Report *report, Diagnosis *diagnosis,
-                    Conclusions *conclusions)
+void context_gather(RuleContext *context, Report *report, Conclusions *conclusions)
 {
     *context = (RuleContext){.report = report,
-                             .diagnosis = diagnosis,
+                             .diagnosis = &report->diagnosis,
                              .conclusions = conclusions,
                              .graph = graph_of(report)};
     context->host = (Subject){.context = context,
@@ -84,7 +83,6 @@ void context_gather(RuleContext *context, const Report *report, Diagnosis *diagn
             subject = &context->host;
         LIST_ADD(subject->incidents, incident);
     }
-    context_file_findings(context);
 }
 
 static void subject_clear(const Subject *subject)

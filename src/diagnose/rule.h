@@ -47,8 +47,7 @@ struct RuleContext {
 #undef RULE_ONCE
 
 /* The context points into itself, so it must not be copied. */
-void context_gather(RuleContext *context, const Report *report, Diagnosis *diagnosis,
-                    Conclusions *conclusions);
+void context_gather(RuleContext *context, Report *report, Conclusions *conclusions);
 /* Adds the findings that are new since the last call to their subjects' lists. */
 void context_file_findings(RuleContext *context);
 void context_clear(RuleContext *context);

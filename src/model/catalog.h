@@ -61,7 +61,8 @@ typedef enum {
 typedef struct {
     const char *id;
     CauseFamily family;
-    bool symptom;         /* something was measured to be slow; other causes say why */
+    /* Someone meant it to be slower. A healthy answer mentions the one of lowest rank, from 1. */
+    int by_design;
     const char *title;    /* a few words, as in "Ruled out: MIG, power limit" */
     const char *severity; /* in words: "warning; a note when intended" */
     const char *meaning, *detection, *fix;
@@ -69,8 +70,7 @@ typedef struct {
     CauseId explained_by[MAX_EXPLANATIONS + 1];
     /* What it slows, where a rule weighs causes by that. */
     enum { SLOWS_OTHER, SLOWS_TURNS, SLOWS_CLOCK, SLOWS_PCIE, SLOWS_HOST_MEMORY } slows;
-    /* Someone meant it to be slower. A healthy answer mentions the one of lowest rank, from 1. */
-    int by_design;
+    bool symptom;          /* something was measured to be slow; other causes say why */
     bool stops_work;       /* the GPU cannot be used, so any figure rules it out */
     bool between_gpus;     /* its summary speaks of its GPUs together, not of each */
     bool relative;         /* it is slow against its like, not against a limit */

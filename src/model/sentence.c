@@ -23,12 +23,15 @@ static void add_printable(Text *text, const char *piece)
 }
 
 /* Writes one conversion, such as "%.*s", and leaves its arguments unread. */
-__attribute__((format(printf, 2, 0))) static void add_conversion(Text *text, const char *conversion,
-                                                                 va_list *arguments)
+static void add_conversion(Text *text, const char *conversion, va_list *arguments)
 {
     va_list copy;
     va_copy(copy, *arguments);
+    /* It is a part of a format that the compiler has checked. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
     AUTO_FREE char *piece = text_vformat(conversion, copy);
+#pragma GCC diagnostic pop
     va_end(copy);
     add_printable(text, piece);
 }

@@ -4,12 +4,12 @@
 #define ANY_GOAL (~0U)
 
 static const struct {
-    bool is_next_step;
     char *(*word)(const RuleContext *context);
     unsigned goals;
+    bool is_next_step;
 } wordings[] = {
-#define ANSWER_ROW(function, goals) {false, function, goals},
-#define NEXT_STEP_ROW(function, goals) {true, function, goals},
+#define ANSWER_ROW(function, goals) {function, goals, false},
+#define NEXT_STEP_ROW(function, goals) {function, goals, true},
 #include "diagnose/answer/wordings.def"
 };
 
