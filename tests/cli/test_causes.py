@@ -84,3 +84,10 @@ def test_a_pasted_xid_79_is_a_fault_beside_a_saved_report(paste_first):
     fell_off = [finding for finding in report["findings"] if "Xid 79" in finding["summary"]]
     assert [finding["severity"] for finding in fell_off] == ["fault"]
     assert report["verdict"] == "problems"
+
+
+def test_only_the_answer_folder_writes_the_answer():
+    writes = re.compile(r"diagnosis(\.|->)(answer|next_step) =[^=]|&\S*>(answer|next_step),")
+    sources = (ROOT / "src").rglob("*.c")
+    writers = {path.parent for path in sources if writes.search(path.read_text())}
+    assert writers == {ROOT / "src/diagnose/answer"}

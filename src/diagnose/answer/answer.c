@@ -13,19 +13,18 @@ static const struct {
 #include "diagnose/answer/wordings.def"
 };
 
-static void choose(const RuleContext *context, bool is_next_step, char **field)
+static char *choose(const RuleContext *context, bool is_next_step)
 {
-    AUTO_FREE char *words = NULL;
+    char *words = NULL;
     for (size_t i = 0; i < COUNT_OF(wordings) && !words; i++)
         if (wordings[i].is_next_step == is_next_step &&
             (wordings[i].goals & FOR(context->report->goal)))
             words = wordings[i].word(context);
-    if (words)
-        text_assign(field, words);
+    return words;
 }
 
 void answer_for_goal(const RuleContext *context)
 {
-    choose(context, false, &context->diagnosis->answer);
-    choose(context, true, &context->diagnosis->next_step);
+    context->diagnosis->answer = choose(context, false);
+    context->diagnosis->next_step = choose(context, true);
 }

@@ -15,7 +15,7 @@
 #undef ANSWER_ROW
 #undef NEXT_STEP_ROW
 
-/* Sets the next step, and the answer if a row has one. */
+/* Sets the next step, and the answer if a row has one. Nothing that a rule wrote there survives. */
 void answer_for_goal(const RuleContext *context);
 /* Otherwise the answer is about the machine's health. This needs the verdict. */
 void answer_by_verdict(const RuleContext *context);
