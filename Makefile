@@ -11,7 +11,7 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF
 	$$(test -e $(CUDA_HEADERS)/cupti.h && echo -DGPUWHY_CUDA_INCLUDE=$(CUDA_HEADERS))
 compile = MAKEFLAGS=--no-print-directory cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all run test lint docs install package cuda-headers clean
+.PHONY: all run test test-quick lint docs install package cuda-headers clean
 .NOTPARALLEL:
 
 all:
@@ -29,6 +29,9 @@ test:
 	@$(compile)
 	@cd $(BUILD) && ctest --output-on-failure --parallel $(JOBS) $(CTEST_FLAGS)
 
+test-quick: CTEST_FLAGS += --label-exclude slow
+test-quick: test
+
 lint:
 	@scripts/install-needs lint
 	@$(configure) -DGPUWHY_TESTS=ON
@@ -37,6 +40,9 @@ lint:
 docs: all
 	$(BUILD)/gpuwhy-reference markdown > docs/commands.md
 	$(BUILD)/gpuwhy causes --markdown > docs/causes.md
+	$(BUILD)/gpuwhy-reference figures > docs/figures.md
+	$(BUILD)/gpuwhy-reference schema < docs/report.schema.json > $(BUILD)/report.schema.json
+	cp $(BUILD)/report.schema.json docs
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"

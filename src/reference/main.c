@@ -1,6 +1,7 @@
-/* Writes the man page, the bash completion and docs/commands.md from the program's own tables.
+/* Writes the man page, the bash completion and the reference docs from the program's own tables.
  * It runs at build time and is not installed. */
 #include "cli/command.h"
+#include "reference/catalog.h"
 
 #include <stdlib.h>
 
@@ -91,19 +92,14 @@ static void write_markdown(Text *page)
     }
 }
 
-static void add_cause_ids(Text *script)
-{
-    FOR_EACH_CAUSE(cause)
-        text_add(script, " %s", cause_catalog[cause].id);
-}
-
 static void add_words(Text *script)
 {
     text_add(script, "    local commands='");
     FOR_EACH_COMMAND(command)
         text_add(script, " %s", (*command)->name);
     text_add(script, "'\n    local causes='");
-    add_cause_ids(script);
+    FOR_EACH_CAUSE(cause)
+        text_add(script, " %s", cause_catalog[cause].id);
     text_add(script, "'\n    local probes='");
     FOR_EACH_PROBE(probe)
         text_add(script, " %s", probe_catalog[probe].name);
@@ -145,13 +141,18 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*write)(Text *);
-    } formats[] = {{"man", write_man}, {"bash", write_completion}, {"markdown", write_markdown}};
+    } formats[] = {{"man", write_man},
+                   {"bash", write_completion},
+                   {"markdown", write_markdown},
+                   {"figures", write_figures_page},
+                   {"schema", write_schema}};
     for (size_t i = 0; argc == 2 && i < COUNT_OF(formats); i++)
         if (text_equal(argv[1], formats[i].name)) {
             Page page = {0};
             formats[i].write(&page.text);
-            return page_print(&page, stdout, &(Error){0}) ? EXIT_SUCCESS : EXIT_FAILURE;
+            return page.text.length > 0 && page_print(&page, stdout, &(Error){0}) ? EXIT_SUCCESS
+                                                                                  : EXIT_FAILURE;
         }
-    say("Usage: gpuwhy-reference man|bash|markdown");
+    say("Usage: gpuwhy-reference man|bash|markdown|figures|schema");
     return EXIT_USAGE;
 }

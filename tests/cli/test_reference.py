@@ -3,12 +3,17 @@
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, gpuwhy
+from harness import BUILD, ROOT
 
 
-def test_the_command_reference_is_current():
-    written = gpuwhy("markdown", executable=BUILD / "gpuwhy-reference").stdout
-    assert written == (ROOT / "docs" / "commands.md").read_text(), "run `make docs`"
+@pytest.mark.parametrize("part, page", [
+    ("markdown", "commands.md"), ("figures", "figures.md"), ("schema", "report.schema.json"),
+])
+def test_the_reference_is_current(part, page):
+    kept = (ROOT / "docs" / page).read_text()
+    written = subprocess.run([BUILD / "gpuwhy-reference", part], input=kept, capture_output=True,
+                             text=True, check=True).stdout
+    assert written == kept, "run `make docs`"
 
 
 @pytest.mark.parametrize("line, expected", [
