@@ -27,6 +27,9 @@ enum {
     OPTION_TIMEOUT,
 };
 
+/* Filled from the table of back ends. */
+static char backend_choices[64];
+
 static const struct {
     unsigned group;
     int key;
@@ -47,7 +50,7 @@ static const struct {
     {TAKES_BASELINE, OPTION_BASELINE, "baseline", "FILE", "Compare with a report saved earlier"},
     {TAKES_DEVICES, OPTION_DEVICES, "devices", "LIST",
      "Only these GPUs: nvidia-smi's indices, UUIDs or bus ids, with commas"},
-    {TAKES_BACKEND, OPTION_BACKEND, "backend", "cuda|opencl", "Use only this back end"},
+    {TAKES_BACKEND, OPTION_BACKEND, "backend", backend_choices, "Use only this back end"},
     {TAKES_FORCE, OPTION_FORCE, "force", NULL, "Measure in full even on a GPU that is in use"},
     {TAKES_TIMEOUT, OPTION_TIMEOUT, "timeout", "SECONDS",
      "Stop measuring after this long, and report what is known"},
@@ -60,6 +63,8 @@ typedef struct {
 
 struct argp_option *command_options(const Command *command)
 {
+    AUTO_FREE char *names = backend_names("|");
+    snprintf(backend_choices, sizeof backend_choices, "%s", names);
     LIST(struct argp_option) all = {0};
     for (const struct argp_option *own = command->options; own && own->name; own++)
         LIST_ADD(all, *own);

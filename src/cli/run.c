@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "device/backend.h"
 #include "diagnose/diagnose.h"
 #include "source/program/pinned_copies.h"
 #include "source/program/record.h"
@@ -45,7 +46,7 @@ static bool report_on(Watch *watch, const Program *program, const Options *optio
     if (isatty(STDERR_FILENO))
         fputc('\n', stderr);
     AUTO_REPORT Report *report = report_new("run");
-    SessionPlan plan = {.backend = "cuda",
+    SessionPlan plan = {.backend = cuda_backend.name,
                         .seconds = SURVEY_SECONDS,
                         .progress = ended ? options->plan.progress : NULL};
     Session *survey = session_start(report, &plan, error);
