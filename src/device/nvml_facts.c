@@ -1,6 +1,7 @@
 #include "device/nvml_facts.h"
 
 #include "device/discovery.h"
+#include "device/sensors.h"
 
 enum { CLOCK_SM = 1, CLOCK_MEMORY = 2, SENSOR_GPU = 0, THRESHOLD_SLOWDOWN = 1, PSTATE_LAST = 15 };
 enum { ECC_CORRECTED = 0, ECC_UNCORRECTED = 1, SINCE_LOAD = 0, LIFETIME = 1 };
@@ -198,7 +199,7 @@ static void read_slices(nvmlDevice_t card, Facts *facts)
     member_set(facts, SURVEY_SLICES, slices);
 }
 
-void nvml_describe_card(Report *report, unsigned index, Trouble *trouble)
+void sensors_add_card(Report *report, unsigned index, Trouble *trouble)
 {
     nvmlDevice_t card = NULL;
     if (!nvml_start(trouble) || !nvml_check(trouble, nvml.by_index(index, &card), "open the GPU"))

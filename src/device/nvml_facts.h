@@ -3,8 +3,6 @@
 
 #include "device/nvml_api.h"
 
-/* Adds card number `index` to the report, with all that can be read without a context. */
-void nvml_describe_card(Report *report, unsigned index, Trouble *trouble);
 /* Clocks, power, temperature and throttle reasons at this moment. */
 void nvml_read_state(nvmlDevice_t card, Facts *facts);
 /* PCIe generation, width and replays at this moment. */

@@ -7,7 +7,6 @@
     F(count, nvmlDeviceGetCount_v2, NULL, true, (unsigned *)) \
     F(by_index, nvmlDeviceGetHandleByIndex_v2, NULL, true, (unsigned, nvmlDevice_t *)) \
     F(by_bus_id, nvmlDeviceGetHandleByPciBusId_v2, NULL, true, (const char *, nvmlDevice_t *)) \
-    F(by_uuid, nvmlDeviceGetHandleByUUID, NULL, false, (const char *, nvmlDevice_t *)) \
     F(driver_version, nvmlSystemGetDriverVersion, NULL, false, (char *, unsigned)) \
     F(confidential_state, nvmlSystemGetConfComputeState, NULL, false, \
       (nvmlConfComputeSystemState_t *)) \

@@ -22,6 +22,8 @@ static void read_topic(void *card, SensorTopic topic, Facts *facts)
     }
 }
 
+const SensorSource nvml_sensors = {.attach = attach, .read = read_topic, .is_library = true};
+
 static unsigned count_cards(Trouble *trouble)
 {
     unsigned count = 0;
@@ -29,29 +31,33 @@ static unsigned count_cards(Trouble *trouble)
     return counted ? count : 0;
 }
 
-static void describe_driver(Facts *host)
+unsigned sensors_count_cards(Facts *host, Trouble *trouble)
 {
+    unsigned count = count_cards(trouble);
     char version[96] = "";
-    if (NVML_CALL(driver_version, version, sizeof version) == NVML_OK)
+    if (!troubled(trouble) && NVML_CALL(driver_version, version, sizeof version) == NVML_OK)
         fact_set_text(host, HOST_DRIVER_VERSION, version);
+    return count;
 }
 
-static void *card_at(unsigned index, json_t *identity)
+json_t *sensors_read_cards(Trouble *trouble)
 {
-    nvmlDevice_t card = NULL;
-    char uuid[96] = "";
-    if (nvml.by_index(index, &card) != NVML_OK ||
-        NVML_CALL(uuid, card, uuid, sizeof uuid - 1) != NVML_OK)
+    unsigned count = count_cards(trouble);
+    if (troubled(trouble))
         return NULL;
-    member_set_text(identity, "uuid", uuid);
-    return card;
+    json_t *readings = json_array();
+    for (unsigned index = 0; index < count; index++) {
+        nvmlDevice_t card = NULL;
+        char uuid[96] = "";
+        if (nvml.by_index(index, &card) != NVML_OK ||
+            NVML_CALL(uuid, card, uuid, sizeof uuid - 1) != NVML_OK)
+            continue;
+        json_t *reading = json_object();
+        member_set_text(reading, "uuid", uuid);
+        read_topic(card, SENSE_STATE, reading);
+        read_topic(card, SENSE_LINK, reading);
+        read_topic(card, SENSE_USERS, reading);
+        json_array_append_new(readings, reading);
+    }
+    return readings;
 }
-
-const SensorSource nvml_sensors = {
-    .attach = attach,
-    .read = read_topic,
-    .count = count_cards,
-    .describe_driver = describe_driver,
-    .add_card = nvml_describe_card,
-    .card_at = card_at,
-};

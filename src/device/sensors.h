@@ -15,13 +15,7 @@ typedef struct {
     /* Its handle for this card, or NULL if it does not serve it. The card has a bus id. */
     void *(*attach)(const Device *device);
     void (*read)(void *card, SensorTopic topic, Facts *facts);
-
-    /* The rest is for a vendor's library, which numbers its cards, and can hang on a sick one. */
-    unsigned (*count)(Trouble *trouble);
-    void (*describe_driver)(Facts *host);
-    void (*add_card)(Report *report, unsigned index, Trouble *trouble);
-    /* The handle of that card, whose UUID is set as "uuid" in `identity`; or NULL. */
-    void *(*card_at)(unsigned index, json_t *identity);
+    bool is_library; /* a vendor's, which can hang on a sick card */
 } SensorSource;
 
 extern const SensorSource nvml_sensors, pci_sensors, amdgpu_sensors;
@@ -36,7 +30,8 @@ typedef struct {
 Sensors sensors_attach(const Device *device, bool use_libraries);
 void sensors_read(const Sensors *sensors, SensorTopic topic, Facts *facts);
 
-/* How many cards the vendor's library lists. Sets HOST_DRIVER_VERSION. */
+/* How many cards NVML lists; a report numbers its devices as NVML does.
+ * Sets HOST_DRIVER_VERSION. */
 unsigned sensors_count_cards(Facts *host, Trouble *trouble);
 /* Adds one of them to the report, with its index, identity, settings, health and state. */
 void sensors_add_card(Report *report, unsigned index, Trouble *trouble);
