@@ -20,7 +20,7 @@ struct Backend {
     void (*open)(Gpu *gpu, int ordinal);
     void (*close)(Gpu *gpu);
 
-    double (*free_bytes)(Gpu *gpu);
+    double (*free_bytes)(Gpu *gpu); /* NULL if it cannot tell, like resident_blocks */
     Buffer (*allocate)(Gpu *gpu, size_t bytes);
     void (*release)(Gpu *gpu, Buffer buffer);
     Pinned (*pin)(Gpu *gpu, size_t bytes);

@@ -38,19 +38,9 @@ static CudaLane *lane_of(const Gpu *gpu, Lane lane)
     return &((CudaState *)gpu->state)->lanes[lane];
 }
 
-static CUstream stream_of(const Gpu *gpu, Lane lane)
+static void *stream_of(const Gpu *gpu, Lane lane)
 {
     return lane_of(gpu, lane)->stream;
-}
-
-static CUcontext context_of(const Gpu *gpu)
-{
-    return ((CudaState *)gpu->state)->context;
-}
-
-static CUdevice device_of(const Gpu *gpu)
-{
-    return ((CudaState *)gpu->state)->device;
 }
 
 static bool open_lane(Gpu *gpu, CudaLane *lane)
@@ -73,9 +63,10 @@ static void open_device(Gpu *gpu, int ordinal)
 
 static void close_device(Gpu *gpu)
 {
-    if (context_of(gpu))
-        check(gpu, cuda.context_release(device_of(gpu)), "close the GPU");
-    free(gpu->state);
+    CudaState *state = gpu->state;
+    if (state->context)
+        check(gpu, cuda.context_release(state->device), "close the GPU");
+    free(state);
 }
 
 static double free_bytes(Gpu *gpu)
@@ -250,11 +241,6 @@ static void allow_shared_memory(Gpu *gpu, const Launch *launch)
           doing);
 }
 
-static void *library_stream(const Gpu *gpu, Lane lane)
-{
-    return stream_of(gpu, lane);
-}
-
 static bool graph_begin(Gpu *gpu)
 {
     return check(gpu, cuda.capture_begin(stream_of(gpu, LANE_MAIN), CAPTURE_THREAD_LOCAL),
@@ -284,13 +270,12 @@ static void graph_release(Gpu *gpu, LaunchGraph graph)
 
 static bool reaches_peer(Gpu *gpu, int ordinal)
 {
-    CUdevice other = 0;
+    CUdevice own = ((CudaState *)gpu->state)->device, other = 0;
     int can = 0;
     if (!check(gpu, cuda.device_get(&other, ordinal), "find another GPU"))
         return false;
-    return other == device_of(gpu) || (check(gpu, cuda.can_access_peer(&can, device_of(gpu), other),
-                                             "ask about peer access") &&
-                                       can);
+    return other == own ||
+           (check(gpu, cuda.can_access_peer(&can, own, other), "ask about peer access") && can);
 }
 
 static void copy(Gpu *gpu, Buffer to, size_t to_offset, Buffer from, size_t from_offset,
@@ -382,7 +367,7 @@ const Backend cuda_backend = {
     .driver_lacks = driver_lacks,
     .driver_version = driver_version,
     .allow_shared_memory = allow_shared_memory,
-    .library_stream = library_stream,
+    .library_stream = stream_of,
     .graph_begin = graph_begin,
     .graph_end = graph_end,
     .graph_launch = graph_launch,

@@ -63,7 +63,7 @@ bool gpu_has_timers(const Gpu *gpu)
 
 double gpu_free_bytes(Gpu *gpu)
 {
-    return gpu_ok(gpu) ? gpu->backend->free_bytes(gpu) : NAN;
+    return gpu_ok(gpu) && gpu->backend->free_bytes ? gpu->backend->free_bytes(gpu) : NAN;
 }
 
 Buffer gpu_allocate(Gpu *gpu, size_t bytes)
@@ -94,24 +94,14 @@ Pinned gpu_pin(Gpu *gpu, size_t bytes)
     return gpu_ok(gpu) ? pinned : (Pinned){0};
 }
 
-void gpu_unpin(Gpu *gpu, Pinned pinned)
-{
-    struct Holdings *held = gpu->holdings;
-    for (size_t i = 0; i < held->pinned.count; i++)
-        if (held->pinned.items[i].data == pinned.data) {
-            held->pinned.items[i] = held->pinned.items[--held->pinned.count];
-            gpu->backend->unpin(gpu, pinned);
-            return;
-        }
-}
-
 void gpu_release_all(Gpu *gpu)
 {
     gpu_wait(gpu);
     while (gpu->holdings->buffers.count > 0)
         gpu_release(gpu, gpu->holdings->buffers.items[0]);
-    while (gpu->holdings->pinned.count > 0)
-        gpu_unpin(gpu, gpu->holdings->pinned.items[0]);
+    FOR_EACH(pinned, gpu->holdings->pinned)
+        gpu->backend->unpin(gpu, pinned);
+    gpu->holdings->pinned.count = 0;
 }
 
 void gpu_upload(Gpu *gpu, Lane lane, Buffer to, size_t offset, const void *from, size_t bytes)
@@ -177,19 +167,10 @@ KernelTraits gpu_kernel_traits(Gpu *gpu, Kernel kernel)
     return gpu_ok(gpu) ? gpu->backend->kernel_traits(gpu, kernel) : (KernelTraits){-1, -1, -1, -1};
 }
 
-int gpu_resident_blocks(Gpu *gpu, Kernel kernel, unsigned threads)
+int gpu_resident_blocks(Gpu *gpu, const Launch *launch)
 {
-    Launch launch = {kernel, .threads = threads};
-    return gpu_ok(gpu) ? gpu->backend->resident_blocks(gpu, &launch) : -1;
-}
-
-int gpu_launch_resident_blocks(Gpu *gpu, const Launch *launch)
-{
-    if (!gpu_ok(gpu))
-        return -1;
-    int blocks = gpu->backend->resident_blocks(gpu, launch);
-    gpu->trouble = (Trouble){0};
-    return blocks;
+    bool can_tell = gpu_ok(gpu) && gpu->backend->resident_blocks;
+    return can_tell ? gpu->backend->resident_blocks(gpu, launch) : -1;
 }
 
 void gpu_allow_shared_memory(Gpu *gpu, const Launch *launch)
@@ -214,6 +195,14 @@ void gpu_timer_stop(Gpu *gpu, Lane lane)
 {
     if (gpu_ok(gpu))
         gpu->backend->timer_stop(gpu, lane);
+}
+
+void gpu_launch_timed(Gpu *gpu, const Launch *launch, int count)
+{
+    gpu_timer_start(gpu, LANE_MAIN);
+    for (int i = 0; i < count; i++)
+        gpu_launch(gpu, launch);
+    gpu_timer_stop(gpu, LANE_MAIN);
 }
 
 double gpu_timer_seconds(Gpu *gpu, Lane lane)

@@ -98,7 +98,6 @@ double gpu_free_bytes(Gpu *gpu);
 Buffer gpu_allocate(Gpu *gpu, size_t bytes);
 void gpu_release(Gpu *gpu, Buffer buffer);
 Pinned gpu_pin(Gpu *gpu, size_t bytes);
-void gpu_unpin(Gpu *gpu, Pinned pinned);
 /* Waits, then releases every buffer and all pinned memory. Done after each probe. */
 void gpu_release_all(Gpu *gpu);
 
@@ -115,10 +114,8 @@ Kernel gpu_kernel(Gpu *gpu, const char *module, const char *name);
 void *gpu_build(Gpu *gpu, const char *source, const char *options, Text *log);
 Kernel gpu_find_kernel(Gpu *gpu, void *module, const char *name);
 KernelTraits gpu_kernel_traits(Gpu *gpu, Kernel kernel);
-/* Blocks of this size that fit one SM at a time, or -1 if the back end cannot tell. */
-int gpu_resident_blocks(Gpu *gpu, Kernel kernel, unsigned threads);
-/* The same for a launch, with its dynamic shared memory. A refusal is -1 too, and no trouble. */
-int gpu_launch_resident_blocks(Gpu *gpu, const Launch *launch);
+/* The blocks of a launch that fit one SM at a time, or -1 if the back end cannot tell. */
+int gpu_resident_blocks(Gpu *gpu, const Launch *launch);
 /* Asks for more dynamic shared memory than a kernel gets by default, if the launch needs it. */
 void gpu_allow_shared_memory(Gpu *gpu, const Launch *launch);
 void gpu_launch(Gpu *gpu, const Launch *launch);
@@ -128,6 +125,8 @@ void gpu_launch(Gpu *gpu, const Launch *launch);
 void gpu_timer_start(Gpu *gpu, Lane lane);
 void gpu_timer_stop(Gpu *gpu, Lane lane);
 double gpu_timer_seconds(Gpu *gpu, Lane lane);
+/* Queues `count` launches between a start and a stop of LANE_MAIN's timer. */
+void gpu_launch_timed(Gpu *gpu, const Launch *launch, int count);
 /* Waits for both lanes. */
 void gpu_wait(Gpu *gpu);
 

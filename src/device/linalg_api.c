@@ -8,6 +8,9 @@
 #define CUSPARSE_SYMBOL(member, symbol, parameters) \
     {#symbol, NULL, offsetof(Cusparse, member), true},
 
+#define DOES_NOT_START "%s does not start with this driver and card (status %u)"
+#define NOT_FOUND "it was not found"
+
 /* A copy that is there but will not load is worth a mention; a name that finds nothing is not. */
 static bool load(const char *path, const Symbol *symbols, size_t count, void *table, Error *why)
 {
@@ -18,16 +21,6 @@ static bool load(const char *path, const Symbol *symbols, size_t count, void *ta
                    text_contains(error.message, " lacks ")
                ? fail(why, "it does not load (%s)", error.message)
                : false;
-}
-
-static bool refused(Error *why, const char *path, unsigned status)
-{
-    return fail(why, "%s does not start with this driver and card (status %u)", path, status);
-}
-
-static bool give_up(Error *error, const Error *why)
-{
-    return fail(error, "%s", failed(why) ? why->message : "it was not found");
 }
 
 bool cublas_start(Cublas *cublas, const Facts *device, Error *error)
@@ -44,10 +37,10 @@ bool cublas_start(Cublas *cublas, const Facts *device, Error *error)
         unsigned status = cublas->create(&cublas->handle);
         if (status == 0)
             return true;
-        refused(&why, path, status);
+        fail(&why, DOES_NOT_START, path, status);
     }
     cublas->handle = NULL;
-    return give_up(error, &why);
+    return fail(error, "%s", failed(&why) ? why.message : NOT_FOUND);
 }
 
 /* cuSPARSE 12 needs nvJitLink, which pip installs in a folder that older wheels do not search. */
@@ -75,8 +68,8 @@ bool cusparse_start(Cusparse *cusparse, Error *error)
         unsigned status = cusparse->create(&cusparse->handle);
         if (status == 0)
             return true;
-        refused(&why, path, status);
+        fail(&why, DOES_NOT_START, path, status);
     }
     cusparse->handle = NULL;
-    return give_up(error, &why);
+    return fail(error, "%s", failed(&why) ? why.message : NOT_FOUND);
 }

@@ -81,12 +81,6 @@ static void close_device(Gpu *gpu)
     free(state);
 }
 
-static double free_bytes(Gpu *gpu)
-{
-    (void)gpu;
-    return NAN;
-}
-
 static Buffer create_buffer(Gpu *gpu, cl_mem_flags flags, size_t bytes)
 {
     cl_int result = CL_SUCCESS;
@@ -214,12 +208,6 @@ static KernelTraits kernel_traits(Gpu *gpu, Kernel kernel)
                           .max_threads = (int)threads};
 }
 
-static int resident_blocks(Gpu *gpu, const Launch *launch)
-{
-    (void)gpu, (void)launch;
-    return -1;
-}
-
 static void launch_kernel(Gpu *gpu, const Launch *launch)
 {
     cl_kernel kernel = launch->kernel.handle;
@@ -286,7 +274,6 @@ const Backend opencl_backend = {
     .discover = opencl_discover,
     .open = open_device,
     .close = close_device,
-    .free_bytes = free_bytes,
     .allocate = allocate,
     .release = release,
     .pin = pin,
@@ -297,7 +284,6 @@ const Backend opencl_backend = {
     .build = build,
     .find_kernel = find_kernel,
     .kernel_traits = kernel_traits,
-    .resident_blocks = resident_blocks,
     .launch = launch_kernel,
     .timer_start = timer_start,
     .timer_stop = timer_stop,

@@ -101,10 +101,7 @@ void probe_observe(ProbeRun *run, const Launch *launch, double launch_seconds)
         return;
     int count = (int)fmin(ceil(OBSERVED_SECONDS / launch_seconds), MOST_OBSERVED_LAUNCHES);
     /* Stopping a timer makes OpenCL start what is queued. */
-    gpu_timer_start(run->gpu, LANE_MAIN);
-    for (int i = 0; i < count; i++)
-        gpu_launch(run->gpu, launch);
-    gpu_timer_stop(run->gpu, LANE_MAIN);
+    gpu_launch_timed(run->gpu, launch, count);
     if (gpu_ok(run->gpu))
         monitor_read_state(run->worker->monitor, run->facts);
     gpu_wait(run->gpu);

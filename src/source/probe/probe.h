@@ -50,6 +50,7 @@ double probe_time_once(Gpu *gpu, const Launch *launch);
  * keeps the host's delay, and the ramp from idle, out of the figure. */
 typedef void QueueWork(Gpu *gpu, void *context);
 double probe_time_after_lead(Gpu *gpu, QueueWork *queue, void *context, int count);
+Estimate estimate_of(const double *samples, int count);
 /* amount / time, and time * factor. */
 Estimate estimate_rate(Estimate time, double amount);
 Estimate estimate_scaled(Estimate time, double factor);

@@ -52,13 +52,11 @@ static void measure(ProbeRun *run)
 {
     Launch launch = {
         .kernel = gpu_kernel(run->gpu, "timing", "k_nothing"), .blocks = 1, .threads = 1};
-    probe_record(
-        run, FIGURE_LAUNCH_QUEUED,
-        estimate_scaled(probe_sample(run, time_queued, &launch, QUEUE_SAMPLE_SECONDS), 1e6));
+    Estimate queued = probe_sample(run, time_queued, &launch, QUEUE_SAMPLE_SECONDS);
+    probe_record(run, FIGURE_LAUNCH_QUEUED, estimate_scaled(queued, 1e6));
     probe_checkpoint(run);
-    probe_record(run, FIGURE_LAUNCH_ROUND_TRIP,
-                 estimate_scaled(
-                     probe_sample(run, time_round_trip, &launch, QUEUE_SAMPLE_SECONDS / 2), 1e6));
+    Estimate round_trip = probe_sample(run, time_round_trip, &launch, QUEUE_SAMPLE_SECONDS / 2);
+    probe_record(run, FIGURE_LAUNCH_ROUND_TRIP, estimate_scaled(round_trip, 1e6));
 
     double waited = waiting_share(FIRST_SPIN_SECONDS);
     if (waited > SECOND_SPIN_ABOVE || run->effort != EFFORT_QUICK)

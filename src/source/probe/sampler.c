@@ -19,7 +19,7 @@ static const struct {
 /* Keeps even a second look under a second on a GPU that someone is using. */
 #define GENTLE_TIME_FACTOR 1.5
 
-static Estimate summarize(const double *samples, int count)
+Estimate estimate_of(const double *samples, int count)
 {
     double median = numbers_median(samples, count);
     double range = numbers_quantile(samples, count, 0.75) - numbers_quantile(samples, count, 0.25);
@@ -41,7 +41,7 @@ Estimate probe_sample(const ProbeRun *run, Trial *trial, void *context, double s
         samples[count - 1] = trial(run->gpu, context);
         if (!gpu_ok(run->gpu) || !known(samples[count - 1]))
             return nothing;
-        Estimate estimate = summarize(samples, count);
+        Estimate estimate = estimate_of(samples, count);
         bool settled = count >= plans[run->effort].least_samples &&
                        estimate.spread <= plans[run->effort].settled_spread;
         if (settled || count == MOST_SAMPLES ||
@@ -58,10 +58,7 @@ typedef struct {
 static double time_batch(Gpu *gpu, void *context)
 {
     Batch *batch = context;
-    gpu_timer_start(gpu, LANE_MAIN);
-    for (int i = 0; i < batch->count; i++)
-        gpu_launch(gpu, batch->launch);
-    gpu_timer_stop(gpu, LANE_MAIN);
+    gpu_launch_timed(gpu, batch->launch, batch->count);
     double each = gpu_timer_seconds(gpu, LANE_MAIN) / batch->count;
     batch->count = (int)fmax(1, fmin(ceil(BATCH_SECONDS / each), LONGEST_BATCH));
     return each;

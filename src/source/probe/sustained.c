@@ -14,10 +14,7 @@ typedef struct {
 /* Returns TFLOP/s, and reads the sensors into `state` meanwhile. */
 static double run_step(ProbeRun *run, const Arithmetic *load, int launches, Facts *state)
 {
-    gpu_timer_start(run->gpu, LANE_MAIN);
-    for (int i = 0; i < launches; i++)
-        gpu_launch(run->gpu, &load->launch);
-    gpu_timer_stop(run->gpu, LANE_MAIN);
+    gpu_launch_timed(run->gpu, &load->launch, launches);
     monitor_read_state(run->worker->monitor, state);
     return launches * arithmetic_teraflop(load) / gpu_timer_seconds(run->gpu, LANE_MAIN);
 }

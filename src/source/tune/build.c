@@ -1,7 +1,6 @@
 #include "source/tune/build.h"
 
 #include "source/tune/nvrtc.h"
-#include "source/tune/opencl_signatures.h"
 #include "source/tune/ptx.h"
 
 #include <fcntl.h>

@@ -1,6 +1,5 @@
-#include "source/tune/opencl_signatures.h"
-
 #include "device/opencl_api.h"
+#include "source/tune/signature.h"
 
 static bool read_parameter(cl_kernel kernel, cl_uint index, Parameter *parameter)
 {

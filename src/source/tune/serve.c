@@ -142,10 +142,7 @@ static double cold_launch(Gpu *gpu, void *launch)
 {
     buffers_reset(&loaded.buffers);
     buffers_evict(&loaded.buffers);
-    gpu_timer_start(gpu, LANE_MAIN);
-    gpu_launch(gpu, launch);
-    gpu_timer_stop(gpu, LANE_MAIN);
-    return gpu_timer_seconds(gpu, LANE_MAIN);
+    return probe_time_once(gpu, launch);
 }
 
 static void step_try(WorkerState *worker, Launch *launch, json_t *reply)
@@ -153,7 +150,11 @@ static void step_try(WorkerState *worker, Launch *launch, json_t *reply)
     if (!launch_once(worker->gpu, launch, reply))
         return;
     add_effects(reply);
-    set_trait(reply, "resident_blocks", gpu_launch_resident_blocks(worker->gpu, launch));
+    if (!gpu_ok(worker->gpu))
+        return;
+    set_trait(reply, "resident_blocks", gpu_resident_blocks(worker->gpu, launch));
+    /* The launch worked, so a refusal of this question is not held against it. */
+    worker->gpu->trouble = (Trouble){0};
 }
 
 /* Shows the writes of a kernel whose results equal the usual first values. */

@@ -46,3 +46,6 @@ bool signature_accepts(const Signature *signature, const Specs *specs, const Str
                        Error *error);
 void signature_clear(Signature *signature);
 void signatures_clear(Signatures *signatures);
+
+/* The kernels of a cl_program that was built with -cl-kernel-arg-info. For workers only. */
+bool opencl_signatures(void *program, Signatures *signatures, Error *error);

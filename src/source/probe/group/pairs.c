@@ -1,12 +1,11 @@
 /* The peer probe: matrices of bandwidth and latency between all pairs. */
 #include "source/probe/group/moves.h"
 
+#include <stdlib.h>
+
 /* A pair below this share of its path's rate or of its like is measured again, alone. It is more
  * eager than any rule, so that no finding rests on a figure taken beside other traffic. */
 #define PAIR_SECOND_LOOK 0.85
-
-#include <stdlib.h>
-
 #define SECOND_LOOK_LENGTH 2.0
 #define LATENCY_LENGTH 0.3
 

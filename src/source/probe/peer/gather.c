@@ -30,9 +30,7 @@ json_t *exchange_gather(PeerExchange *exchange, const json_t *arguments)
 
     exchange_await_start(arguments);
     double began = clock_seconds();
-    gpu_timer_start(gpu, LANE_MAIN);
-    gpu_launch(gpu, &launch);
-    gpu_timer_stop(gpu, LANE_MAIN);
+    gpu_launch_timed(gpu, &launch, 1);
     double seconds = gpu_timer_seconds(gpu, LANE_MAIN), ended = clock_seconds();
 
     json_t *reply = json_object();

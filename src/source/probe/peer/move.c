@@ -1,5 +1,6 @@
 /* One transfer, repeated through a window of time that other workers keep as well. */
 #include "source/probe/peer/stamp.h"
+#include "source/probe/probe.h"
 
 #include <stdlib.h>
 
@@ -123,13 +124,11 @@ static void sample(RepeatedMove *move, const json_t *arguments, json_t *reply)
         trial(move);
     member_set_number(reply, "busy_until", clock_seconds());
 
-    double median = numbers_median(times.items, times.count);
-    double range = numbers_quantile(times.items, times.count, 0.75) -
-                   numbers_quantile(times.items, times.count, 0.25);
+    Estimate time = estimate_of(times.items, (int)times.count);
     size_t amount = text_equal(move->kind, MOVE_CHASE) ? CHASE_LOADS : move->bytes;
-    member_set_number(reply, "rate", amount / median);
+    member_set_number(reply, "rate", amount / time.value);
     member_set_number(reply, "wall_rate", amount * times.count / timed_seconds);
-    member_set_number(reply, "spread", range / 2 / median);
+    member_set_number(reply, "spread", time.spread);
     member_set_number(reply, "bytes", move->bytes);
     free(times.items);
 }

@@ -41,7 +41,7 @@ static bool accepts(ProbeRun *run, Kernel kernel, unsigned threads)
 static void describe_size(Gpu *gpu, Measurement *curve, const Launch *launch, uint32_t tile)
 {
     KernelTraits traits = gpu_kernel_traits(gpu, launch->kernel);
-    int resident = gpu_resident_blocks(gpu, launch->kernel, launch->threads);
+    int resident = gpu_resident_blocks(gpu, launch);
     Facts *size = json_object();
     member_set_number(size, "threads", launch->threads);
     member_set_number(size, "tile_bytes", tile * sizeof(float));

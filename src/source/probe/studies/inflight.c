@@ -63,7 +63,7 @@ static bool shape_launch(ProbeRun *run, InflightSweep *sweep, size_t sms, unsign
     size_t reach = study_on_cpu(run) ? MIB : sweep->words.bytes / 2;
     size_t rounds = reach / sizeof(uint32_t) / thread_count(sweep) / sweep->loads;
     sweep->rounds = rounds < MOST_LOAD_ROUNDS ? (uint32_t)rounds : MOST_LOAD_ROUNDS;
-    int resident = gpu_resident_blocks(run->gpu, launch->kernel, launch->threads);
+    int resident = gpu_resident_blocks(run->gpu, launch);
     return rounds > 0 && launch->threads <= most && (resident < 0 || resident >= (int)blocks);
 }
 

@@ -26,7 +26,7 @@ typedef struct {
 static double walk_once(Gpu *gpu, void *context)
 {
     ChainWalk *walk = context;
-    double seconds = study_time_by_events(gpu, &walk->launch);
+    double seconds = probe_time_once(gpu, &walk->launch);
     uint64_t result[3] = {0};
     gpu_read(gpu, result, walk->result, 0, sizeof result);
     uint32_t end = (walk->start + (uint64_t)(walk->lead + walk->hops) * walk->step) % walk->links;
