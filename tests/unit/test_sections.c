@@ -1,5 +1,6 @@
 /* The typed readers of a report's sections, and that diagnosing leaves the sections alone. */
 #include "diagnose/diagnose.h"
+#include "model/fields.h"
 #include "model/json.h"
 #include "model/sections/program.h"
 #include "model/sections/topology.h"
@@ -81,11 +82,38 @@ TEST(the_plan_is_written_with_the_topology_but_is_no_part_of_it)
     assert_true(json_equal(loaded->sections, recorded));
 }
 
+TEST(a_table_writes_what_it_read_but_for_the_unknown)
+{
+    typedef struct {
+        int index, partner;
+        double value;
+        bool slow;
+        Strings notes;
+        Indices ring;
+    } WrittenSample;
+    static const FieldRow rows[] = {
+        FIELD(WrittenSample, index, "index"),
+        OPTIONAL_FIELD(WrittenSample, partner, "partner", -1),
+        FIELD(WrittenSample, value, "value"),
+        OPTIONAL_FIELD(WrittenSample, slow, "slow", false),
+        FIELD(WrittenSample, notes, "notes"),
+        LIST_FIELD(WrittenSample, ring, "ring", index_item_fields),
+        {0},
+    };
+    json_auto_t *given = json_pack("{sis[s]s[ii]}", "index", 0, "notes", "a", "ring", 0, 2);
+    WrittenSample sample = {0};
+    fields_read(rows, given, &sample);
+    json_auto_t *written = fields_write(rows, &sample);
+    fields_clear(rows, &sample);
+    assert_true(json_equal(given, written));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_read_down_to_its_kernels),
         cmocka_unit_test(members_of_the_wrong_type_are_unknown),
+        cmocka_unit_test(a_table_writes_what_it_read_but_for_the_unknown),
         cmocka_unit_test(a_missing_section_reads_as_empty),
         cmocka_unit_test(the_plan_is_written_with_the_topology_but_is_no_part_of_it),
     };
