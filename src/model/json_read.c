@@ -254,8 +254,6 @@ Report *report_from_json(const json_t *json, Error *error)
     AUTO_FREE char *command = NULL;
     read_text(json, "command", &command, error);
     report_set_command(report, command);
-    const json_t *origin = member_of(json, "origin", JSON_OBJECT, error);
-    report->origin = origin_from_json(origin, (Origin){.kind = command_origin(command)}).kind;
     read_text(json, "time", &report->time, error);
     const json_t *host = member_of(json, "host", JSON_OBJECT, error);
     read_text(host, "name", &report->host_name, error);
@@ -270,6 +268,8 @@ Report *report_from_json(const json_t *json, Error *error)
     json_object_foreach((json_t *)json, name, section)
         if (is_section(name))
             json_object_set_new(report->sections, name, printable(section));
+    const json_t *origin = member_of(json, "origin", JSON_OBJECT, error);
+    report->origin = origin_from_json(origin, (Origin){.kind = report_usual_origin(report)}).kind;
     topology_drop_plan(report);
     if (!failed(error))
         return report;

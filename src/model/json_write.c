@@ -170,7 +170,7 @@ json_t *report_to_json(const Report *report)
     put_text(json, "tool_version", report->tool_version);
     put_text(json, "command", report->command);
     put_text(json, "time", report->time);
-    if (report->origin != command_origin(report->command))
+    if (report->origin != report_usual_origin(report))
         member_set(json, "origin", origin_to_json(report_origin(report)));
 
     json_t *host = json_object();

@@ -1,5 +1,8 @@
 #include "model/report.h"
 
+#include "model/sections/program.h"
+#include "model/sections/sources.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <time.h>
@@ -24,9 +27,14 @@ static CommandTraits traits_of(const char *command)
     return (CommandTraits){command, GOAL_EXPLAIN, ORIGIN_LIVE};
 }
 
-OriginKind command_origin(const char *command)
+OriginKind report_usual_origin(const Report *report)
 {
-    return traits_of(command).origin;
+    /* A before and after is the later report itself, whose sections show what kind it was. */
+    if (report->goal == GOAL_COMPARE && member_known(report->sections, SECTION_PROGRAM))
+        return ORIGIN_PROGRAM;
+    if (report->goal == GOAL_COMPARE && member_known(report->sections, SECTION_SOURCES))
+        return ORIGIN_PASTE;
+    return traits_of(report->command).origin;
 }
 
 void report_set_command(Report *report, const char *command)
@@ -40,7 +48,7 @@ Report *report_new(const char *command)
     Report *report = alloc_zeroed(1, sizeof *report);
     report->tool_version = text_copy(GPUWHY_VERSION);
     report_set_command(report, command);
-    report->origin = command_origin(command);
+    report->origin = traits_of(command).origin;
     report->host = json_object();
     report->sections = json_object();
 

@@ -94,8 +94,8 @@ typedef struct {
 Report *report_new(const char *command);
 /* Sets the goal too, which the report format records by the command. The data keep their origin. */
 void report_set_command(Report *report, const char *command);
-/* Where a command's data come from, unless it opened a file. */
-OriginKind command_origin(const char *command);
+/* Where the data of such a report come from, unless it says otherwise. */
+OriginKind report_usual_origin(const Report *report);
 void report_free(Report *report);
 void report_free_indirect(Report **report);
 #define AUTO_REPORT __attribute__((cleanup(report_free_indirect)))
