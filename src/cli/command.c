@@ -1,7 +1,7 @@
 /* What surrounds every command: early refusals, signals and the exit status. */
 #include "base/file.h"
 #include "cli/options.h"
-#include "compare/load.h"
+#include "compare/inputs.h"
 #include "diagnose/fleet/baseline.h"
 #include "render/render.h"
 

@@ -14,7 +14,7 @@ FleetWriter fleet_writer_start(Report *report)
 {
     json_t *section = report_section(report, SECTION_FLEET);
     FOR_EACH_COMPARED_FIGURE(figure)
-    member_append(section, FLEET_FIGURES, json_string(figure_catalog[figure].id));
+        member_append(section, FLEET_FIGURES, json_string(figure_catalog[figure].id));
     member_append(section, FLEET_KINDS, NULL);
     member_append(section, FLEET_FINDING_TYPES, NULL);
     member_append(section, FLEET_MACHINES, NULL);
@@ -46,30 +46,29 @@ static json_t *rounded(double value)
     return value_of_number(round(value * scale) / scale);
 }
 
-static size_t kind_of(FleetWriter *writer, const Device *device, const GpuFigures *figures)
+static int kind_of(FleetWriter *writer, const Device *device, const GpuFigures *figures)
 {
-    json_auto_t *kind = json_object();
-    member_set_text(kind, KIND_NAME, device->name);
-    member_set_text(kind, KIND_VARIANT, card_variant(device->facts).text);
-    member_set_text(kind, KIND_METHOD, figures->method);
     PcieLink link = pcie_rated_link(device);
-    if (link.gen && link.width && pcie_carries_copies(device)) {
-        AUTO_FREE char *text = text_format("Gen%d x%d", link.gen, link.width);
-        member_set_text(kind, KIND_LINK, text);
-    }
-    member_set_text(kind, KIND_VBIOS, fact_text(device->facts, FACT_VBIOS));
-    if (fact_is_true(device->facts, FACT_IS_CPU))
-        member_set_flag(kind, KIND_IS_CPU, true);
-    if (fact_is_true(device->facts, FACT_GENTLE))
-        member_set_flag(kind, KIND_GENTLE, true);
+    bool has_link = link.gen && link.width && pcie_carries_copies(device);
+    AUTO_FREE char *link_name = has_link ? text_format("Gen%d x%d", link.gen, link.width) : NULL;
+    ShortText variant = card_variant(device->facts);
+    GpuKind traits = {
+        .name = device->name,
+        .variant = variant.text,
+        .method = figures->method,
+        .link = link_name,
+        .vbios = fact_text(device->facts, FACT_VBIOS),
+        .is_cpu = fact_is_true(device->facts, FACT_IS_CPU),
+        .gentle = fact_is_true(device->facts, FACT_GENTLE),
+    };
+    json_auto_t *kind = fields_write(gpu_kind_fields, &traits);
 
     Text key = {0};
     const char *name;
     json_t *member;
     json_object_foreach(kind, name, member)
         text_add(&key, "%s=%s\n", name, json_is_string(member) ? json_string_value(member) : "");
-    FOR_EACH_COMPARED_FIGURE(figure)
-    {
+    FOR_EACH_COMPARED_FIGURE(figure) {
         double limit = figures->readings[figure].limit;
         member_append(kind, KIND_LIMITS, rounded(limit));
         text_add(&key, "%lld\n", limit > 0 && limit < 1e12 ? llround(limit * 1000) : 0);
@@ -78,37 +77,34 @@ static size_t kind_of(FleetWriter *writer, const Device *device, const GpuFigure
     text_clear(&key);
     if (number == json_array_size(json_object_get(writer->section, FLEET_KINDS)))
         member_append(writer->section, FLEET_KINDS, json_incref(kind));
-    return number;
+    return (int)number;
 }
 
 static json_t *gpu_entry(FleetWriter *writer, const Report *machine, const Device *device)
 {
     GpuFigures figures = figures_of(machine, device);
-    json_t *gpu = json_object();
-    member_set_number(gpu, CARD_INDEX, device->index);
-    member_set_text(gpu, CARD_UUID, device->uuid);
-    member_set_text(gpu, CARD_BUS_ID, device->bus_id);
-    member_set_number(gpu, CARD_KIND, kind_of(writer, device, &figures));
+    FleetGpu card = {.index = device->index,
+                     .uuid = device->uuid,
+                     .bus_id = device->bus_id,
+                     .kind_position = kind_of(writer, device, &figures)};
+    json_t *gpu = fields_write(fleet_gpu_fields, &card);
     FOR_EACH_COMPARED_FIGURE(figure)
-    member_append(gpu, CARD_VALUES, rounded(figures.readings[figure].value));
+        member_append(gpu, CARD_VALUES, rounded(figures.readings[figure].value));
     return gpu;
 }
 
 /* The sentences come from an anonymized copy: once they are in the section, nothing could take a
  * user's or a process's name out of them again. */
-static void add_sentences(json_t *type, const Report *machine, const Finding *finding)
+static void add_sentences(FindingType *type, Report *nameless, const Finding *finding)
 {
-    AUTO_REPORT Report *nameless = report_anonymized(machine);
-    if (!nameless)
-        return;
     diagnose(nameless);
     FOR_EACH(twin, nameless->diagnosis.findings)
-        if (twin->cause == finding->cause && twin->severity == finding->severity &&
-            indices_equal(&twin->devices, &finding->devices) &&
-            !member_known(type, FINDING_TYPE_SUMMARY)) {
-            member_set_text(type, FINDING_TYPE_SUMMARY, twin->summary);
-            member_set(type, FINDING_TYPE_EVIDENCE, strings_to_json(&twin->evidence));
-            member_set_text(type, FINDING_TYPE_FIX, twin->fix);
+        if (!type->summary && twin->cause == finding->cause &&
+            twin->severity == finding->severity &&
+            indices_equal(&twin->devices, &finding->devices)) {
+            type->summary = twin->summary;
+            type->evidence = twin->evidence;
+            type->fix = twin->fix;
         }
 }
 
@@ -122,16 +118,19 @@ static size_t type_of(FleetWriter *writer, const Report *machine, const Finding 
     if (number < known_types)
         return number;
 
-    json_t *type = json_object();
-    member_set_text(type, FINDING_TYPE_CAUSE, finding_cause_id(finding));
-    member_set_text(type, FINDING_TYPE_SEVERITY, severity_name(finding->severity));
-    if (finding->ignored)
-        member_set_flag(type, FINDING_TYPE_IGNORED, true);
-    member_set(type, FINDING_TYPE_CAUSED_BY, causes_to_json(&finding->caused_by));
-    member_set_number(type, FINDING_TYPE_MACHINE,
-                      json_array_size(json_object_get(writer->section, FLEET_MACHINES)));
-    add_sentences(type, machine, finding);
-    member_append(writer->section, FLEET_FINDING_TYPES, type);
+    FindingType type = {
+        .id = finding_cause_id(finding),
+        .severity_name = severity_name(finding->severity),
+        .ignored = finding->ignored,
+        .example_position = (int)json_array_size(json_object_get(writer->section, FLEET_MACHINES)),
+    };
+    FOR_EACH(cause, finding->caused_by)
+        strings_add(&type.caused_by, cause_catalog[cause].id);
+    AUTO_REPORT Report *nameless = report_anonymized(machine);
+    if (nameless)
+        add_sentences(&type, nameless, finding);
+    member_append(writer->section, FLEET_FINDING_TYPES, fields_write(finding_type_fields, &type));
+    strings_clear(&type.caused_by);
     return number;
 }
 
@@ -155,11 +154,11 @@ static void supersede_older(FleetWriter *writer, json_t *entry, const Report *ma
 
 void fleet_writer_add(FleetWriter *writer, const Report *machine, const char *file)
 {
-    json_t *entry = json_object();
-    member_set_text(entry, SERVER_HOST_NAME, machine->host_name);
-    member_set_text(entry, SERVER_FILE, file);
-    member_set_text(entry, SERVER_TIME, report_origin(machine).time);
-    member_set_text(entry, SERVER_VERDICT, verdict_name(machine->diagnosis.verdict));
+    FleetServer server = {.host_name = machine->host_name,
+                          .file = file,
+                          .time = report_origin(machine).time,
+                          .verdict = verdict_name(machine->diagnosis.verdict)};
+    json_t *entry = fields_write(fleet_server_fields, &server);
     static const FactId traits[] = {HOST_DRIVER_VERSION, HOST_KERNEL, HOST_CPU_MODEL};
     for (size_t i = 0; i < COUNT_OF(traits); i++)
         fact_set_text(entry, traits[i], fact_text(machine->host, traits[i]));
@@ -179,11 +178,7 @@ void fleet_writer_add(FleetWriter *writer, const Report *machine, const char *fi
     member_append(writer->section, FLEET_MACHINES, entry);
 }
 
-void fleet_writer_skip(FleetWriter *writer, const char *name_key, const char *name,
-                       const char *message)
+void fleet_writer_skip(FleetWriter *writer, SkippedServer skipped)
 {
-    json_t *entry = json_object();
-    member_set_text(entry, name_key, name);
-    member_set_text(entry, SKIPPED_MESSAGE, message);
-    member_append(writer->section, FLEET_SKIPPED, entry);
+    member_append(writer->section, FLEET_SKIPPED, fields_write(skipped_server_fields, &skipped));
 }

@@ -1,7 +1,7 @@
 /* Reduces machines, one by one, to the "fleet" section of a report. */
 #pragma once
 
-#include "model/report.h"
+#include "model/sections/fleet.h"
 
 typedef struct {
     json_t *section;       /* the report's */
@@ -16,6 +16,5 @@ void fleet_writer_end(FleetWriter *writer);
 void judge_alone(Report *machine, const Report *comparison);
 /* Adds a machine that judge_alone has seen. `file` may be NULL. */
 void fleet_writer_add(FleetWriter *writer, const Report *machine, const char *file);
-/* `name_key` is SERVER_FILE or SERVER_HOST_NAME. The message must not repeat the name. */
-void fleet_writer_skip(FleetWriter *writer, const char *name_key, const char *name,
-                       const char *message);
+/* It has a file or a host name, which its message must not repeat. */
+void fleet_writer_skip(FleetWriter *writer, SkippedServer skipped);

@@ -18,3 +18,5 @@ typedef struct {
 /* Fills `comparison->fleet`, which the caller has made, using every core. Fails only if nothing
  * could be read. */
 bool inputs_load(const Strings *files, Comparison *comparison, Error *error);
+/* One machine from a file in any form, judged. A saved comparison of several is refused. */
+Report *baseline_load(const char *path, Error *error);

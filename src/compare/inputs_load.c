@@ -3,9 +3,10 @@
 #include "base/timestamp.h"
 #include "compare/fleet_writer.h"
 #include "compare/inputs.h"
-#include "compare/load.h"
+#include "diagnose/diagnose.h"
 #include "diagnose/fleet/baseline.h"
 #include "model/sections/comparison.h"
+#include "source/import/import.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -35,6 +36,24 @@ typedef struct {
     Error first_failure;
     Report *first, *last; /* kept for as long as all the reports are of one machine */
 } FleetLoading;
+
+static Report *machine_load(const char *path, Error *error)
+{
+    Report *report = import_file(path, error);
+    if (!report || !report_is_of_fleet(report))
+        return report;
+    report_free(report);
+    fail(error, "%s is a comparison, not one machine's report; `gpuwhy explain` opens it.", path);
+    return NULL;
+}
+
+Report *baseline_load(const char *path, Error *error)
+{
+    Report *report = machine_load(path, error);
+    if (report)
+        diagnose(report);
+    return report;
+}
 
 /* False if either has no time, as a paste has none. */
 static bool was_taken_before(const Report *a, const Report *b)
@@ -102,7 +121,7 @@ static Report *add_in_turn(FleetLoading *loading, const char *path, Report *mach
     const char *name = text_equal(path, "-") ? "standard input" : path;
     if (!machine) {
         AUTO_FREE char *reason = reason_alone(error->message, name);
-        fleet_writer_skip(&loading->writer, SERVER_FILE, name, reason);
+        fleet_writer_skip(&loading->writer, (SkippedServer){.file = name, .message = reason});
         fail(&loading->first_failure, "%s", error->message);
         return NULL;
     }

@@ -102,7 +102,8 @@ static void take_report(MpiJob *job, int rank, const json_t *reply, void *contex
     else
         machine = report_from_json(json_object_get(reply, "report"), &error);
     if (!machine) {
-        fleet_writer_skip(&collection->writer, SERVER_HOST_NAME, about->host, error.message);
+        fleet_writer_skip(&collection->writer,
+                          (SkippedServer){.host_name = about->host, .message = error.message});
         return;
     }
     judge_alone(machine, collection->report);
@@ -131,8 +132,9 @@ void check_servers(MpiJob *job, const CheckPlan *plan, Report *report, Error *er
 
     for (int rank = 0; rank < job->size; rank++)
         if (job->ranks[rank].first == rank && job->ranks[rank].lost)
-            fleet_writer_skip(&collection.writer, SERVER_HOST_NAME, job->ranks[rank].host,
-                              "Its rank sent no report.");
+            fleet_writer_skip(&collection.writer,
+                              (SkippedServer){.host_name = job->ranks[rank].host,
+                                              .message = "Its rank sent no report."});
     fleet_writer_end(&collection.writer);
     json_decref(collection.file_names);
 }

@@ -40,7 +40,7 @@ static void add_header(Text *table)
     text_add(table, "host,file,time,verdict,gpu,name,uuid,bus_id,link,driver,vbios,kernel,"
                     "findings,slow_in,");
     FOR_EACH_COMPARED_FIGURE(figure)
-    text_add(table, "%s (%s),", figure_catalog[figure].id, figure_catalog[figure].unit);
+        text_add(table, "%s (%s),", figure_catalog[figure].id, figure_catalog[figure].unit);
     end_row(table);
 }
 
@@ -72,8 +72,7 @@ static void add_row(Text *table, const FleetServer *server, const FleetGpu *gpu,
     add_text(table, server->kernel);
     add_findings(table, server, gpu);
     add_names(table, slow_in);
-    FOR_EACH_COMPARED_FIGURE(figure)
-    {
+    FOR_EACH_COMPARED_FIGURE(figure) {
         double value = fleet_value(&card->values, figure);
         text_add(table, known(value) ? "%.6g," : ",", value);
     }

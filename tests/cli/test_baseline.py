@@ -132,3 +132,16 @@ def test_a_run_that_is_faster_for_doing_less_says_so(tmp_path):
 def test_runs_of_different_programs_are_pointed_out(later, differ):
     text = words("compare", FIXTURES / "run" / "clean.json", FIXTURES / "run" / f"{later}.json")
     assert ("may be of different programs" in text) == differ
+
+
+def test_a_regression_ignored_on_one_gpu_is_answered_as_any_finding(tmp_path):
+    files = pair(tmp_path, server("n"), server("n", every_gpu=SLOW_MEMORY))
+    assert "got slower" in report_of("compare", *files)["answer"]
+    report = report_of("compare", *files, "--ignore=regression:1")
+    assert "regression" in alarms(report) and "got slower" not in report["answer"]
+
+
+def test_a_history_answered_by_its_own_fault_says_that_it_is_incomplete(tmp_path):
+    capped = server("n", "h100", every_gpu={"power_limit_w": 300})
+    report = report_of("compare", *pair(tmp_path, capped, capped), tmp_path / "absent.json")
+    assert "power-limit" in alarms(report) and "incomplete" in str(insight(report, "fleet"))

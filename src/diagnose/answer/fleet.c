@@ -88,10 +88,13 @@ char *answer_change(const RuleContext *context)
         [CHANGE_NONE] = "Nothing changed in speed beyond noise.",
     };
     const ChangeConclusion *change = &context->conclusions->change;
-    if (change->outcome == CHANGE_UNTOLD)
+    AUTO_FREE char *own = change->outcome == CHANGE_UNTOLD ? answer_program(context) : NULL;
+    if (change->outcome == CHANGE_UNTOLD && !own)
         return NULL;
     Text answer = {0};
-    if (change->outcome == CHANGE_SLOWER)
+    if (own)
+        text_add(&answer, "%s", own);
+    else if (change->outcome == CHANGE_SLOWER)
         add_regression(&answer, change);
     else if (change->outcome == CHANGE_CARD_MOVED)
         text_add(&answer, "%s", change->card_or_slot);

@@ -48,54 +48,6 @@ static json_t *watched_part(const Facts *facts, const WatchedFact *watched)
     return part;
 }
 
-static json_t *gpu_entry(const Report *report, const Device *device)
-{
-    GpuFigures figures = figures_of(report, device);
-    json_t *gpu = json_object(), *readings = json_object();
-    member_set_number(gpu, BASELINE_GPU_INDEX, device->index);
-    member_set_text(gpu, BASELINE_GPU_NAME, device->name);
-    member_set_text(gpu, BASELINE_GPU_VARIANT, card_variant(device->facts).text);
-    member_set_text(gpu, BASELINE_GPU_UUID, device->uuid);
-    member_set_text(gpu, BASELINE_GPU_BUS_ID, device->bus_id);
-    member_set_text(gpu, BASELINE_GPU_METHOD, figures.method);
-    member_set_flag(gpu, BASELINE_GPU_IS_CPU, fact_is_true(device->facts, FACT_IS_CPU));
-    member_set_flag(gpu, BASELINE_GPU_GENTLE, fact_is_true(device->facts, FACT_GENTLE));
-
-    json_t *facts = watched_part(device->facts, watched_gpu_facts);
-    if (!fact_is_true(device->facts, FACT_PCIE_UNDER_LOAD))
-        fact_remove(facts, FACT_PCIE_GEN);
-    member_set(gpu, BASELINE_GPU_FACTS, facts);
-    FOR_EACH_COMPARED_FIGURE(figure)
-    {
-        if (!known(figures.readings[figure].value))
-            continue;
-        json_t *reading = json_object();
-        member_set_number(reading, BASELINE_VALUE, figures.readings[figure].value);
-        member_set_number(reading, BASELINE_SPREAD, figures.readings[figure].spread);
-        member_set_number(reading, BASELINE_LIMIT, figures.readings[figure].limit);
-        member_set(readings, figure_catalog[figure].id, reading);
-    }
-    member_set(gpu, BASELINE_GPU_FIGURES, readings);
-    return gpu;
-}
-
-json_t *baseline_section_of(const Report *report)
-{
-    json_t *section = json_object();
-    member_set_text(section, BASELINE_HOST_NAME, report->host_name);
-    member_set_text(section, BASELINE_COMMAND, report->command);
-    member_set_text(section, BASELINE_TIME, report_origin(report).time);
-    json_t *host = watched_part(report->host, watched_host_facts);
-    fact_set(host, HOST_ENVIRONMENT, json_deep_copy(fact_get(report->host, HOST_ENVIRONMENT)));
-    member_set(section, BASELINE_HOST, host);
-    member_append(section, BASELINE_GPUS, NULL);
-    FOR_EACH(device, report->devices)
-        member_append(section, BASELINE_GPUS, gpu_entry(report, device));
-    member_set(section, BASELINE_PROGRAM,
-               json_deep_copy(json_object_get(report->sections, SECTION_PROGRAM)));
-    return section;
-}
-
 static const Device *same_card(const Report *report, const Device *card)
 {
     const Device *in_place = report_device(report, card->index);
@@ -131,20 +83,59 @@ Kinship baseline_kinship(const Report *a, const Report *b)
     return same_name && !contradicted ? KIN_SAME_NAME : KIN_NONE;
 }
 
-/* Cards are matched here, while their UUIDs are still there to be read. */
+/* Cards are matched with `later` here, while their UUIDs are still there to be read. */
+static json_t *gpu_entry(const Report *report, const Device *device, const Report *later,
+                         bool same_machine)
+{
+    GpuFigures figures = figures_of(report, device);
+    json_auto_t *readings = json_object();
+    FOR_EACH_COMPARED_FIGURE(figure)
+        if (known(figures.readings[figure].value))
+            member_set(readings, figure_catalog[figure].id,
+                       fields_write(figure_reading_fields, &figures.readings[figure]));
+    json_auto_t *facts = watched_part(device->facts, watched_gpu_facts);
+    if (!fact_is_true(device->facts, FACT_PCIE_UNDER_LOAD))
+        fact_remove(facts, FACT_PCIE_GEN);
+
+    const Device *now = same_card(later, device), *successor = report_device(later, device->index);
+    ShortText variant = card_variant(device->facts);
+    BaselineGpu gpu = {
+        .index = device->index,
+        .index_now = now ? now->index : NO_DEVICE,
+        .name = device->name,
+        .variant = variant.text,
+        .uuid = device->uuid,
+        .bus_id = device->bus_id,
+        .method = figures.method,
+        .is_cpu = fact_is_true(device->facts, FACT_IS_CPU),
+        .gentle = fact_is_true(device->facts, FACT_GENTLE),
+        .replaced = !now && same_machine && device->uuid && successor && successor->uuid,
+        .facts = facts,
+        .figures = readings,
+    };
+    return fields_write(baseline_gpu_fields, &gpu);
+}
+
+json_t *baseline_section_of(const Report *report, const Report *later)
+{
+    bool same_machine = baseline_kinship(later, report) != KIN_NONE;
+    json_auto_t *host = watched_part(report->host, watched_host_facts), *entries = json_array();
+    fact_set(host, HOST_ENVIRONMENT, json_deep_copy(fact_get(report->host, HOST_ENVIRONMENT)));
+    FOR_EACH(device, report->devices)
+        json_array_append_new(entries, gpu_entry(report, device, later, same_machine));
+    Baseline baseline = {
+        .host_name = report->host_name,
+        .command = report->command,
+        .time = report_origin(report).time,
+        .same_machine = same_machine,
+        .host = host,
+        .program = json_object_get(report->sections, SECTION_PROGRAM),
+        .entries = entries,
+    };
+    return fields_write(baseline_fields, &baseline);
+}
+
 void baseline_attach(Report *report, const Report *baseline)
 {
-    json_t *section = baseline_section_of(baseline);
-    bool same_machine = baseline_kinship(report, baseline) != KIN_NONE;
-    member_set_flag(section, BASELINE_SAME_MACHINE, same_machine);
-    for (size_t i = 0; i < baseline->devices.count; i++) {
-        json_t *gpu = json_array_get(json_object_get(section, BASELINE_GPUS), i);
-        const Device *then = baseline->devices.items[i], *now = same_card(report, then);
-        const Device *successor = report_device(report, then->index);
-        if (now)
-            member_set_number(gpu, BASELINE_GPU_INDEX_NOW, now->index);
-        else if (same_machine && then->uuid && successor && successor->uuid)
-            member_set_flag(gpu, BASELINE_GPU_REPLACED, true);
-    }
-    member_set(report->sections, SECTION_BASELINE, section);
+    member_set(report->sections, SECTION_BASELINE, baseline_section_of(baseline, report));
 }

@@ -6,8 +6,8 @@
 /* Copies into `report` what the regression rule needs, so that a saved report is judged alike. */
 void baseline_attach(Report *report, const Report *baseline);
 
-/* A judged report in the shape of the "baseline" section. */
-json_t *baseline_section_of(const Report *report);
+/* A judged report in the shape of the "baseline" section of `later`, which may be itself. */
+json_t *baseline_section_of(const Report *report, const Report *later);
 
 typedef enum {
     KIN_NONE,

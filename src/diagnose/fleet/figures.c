@@ -45,8 +45,7 @@ static double value_for(const Measurement *measurement, size_t position)
 static void name_method(GpuFigures *figures, const Measurement *const *chosen, const Device *device)
 {
     AUTO_STRINGS Strings tools = {0};
-    FOR_EACH_COMPARED_FIGURE(i)
-    {
+    FOR_EACH_COMPARED_FIGURE(i) {
         const char *source = chosen[i] ? member_text(chosen[i]->params, "source") : NULL;
         if (source || (chosen[i] && device->backend))
             strings_add_once(&tools, source ? source : device->backend);

@@ -31,8 +31,7 @@ static json_t *row_for(const ModelColumn *columns, size_t count, FigureId figure
 static void say_ratios(Insight *insight, const ModelColumn *column, const ModelColumn *yardstick)
 {
     AUTO_STRINGS Strings parts = {0};
-    FOR_EACH_COMPARED_FIGURE(figure)
-    {
+    FOR_EACH_COMPARED_FIGURE(figure) {
         double ratio = column->values[figure] / yardstick->values[figure];
         double predicted = column->limits[figure] / yardstick->limits[figure];
         if (figure_is_headline(figure) && known(ratio) && known(predicted))
@@ -47,8 +46,7 @@ static void say_ratios(Insight *insight, const ModelColumn *column, const ModelC
 Insight *set_side_by_side(const ModelColumn *columns, size_t count, Diagnosis *diagnosis)
 {
     json_auto_t *rows = json_array();
-    FOR_EACH_COMPARED_FIGURE(figure)
-    {
+    FOR_EACH_COMPARED_FIGURE(figure) {
         json_t *row = row_for(columns, count, figure);
         if (row)
             json_array_append_new(rows, row);
@@ -88,7 +86,7 @@ static size_t headline_count(const ModelColumn *column)
 {
     size_t count = 0;
     FOR_EACH_COMPARED_FIGURE(figure)
-    count += figure_is_headline(figure) && known(column->values[figure]);
+        count += figure_is_headline(figure) && known(column->values[figure]);
     return count;
 }
 
@@ -105,8 +103,7 @@ Insight *compare_models(const FleetRanking *ranking, Diagnosis *diagnosis)
         seen[gpu->card->kind->model] = true;
         ModelColumn column = {.name = gpu->card->kind->name, .method = gpu->card->kind->method};
         bool measured = false;
-        FOR_EACH_COMPARED_FIGURE(figure)
-        {
+        FOR_EACH_COMPARED_FIGURE(figure) {
             column.values[figure] = median_of_model(ranking, gpu->card->kind->model, figure, false);
             column.limits[figure] = median_of_model(ranking, gpu->card->kind->model, figure, true);
             measured |= known(column.values[figure]);

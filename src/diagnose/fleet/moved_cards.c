@@ -47,8 +47,7 @@ static FigureId old_weakness(const BaselineChange *change, const CardMove *move)
     FigureId weakest = FIGURE_NONE;
     double lowest = 1;
     bool measured_alike = text_equal(move->then->method, move->now->method);
-    FOR_EACH_COMPARED_FIGURE(figure)
-    {
+    FOR_EACH_COMPARED_FIGURE(figure) {
         double share = old_share(change, move, figure);
         if (measured_alike && !figure_is_between_gpus(figure) && share < lowest) {
             lowest = share;

@@ -196,8 +196,7 @@ FleetRanking fleet_rank(const Fleet *fleet)
         };
     }
     AUTO_FREE GpuClasses *classes = classify(&ranking);
-    FOR_EACH_COMPARED_FIGURE(figure)
-    {
+    FOR_EACH_COMPARED_FIGURE(figure) {
         causes_add_once(&ranking.symptoms, figure_catalog[figure].symptom);
         form_groups(&ranking, classes, figure);
     }

@@ -3,7 +3,6 @@
 #include "diagnose/fleet/change.h"
 #include "diagnose/fleet/models.h"
 #include "diagnose/thresholds.h"
-#include "diagnose/verdict.h"
 
 #include <stdlib.h>
 
@@ -69,8 +68,7 @@ static void compare_figures(BaselineChange *change, const BaselineGpu *gpu, cons
     const BaselineGpu *slot = gpu_in_slot(change, change->before, gpu);
     if (!same_model(slot, gpu))
         slot = past;
-    FOR_EACH_COMPARED_FIGURE(figure)
-    {
+    FOR_EACH_COMPARED_FIGURE(figure) {
         if (!is_comparable(change, gpu, past, figure))
             continue;
         const Figure *about = &figure_catalog[figure];
@@ -93,8 +91,7 @@ static void compare_figures(BaselineChange *change, const BaselineGpu *gpu, cons
 static ModelColumn column_of(const BaselineGpu *gpu)
 {
     ModelColumn column = {.name = gpu->name, .method = gpu->method};
-    FOR_EACH_COMPARED_FIGURE(figure)
-    {
+    FOR_EACH_COMPARED_FIGURE(figure) {
         column.values[figure] = gpu->readings[figure].value;
         column.limits[figure] = gpu->readings[figure].limit;
     }
@@ -240,6 +237,15 @@ static bool has_alarm(const Diagnosis *diagnosis)
     return false;
 }
 
+/* The finding is one for all GPUs, and its worst loss may be on a GPU that is ignored. */
+static bool ignores_any_regression(const Report *report)
+{
+    FOR_EACH(waiver, report->waivers)
+        if (cause_named(waiver.cause) == CAUSE_REGRESSION)
+            return true;
+    return false;
+}
+
 static ChangeConclusion conclude(BaselineChange *change, const Finding *regression)
 {
     const json_t *differences = json_object_get(change->insight->details, "changed_facts");
@@ -249,7 +255,7 @@ static ChangeConclusion conclude(BaselineChange *change, const Finding *regressi
         conclusion.only_difference = json_string_value(json_array_get(differences, 0));
     if (conclusion.card_or_slot)
         conclusion.outcome = CHANGE_CARD_MOVED;
-    else if (regression && !verdict_waives(change->context->report, regression))
+    else if (regression && !ignores_any_regression(change->context->report))
         conclusion.outcome = CHANGE_SLOWER;
     else if (!change->compared || has_alarm(change->context->diagnosis))
         conclusion.outcome = CHANGE_UNTOLD;
@@ -266,7 +272,7 @@ void judge_change(RuleContext *context)
     const json_t *section = json_object_get(report->sections, SECTION_BASELINE);
     if (!json_is_object(section))
         return;
-    json_auto_t *present = baseline_section_of(report);
+    json_auto_t *present = baseline_section_of(report, report);
     AUTO_BASELINE Baseline before = baseline_read(section), after = baseline_read(present);
     BaselineChange change = {.before = &before, .after = &after, .context = context};
     change.insight = diagnosis_insight(context->diagnosis, INSIGHT_BASELINE, NO_DEVICE);

@@ -2,35 +2,11 @@
  * missing. */
 #pragma once
 
+#include "model/fields.h"
 #include "model/report.h"
 
 #define SECTION_BASELINE "baseline"
-
-#define BASELINE_HOST_NAME "host_name"
-#define BASELINE_COMMAND "command" /* for scripts; nothing here reads it */
-#define BASELINE_TIME "time"
-#define BASELINE_HOST "host"
-#define BASELINE_GPUS "gpus"
-#define BASELINE_PROGRAM "program"
-#define BASELINE_SAME_MACHINE "same_machine"
 #define BASELINE_REPORTS "reports"
-
-#define BASELINE_GPU_INDEX "index"
-#define BASELINE_GPU_NAME "name"
-#define BASELINE_GPU_VARIANT "variant"
-#define BASELINE_GPU_UUID "uuid"
-#define BASELINE_GPU_BUS_ID "bus_id"
-#define BASELINE_GPU_METHOD "method"
-#define BASELINE_GPU_IS_CPU "is_cpu"
-#define BASELINE_GPU_GENTLE "gentle"
-#define BASELINE_GPU_FACTS "facts"
-#define BASELINE_GPU_FIGURES "figures" /* by id */
-#define BASELINE_GPU_INDEX_NOW "index_now"
-#define BASELINE_GPU_REPLACED "replaced"
-
-#define BASELINE_VALUE "value"
-#define BASELINE_SPREAD "spread"
-#define BASELINE_LIMIT "limit"
 
 /* What is not known is NAN. */
 typedef struct {
@@ -40,21 +16,25 @@ typedef struct {
 typedef struct {
     int index;
     int index_now; /* where its UUID is in the present report, or NO_DEVICE */
-    const char *name, *variant, *bus_id, *method;
+    const char *name, *variant, *uuid, *bus_id, *method;
     bool is_cpu, gentle, has_figures;
     bool replaced; /* by another card */
     const Facts *facts;
+    const json_t *figures; /* the readings as they are stored, by id */
     FigureReading readings[FIGURE_COUNT];
 } BaselineGpu;
 
 typedef struct {
-    const char *host_name, *time;
+    const char *host_name, *command, *time;
     bool same_machine;
     int reports; /* how many of this machine `compare` was given, or 0 */
     const Facts *host;
     const json_t *program; /* that report's section, or NULL */
+    const json_t *entries; /* the GPUs as they are stored */
     LIST(BaselineGpu) gpus;
 } Baseline;
+
+extern const FieldRow baseline_fields[], baseline_gpu_fields[], figure_reading_fields[];
 
 /* Texts and facts point into the section; those that are not known are NULL. */
 Baseline baseline_read(const json_t *section);

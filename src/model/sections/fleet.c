@@ -5,6 +5,59 @@
 
 #include <stdlib.h>
 
+const FieldRow gpu_kind_fields[] = {
+    FIELD(GpuKind, name, "name"),
+    FIELD(GpuKind, variant, "variant"),
+    FIELD(GpuKind, method, "method"),
+    FIELD(GpuKind, link, "link"),
+    FIELD(GpuKind, vbios, "vbios"),
+    OPTIONAL_FIELD(GpuKind, is_cpu, "is_cpu", false),
+    OPTIONAL_FIELD(GpuKind, gentle, "gentle", false),
+    {0},
+};
+
+const FieldRow finding_type_fields[] = {
+    FIELD(FindingType, id, "cause"),
+    FIELD(FindingType, severity_name, "severity"),
+    OPTIONAL_FIELD(FindingType, ignored, "ignored", false),
+    FIELD(FindingType, caused_by, "caused_by"),
+    FIELD_OR(FindingType, example_position, "machine", -1),
+    FIELD(FindingType, summary, "summary"),
+    FIELD(FindingType, evidence, "evidence"),
+    FIELD(FindingType, fix, "fix"),
+    {0},
+};
+
+const FieldRow fleet_gpu_fields[] = {
+    FIELD(FleetGpu, index, "index"),
+    FIELD(FleetGpu, uuid, "uuid"),
+    FIELD(FleetGpu, bus_id, "bus_id"),
+    FIELD_OR(FleetGpu, kind_position, "kind", -1),
+    {0},
+};
+
+const FieldRow fleet_server_fields[] = {
+    FIELD(FleetServer, host_name, "host_name"),
+    FIELD(FleetServer, file, "file"),
+    FIELD(FleetServer, time, SERVER_TIME),
+    FIELD(FleetServer, verdict, "verdict"),
+    OPTIONAL_FIELD(FleetServer, superseded, SERVER_SUPERSEDED, false),
+    {0},
+};
+
+const FieldRow skipped_server_fields[] = {
+    FIELD(SkippedServer, host_name, "host_name"),
+    FIELD(SkippedServer, file, "file"),
+    FIELD(SkippedServer, message, "message"),
+    {0},
+};
+
+static const FieldRow fleet_fields[] = {
+    LIST_FIELD(Fleet, finding_types, FLEET_FINDING_TYPES, finding_type_fields),
+    LIST_FIELD(Fleet, skipped, FLEET_SKIPPED, skipped_server_fields),
+    {0},
+};
+
 FigureId next_compared_figure(FigureId after)
 {
     for (FigureId figure = after + 1; figure < FIGURE_COUNT; figure++)
@@ -32,11 +85,11 @@ static FleetColumns find_columns(const json_t *ids)
 {
     FleetColumns columns = {0};
     FOR_EACH_COMPARED_FIGURE(figure)
-    for (size_t i = 0; i < json_array_size(ids); i++)
-        if (text_equal(json_string_value(json_array_get(ids, i)), figure_catalog[figure].id)) {
-            LIST_ADD(columns, (FleetColumn){figure, i});
-            break;
-        }
+        for (size_t i = 0; i < json_array_size(ids); i++)
+            if (text_equal(json_string_value(json_array_get(ids, i)), figure_catalog[figure].id)) {
+                LIST_ADD(columns, (FleetColumn){figure, i});
+                break;
+            }
     return columns;
 }
 
@@ -51,32 +104,16 @@ static FleetValues read_values(const json_t *list, const FleetColumns *columns)
     return values;
 }
 
-static Strings read_texts(const json_t *list)
-{
-    Strings texts = {0};
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_is_string(json_array_get(list, i)))
-            strings_add(&texts, json_string_value(json_array_get(list, i)));
-    return texts;
-}
-
 /* One more than the list has: an empty last one, for the GPUs that name no kind. */
 static void read_kinds(Fleet *fleet, const json_t *list, const FleetColumns *columns)
 {
     json_auto_t *models = json_object();
     for (size_t i = 0; i <= json_array_size(list); i++) {
         const json_t *json = json_array_get(list, i);
-        const char *method = member_text(json, KIND_METHOD);
-        GpuKind kind = {
-            .name = member_text(json, KIND_NAME),
-            .variant = member_text(json, KIND_VARIANT),
-            .link = member_text(json, KIND_LINK),
-            .vbios = member_text(json, KIND_VBIOS),
-            .method = method ? method : "",
-            .is_cpu = member_is_true(json, KIND_IS_CPU),
-            .gentle = member_is_true(json, KIND_GENTLE),
-            .limits = read_values(json_object_get(json, KIND_LIMITS), columns),
-        };
+        GpuKind kind = {.limits = read_values(json_object_get(json, KIND_LIMITS), columns)};
+        fields_read(gpu_kind_fields, json, &kind);
+        if (!kind.method)
+            kind.method = "";
         AUTO_FREE char *model =
             text_format("%s\n%s", kind.name ? kind.name : "", kind.variant ? kind.variant : "");
         kind.model = number_for(models, model);
@@ -92,21 +129,12 @@ static Severity severity_named(const char *name)
     return text_equal(name, severity_name(SEVERITY_NOTE)) ? SEVERITY_NOTE : SEVERITY_WARNING;
 }
 
-static FindingType read_finding_type(const Fleet *fleet, const json_t *json)
+static void resolve_finding_type(const Fleet *fleet, FindingType *type)
 {
-    size_t example = (size_t)member_int(json, FINDING_TYPE_MACHINE, -1);
-    const char *id = member_text(json, FINDING_TYPE_CAUSE);
-    return (FindingType){
-        .id = id,
-        .cause = cause_named(id),
-        .severity = severity_named(member_text(json, FINDING_TYPE_SEVERITY)),
-        .ignored = member_is_true(json, FINDING_TYPE_IGNORED),
-        .caused_by = read_texts(json_object_get(json, FINDING_TYPE_CAUSED_BY)),
-        .example = example < fleet->server_count ? &fleet->servers[example] : NULL,
-        .summary = member_text(json, FINDING_TYPE_SUMMARY),
-        .fix = member_text(json, FINDING_TYPE_FIX),
-        .evidence = read_texts(json_object_get(json, FINDING_TYPE_EVIDENCE)),
-    };
+    type->cause = cause_named(type->id);
+    type->severity = severity_named(type->severity_name);
+    if ((size_t)type->example_position < fleet->server_count)
+        type->example = &fleet->servers[type->example_position];
 }
 
 static void read_finding(const Fleet *fleet, FleetServer *server, const json_t *json)
@@ -128,32 +156,27 @@ static void read_finding(const Fleet *fleet, FleetServer *server, const json_t *
 static FleetGpu read_gpu(const Fleet *fleet, const FleetServer *server, const json_t *json,
                          const FleetColumns *columns)
 {
-    size_t kind = (size_t)member_int(json, CARD_KIND, -1);
-    int index = member_int(json, CARD_INDEX, 0);
-    return (FleetGpu){
-        .server = server,
-        .kind = &fleet->kinds.items[kind < fleet->kinds.count ? kind : fleet->kinds.count - 1],
-        .index = index < 0 ? 0 : index,
-        .uuid = member_text(json, CARD_UUID),
-        .bus_id = member_text(json, CARD_BUS_ID),
-        .values = read_values(json_object_get(json, CARD_VALUES), columns),
-    };
+    FleetGpu gpu = {.server = server,
+                    .values = read_values(json_object_get(json, CARD_VALUES), columns)};
+    fields_read(fleet_gpu_fields, json, &gpu);
+    size_t kind = (size_t)gpu.kind_position;
+    gpu.kind = &fleet->kinds.items[kind < fleet->kinds.count ? kind : fleet->kinds.count - 1];
+    if (gpu.index < 0)
+        gpu.index = 0;
+    return gpu;
 }
 
 static FleetServer read_server(const json_t *json)
 {
     size_t gpus = json_array_size(json_object_get(json, SERVER_GPUS));
-    return (FleetServer){
-        .host_name = member_text(json, SERVER_HOST_NAME),
-        .file = member_text(json, SERVER_FILE),
-        .time = member_text(json, SERVER_TIME),
-        .verdict = member_text(json, SERVER_VERDICT),
+    FleetServer server = {
         .driver = fact_text(json, HOST_DRIVER_VERSION),
         .kernel = fact_text(json, HOST_KERNEL),
         .cpu_model = fact_text(json, HOST_CPU_MODEL),
-        .superseded = member_is_true(json, SERVER_SUPERSEDED),
         .gpu_count = gpus < REPORT_MAX_DEVICES ? gpus : REPORT_MAX_DEVICES,
     };
+    fields_read(fleet_server_fields, json, &server);
+    return server;
 }
 
 static void read_servers(Fleet *fleet, const json_t *machines)
@@ -193,23 +216,16 @@ Fleet fleet_read(const Report *report)
 {
     const json_t *section = json_object_get(report->sections, SECTION_FLEET);
     const json_t *machines = json_object_get(section, FLEET_MACHINES);
-    const json_t *types = json_object_get(section, FLEET_FINDING_TYPES);
-    const json_t *skipped = json_object_get(section, FLEET_SKIPPED);
     Fleet fleet = {.present = section != NULL, .has_machines = report_is_of_fleet(report)};
     if (!section)
         return fleet;
     FleetColumns columns = find_columns(json_object_get(section, FLEET_FIGURES));
     read_kinds(&fleet, json_object_get(section, FLEET_KINDS), &columns);
     read_servers(&fleet, machines);
-    for (size_t i = 0; i < json_array_size(types); i++)
-        LIST_ADD(fleet.finding_types, read_finding_type(&fleet, json_array_get(types, i)));
+    fields_read(fleet_fields, section, &fleet);
+    for (size_t i = 0; i < fleet.finding_types.count; i++)
+        resolve_finding_type(&fleet, &fleet.finding_types.items[i]);
     read_gpus_and_findings(&fleet, machines, &columns);
-    for (size_t i = 0; i < json_array_size(skipped); i++) {
-        const json_t *entry = json_array_get(skipped, i);
-        LIST_ADD(fleet.skipped, (SkippedServer){member_text(entry, SERVER_HOST_NAME),
-                                                member_text(entry, SERVER_FILE),
-                                                member_text(entry, SKIPPED_MESSAGE)});
-    }
     free(columns.items);
     return fleet;
 }
@@ -226,13 +242,8 @@ void fleet_clear(Fleet *fleet)
         free(fleet->gpus[i].values.items);
     FOR_EACH(kind, fleet->kinds)
         free(kind.limits.items);
-    FOR_EACH(type, fleet->finding_types) {
-        strings_clear(&type.caused_by);
-        strings_clear(&type.evidence);
-    }
+    fields_clear(fleet_fields, fleet);
     free(fleet->kinds.items);
-    free(fleet->finding_types.items);
-    free(fleet->skipped.items);
     free(fleet->servers);
     free(fleet->gpus);
 }

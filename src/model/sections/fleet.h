@@ -1,6 +1,7 @@
 /* The "fleet" section: many machines, each reduced to a summary. Any member may be missing. */
 #pragma once
 
+#include "model/fields.h"
 #include "model/report.h"
 
 #define SECTION_FLEET "fleet"
@@ -11,43 +12,16 @@
 #define FLEET_MACHINES "machines"
 #define FLEET_SKIPPED "skipped"
 
-#define KIND_NAME "name"
-#define KIND_VARIANT "variant"
-#define KIND_METHOD "method"
-#define KIND_LINK "link"
-#define KIND_VBIOS "vbios"
-#define KIND_IS_CPU "is_cpu"
-#define KIND_GENTLE "gentle"
+/* The members that the tables below leave out, or that are also used on their own. A machine also
+ * has the facts HOST_DRIVER_VERSION, HOST_KERNEL and HOST_CPU_MODEL. */
 #define KIND_LIMITS "limits"
-
-#define FINDING_TYPE_CAUSE "cause"
-#define FINDING_TYPE_SEVERITY "severity"
-#define FINDING_TYPE_IGNORED "ignored"
-#define FINDING_TYPE_CAUSED_BY "caused_by"
-#define FINDING_TYPE_MACHINE "machine" /* a position in FLEET_MACHINES */
-#define FINDING_TYPE_SUMMARY "summary"
-#define FINDING_TYPE_EVIDENCE "evidence"
-#define FINDING_TYPE_FIX "fix"
-
-/* A machine also has the facts HOST_DRIVER_VERSION, HOST_KERNEL and HOST_CPU_MODEL. */
-#define SERVER_HOST_NAME "host_name"
-#define SERVER_FILE "file"
 #define SERVER_TIME "time"
-#define SERVER_VERDICT "verdict"
 #define SERVER_SUPERSEDED "superseded"
 #define SERVER_GPUS "gpus"
 #define SERVER_FINDINGS "findings"
 #define SERVER_FINDING_TYPE "type" /* a position in FLEET_FINDING_TYPES */
 #define SERVER_FINDING_DEVICES "devices"
-
-#define CARD_INDEX "index"
-#define CARD_UUID "uuid"
-#define CARD_BUS_ID "bus_id"
-#define CARD_KIND "kind" /* a position in FLEET_KINDS */
 #define CARD_VALUES "values"
-
-/* A skipped machine has this, and SERVER_FILE or SERVER_HOST_NAME. */
-#define SKIPPED_MESSAGE "message"
 
 /* The figures whose rows have `in_fleet`, in the catalog's order. */
 FigureId next_compared_figure(FigureId after);
@@ -76,12 +50,13 @@ typedef struct FleetServer FleetServer;
 
 /* A finding that many machines may have. */
 typedef struct {
-    const char *id;
+    const char *id, *severity_name;
     CauseId cause; /* none if only a later version knows the id */
     Severity severity;
     bool ignored;
     Strings caused_by;          /* ids */
     const FleetServer *example; /* whose sentences these are, or NULL */
+    int example_position;       /* in FLEET_MACHINES */
     const char *summary, *fix;
     Strings evidence;
 } FindingType;
@@ -94,8 +69,8 @@ typedef struct {
 
 typedef struct {
     const FleetServer *server;
-    const GpuKind *kind; /* never NULL */
-    int index;
+    const GpuKind *kind;      /* never NULL */
+    int index, kind_position; /* the second in FLEET_KINDS */
     const char *uuid, *bus_id;
     FleetValues values;
 } FleetGpu;
@@ -125,6 +100,9 @@ typedef struct {
     LIST(FindingType) finding_types;
     LIST(SkippedServer) skipped;
 } Fleet;
+
+extern const FieldRow gpu_kind_fields[], finding_type_fields[], fleet_gpu_fields[],
+    fleet_server_fields[], skipped_server_fields[];
 
 /* Empty if the report has no such section. Texts point into the report. */
 Fleet fleet_read(const Report *report);
