@@ -39,7 +39,8 @@ static Indices gpus_with_pageable_copies(Report *report)
     return gpus;
 }
 
-static bool report_on(Watch *watch, const Program *program, const Options *options, Error *error)
+static bool report_on(Watch *watch, const ChildProgram *program, const Options *options,
+                      Error *error)
 {
     bool ended = known(program->ended);
     /* The progress line would erase output that the program left without a newline. */
@@ -82,7 +83,7 @@ static int run(const Options *options, Error *error)
     Watch *watch = watch_new(&settings);
     /* Kept from `error`, which would replace the program's status. */
     Error setback = {0};
-    Program program;
+    ChildProgram program;
     bool started = program_start(&program, options->operands, &settings, &setback);
     if (started) {
         watch_start(watch, &program);

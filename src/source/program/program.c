@@ -29,7 +29,7 @@ static int become_program(char *const *arguments, const Strings *settings, const
     return errno;
 }
 
-static bool spawn(Program *program, char *const *arguments, const Strings *settings,
+static bool spawn(ChildProgram *program, char *const *arguments, const Strings *settings,
                   const Inherited *was, Error *error)
 {
     int ends[2];
@@ -54,9 +54,10 @@ static bool spawn(Program *program, char *const *arguments, const Strings *setti
     return !failed(error);
 }
 
-bool program_start(Program *program, char *const *arguments, const Strings *settings, Error *error)
+bool program_start(ChildProgram *program, char *const *arguments, const Strings *settings,
+                   Error *error)
 {
-    *program = (Program){.ended = NAN, .exit_status = STATUS_OWN_FAILURE};
+    *program = (ChildProgram){.ended = NAN, .exit_status = STATUS_OWN_FAILURE};
     /* Signals wait until they can be passed on. With SIGCHLD ignored the status would be lost. */
     Inherited was;
     sigset_t all;
@@ -75,7 +76,7 @@ bool program_start(Program *program, char *const *arguments, const Strings *sett
 }
 
 /* It stays a zombie, so its number cannot pass to a process that would then get its signals. */
-static bool has_ended(Program *program)
+static bool has_ended(ChildProgram *program)
 {
     siginfo_t end = {0};
     if (waitid(P_PID, program->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0)
@@ -90,7 +91,7 @@ static bool has_ended(Program *program)
     return true;
 }
 
-bool program_wait(Program *program, double deadline)
+bool program_wait(ChildProgram *program, double deadline)
 {
     sigset_t child;
     sigemptyset(&child);

@@ -13,10 +13,11 @@ typedef struct {
     double started, ended; /* by clock_seconds(); the second is NAN while it runs */
     int exit_status;       /* as a shell gives it: 128 and the number after a signal */
     int signal;            /* that ended it, or 0 */
-} Program;
+} ChildProgram;
 
 /* Call it before starting any thread. `settings` are NAME=VALUE, for the program alone. From here
  * on signals are passed to the program. On failure exit_status is one of STATUS_*. */
-bool program_start(Program *program, char *const *arguments, const Strings *settings, Error *error);
+bool program_start(ChildProgram *program, char *const *arguments, const Strings *settings,
+                   Error *error);
 /* Whether it has ended by `deadline`, which may be INFINITY. */
-bool program_wait(Program *program, double deadline);
+bool program_wait(ChildProgram *program, double deadline);

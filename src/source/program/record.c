@@ -151,7 +151,7 @@ static void keep_only(Report *report, const Indices *used)
     report->incidents.count = kept;
 }
 
-static void record_command(Facts *section, const Program *program, char *const *arguments)
+static void record_command(Facts *section, const ChildProgram *program, char *const *arguments)
 {
     member_set_text(section, "process_name", basename(arguments[0]));
     AUTO_STRINGS Strings words = {0};
@@ -197,7 +197,7 @@ static void record_reading_trouble(const Readings *readings, Report *report)
         trouble_record(&readings->trouble, report, NO_DEVICE, "nvml");
 }
 
-void watch_record(Watch *watch, const Program *program, char *const *arguments, Report *report)
+void watch_record(Watch *watch, const ChildProgram *program, char *const *arguments, Report *report)
 {
     Recording recording = {.watch = watch, .report = report, .own = kin_of(watch)};
     Facts *section = report_section(report, SECTION_PROGRAM);

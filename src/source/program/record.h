@@ -4,4 +4,5 @@
 
 /* Puts what a stopped watch saw into a report that holds the machine's survey, and takes out the
  * GPUs that the program did not use. */
-void watch_record(Watch *watch, const Program *program, char *const *arguments, Report *report);
+void watch_record(Watch *watch, const ChildProgram *program, char *const *arguments,
+                  Report *report);

@@ -73,7 +73,7 @@ static void start_thread(Watch *watch, void *(*work)(void *), Trouble *trouble)
                     "A thread could not be started: %s.", strerror(result));
 }
 
-void watch_start(Watch *watch, const Program *program)
+void watch_start(Watch *watch, const ChildProgram *program)
 {
     watch->readings.program = program->pid;
     watch->readings.started = program->started;
@@ -82,7 +82,7 @@ void watch_start(Watch *watch, const Program *program)
     start_thread(watch, keep_reading, &watch->readings.trouble);
 }
 
-void watch_stop(Watch *watch, const Program *program)
+void watch_stop(Watch *watch, const ChildProgram *program)
 {
     watch->seconds = fmin(program->ended, clock_seconds()) - program->started;
     watch->stopping = true;

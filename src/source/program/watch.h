@@ -19,7 +19,7 @@ typedef struct {
 
 /* Adds the NAME=VALUE settings that the program must be started with. */
 Watch *watch_new(Strings *settings);
-void watch_start(Watch *watch, const Program *program);
+void watch_start(Watch *watch, const ChildProgram *program);
 /* Tracing stops in a program that still runs. */
-void watch_stop(Watch *watch, const Program *program);
+void watch_stop(Watch *watch, const ChildProgram *program);
 void watch_free(Watch *watch);
