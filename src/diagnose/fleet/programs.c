@@ -6,58 +6,53 @@
 #define KERNEL_NAME_WIDTH 60
 
 static const struct {
-    const char *key, *title;
+    size_t field;
+    const char *title;
 } parts[] = {
-    {USE_KERNEL_SECONDS, "kernel time"},
-    {USE_COMMUNICATION_SECONDS, "communication time"},
-    {USE_COPY_SECONDS, "copy time"},
-    {USE_IDLE_SECONDS, "idle time"},
+    {offsetof(GpuUse, kernel_seconds), "kernel time"},
+    {offsetof(GpuUse, communication_seconds), "communication time"},
+    {offsetof(GpuUse, copy_seconds), "copy time"},
+    {offsetof(GpuUse, idle_seconds), "idle time"},
 };
 
 typedef struct {
-    const json_t *program;
+    ProgramRun program;
     double scale; /* brings its times to the other run's amount of work */
 } ComparedRun;
 
-static double mean_over_gpus(const ComparedRun *run, const char *key)
+/* `field` is the offset of a number in GpuUse. */
+static double mean_over_gpus(const ComparedRun *run, size_t field)
 {
-    const json_t *gpus = json_object_get(run->program, PROGRAM_GPUS);
     double sum = 0;
-    for (size_t i = 0; i < json_array_size(gpus); i++)
-        sum += member_number(json_array_get(gpus, i), key);
-    return json_array_size(gpus) > 0 ? run->scale * sum / json_array_size(gpus) : NAN;
+    FOR_EACH(use, run->program.gpus)
+        sum += *(const double *)((const char *)&use + field);
+    return run->program.gpus.count > 0 ? run->scale * sum / run->program.gpus.count : NAN;
 }
+#define MEAN_OF(run, field) mean_over_gpus(run, offsetof(GpuUse, field))
 
 static const char *obstacle(const ComparedRun *run)
 {
-    if (!(mean_over_gpus(run, USE_STEADY_SECONDS) > 0))
+    if (!(MEAN_OF(run, steady_seconds) > 0))
         return "one of the reports is not of a program that used a GPU";
-    if (member_int(run->program, PROGRAM_EXIT_STATUS, 0) != 0)
+    if (run->program.exit_status != 0)
         return "one of the runs failed";
     return NULL;
 }
 
 static bool was_cut_short(const ComparedRun *run)
 {
-    return member_is_true(run->program, PROGRAM_RUNNING) ||
-           member_known(run->program, PROGRAM_SIGNAL);
+    return run->program.still_running || run->program.signal != 0;
 }
 
 static void add_kernel_times(json_t *times, const ComparedRun *run, double sign)
 {
-    const json_t *gpus = json_object_get(run->program, PROGRAM_GPUS);
-    for (size_t i = 0; i < json_array_size(gpus); i++) {
-        const json_t *kernels = json_object_get(json_array_get(gpus, i), USE_KERNELS);
-        for (size_t j = 0; j < json_array_size(kernels); j++) {
-            const json_t *kernel = json_array_get(kernels, j);
-            const char *name = member_text(kernel, KERNEL_NAME);
-            double seconds = sign * run->scale * member_number(kernel, KERNEL_SECONDS);
-            if (name)
-                member_set_number(times, name,
-                                  json_number_value(json_object_get(times, name)) +
-                                      seconds / json_array_size(gpus));
+    FOR_EACH(use, run->program.gpus)
+        FOR_EACH(kernel, use.kernels) {
+            double seconds = sign * run->scale * kernel.seconds / run->program.gpus.count;
+            if (kernel.name)
+                member_set_number(times, kernel.name,
+                                  json_number_value(json_object_get(times, kernel.name)) + seconds);
         }
-    }
 }
 
 static void name_grown_kernel(Finding *finding, const ComparedRun *before, const ComparedRun *after,
@@ -92,14 +87,14 @@ static double add_part(BaselineChange *change, const char *title, double before,
 static Finding *compare_runs(BaselineChange *change, const ComparedRun *before,
                              const ComparedRun *after)
 {
-    double then = mean_over_gpus(before, USE_STEADY_SECONDS);
-    double now = mean_over_gpus(after, USE_STEADY_SECONDS);
+    double then = MEAN_OF(before, steady_seconds);
+    double now = MEAN_OF(after, steady_seconds);
     double noise = fmax(REGRESSION_PROGRAM_GROWTH * then, REGRESSION_PROGRAM_SECONDS);
     double growth = add_part(change, "steady part", then, now, noise), most = 0;
     const char *culprit = NULL;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        double grown = add_part(change, parts[i].title, mean_over_gpus(before, parts[i].key),
-                                mean_over_gpus(after, parts[i].key), noise);
+        double grown = add_part(change, parts[i].title, mean_over_gpus(before, parts[i].field),
+                                mean_over_gpus(after, parts[i].field), noise);
         if (grown > most) {
             most = grown;
             culprit = parts[i].title;
@@ -140,7 +135,7 @@ static bool share_a_kernel(const ComparedRun *before, const ComparedRun *after)
 static void say_if_other_work(BaselineChange *change, const ComparedRun *before,
                               const ComparedRun *after)
 {
-    double launches = mean_over_gpus(after, USE_LAUNCHES) / mean_over_gpus(before, USE_LAUNCHES);
+    double launches = MEAN_OF(after, launches) / MEAN_OF(before, launches);
     if (!share_a_kernel(before, after))
         insight_say(
             change->insight,
@@ -152,11 +147,12 @@ static void say_if_other_work(BaselineChange *change, const ComparedRun *before,
 
 Finding *compare_programs(BaselineChange *change)
 {
-    ComparedRun before = {change->before->program, 1};
-    ComparedRun after = {change->after->program, 1};
+    AUTO_PROGRAM_RUN ProgramRun earlier = program_run_read(change->before->program);
+    AUTO_PROGRAM_RUN ProgramRun later = program_run_read(change->after->program);
+    ComparedRun before = {earlier, 1}, after = {later, 1};
     const char *reason = obstacle(&before) ? obstacle(&before) : obstacle(&after);
     if (!reason && (was_cut_short(&before) || was_cut_short(&after))) {
-        after.scale = mean_over_gpus(&before, USE_LAUNCHES) / mean_over_gpus(&after, USE_LAUNCHES);
+        after.scale = MEAN_OF(&before, launches) / MEAN_OF(&after, launches);
         if (known(after.scale) && after.scale > 0)
             insight_say(change->insight,
                         "A run was not watched to its end, so the times are scaled "

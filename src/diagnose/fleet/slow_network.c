@@ -186,7 +186,6 @@ static void report_wrong_data(const Network *network, const AllreduceTest *allre
 static void report_failed_allreduce(const Network *network, const AllreduceTest *allreduce,
                                     Diagnosis *diagnosis)
 {
-
     const Finding *earlier = diagnosis_lookup(diagnosis, CAUSE_SLOW_NETWORK, NO_DEVICE);
     if (!allreduce->failure || (earlier && earlier->severity == SEVERITY_FAULT))
         return;
