@@ -249,14 +249,17 @@ static void absorb_measurement(Report *report, size_t earlier_count, Measurement
     LIST_ADD(report->measurements, newer);
 }
 
-static bool has_incident(const Report *report, const Incident *wanted)
+void report_absorb_incident(Report *report, Incident *incident)
 {
-    FOR_EACH(incident, report->incidents)
-        if (incident->kind == wanted->kind && incident->device == wanted->device &&
-            text_equal(incident->step, wanted->step) &&
-            text_equal(incident->message, wanted->message))
-            return true;
-    return false;
+    FOR_EACH(listed, report->incidents)
+        if (listed->kind == incident->kind && listed->device == incident->device &&
+            text_equal(listed->step, incident->step) &&
+            text_equal(listed->message, incident->message) &&
+            (listed->origin == incident->origin || json_equal(listed->origin, incident->origin))) {
+            incident_free(incident);
+            return;
+        }
+    LIST_ADD(report->incidents, incident);
 }
 
 void report_absorb(Report *report, Report *part)
@@ -270,12 +273,8 @@ void report_absorb(Report *report, Report *part)
     size_t earlier_count = report->measurements.count;
     FOR_EACH(measurement, part->measurements)
         absorb_measurement(report, earlier_count, measurement);
-    FOR_EACH(incident, part->incidents) {
-        if (has_incident(report, incident))
-            incident_free(incident);
-        else
-            LIST_ADD(report->incidents, incident);
-    }
+    FOR_EACH(incident, part->incidents)
+        report_absorb_incident(report, incident);
     json_object_update(report->sections, part->sections);
     part->measurements.count = part->incidents.count = 0;
     report_free(part);

@@ -150,6 +150,8 @@ void report_prune_origins(Report *report);
 
 Incident *report_incident(Report *report, IncidentKind kind, int device, const char *step,
                           const char *format, ...) PRINTF_LIKE(5);
+/* Takes over `incident`, and drops it if the report has the same one from the same origin. */
+void report_absorb_incident(Report *report, Incident *incident);
 void incident_free(Incident *incident);
 
 /* The section, created as an empty object if it is missing. To only look, use

@@ -105,6 +105,42 @@ def test_a_newer_idle_reading_counts_if_it_shows_trouble(save):
     assert facts(report)["pcie_width"] == 4 and "pcie_under_load" not in facts(report)
 
 
+def test_a_fault_stays_until_a_newer_reading_takes_it_back(save):
+    faulty, silent = taken(MORNING), taken(NOON)
+    facts(faulty)["pcie_replays_in_copy"] = 5000
+    facts(silent).pop("pcie_replays_in_copy", None)
+    assert "pcie-errors" in alarms(in_every_order(save(faulty), save(silent)))
+    facts(silent)["pcie_replays_in_copy"] = 0
+    assert not alarms(in_every_order(save(faulty), save(silent)))
+
+
+def test_a_taking_without_a_value_replaces_none(save):
+    slow, empty = taken(MORNING), taken(NOON)
+    for name in ("memory.read", "memory.write", "memory.copy", "memory.triad"):
+        measurements(slow, name)[0]["value"] *= 0.4
+        del measurements(empty, name)[0]["value"]
+    assert "slow-memory" in alarms(in_every_order(save(slow), save(empty)))
+
+
+@pytest.mark.parametrize(("column", "value"), [
+    ("ecc.errors.uncorrected.volatile.total", "5"),
+    ("clocks_throttle_reasons.hw_power_brake_slowdown", "Active"),
+])
+def test_a_pasted_fault_outlasts_every_merge(save, column, value):
+    check = taken(NOON)
+    query = f"pci.bus_id, {column}\n{check['devices'][0]['bus_id']}, {value}\n"
+    merged = in_every_order(save(check), save(query))
+    assert alarms(merged)
+    assert alarms(in_every_order(save(merged), save(check))) == alarms(merged)
+
+
+def test_merging_an_input_again_lists_its_incident_once(save):
+    check = taken(MORNING)
+    check["incidents"] = [{"kind": "wrong-data", "device": 0, "step": "memory", "message": "Bad."}]
+    merged = in_every_order(save(check), save(taken(NOON)))
+    assert in_every_order(save(merged), save(check))["incidents"] == merged["incidents"]
+
+
 def test_run_and_check_keep_the_program_and_its_origin(save):
     report = in_every_order(save(watched(MORNING)), save(taken(NOON)))
     assert report["command"] == "check" and "program" in report

@@ -37,6 +37,32 @@ static bool is_held_back(const Facts *idle, __attribute__((unused)) const Facts 
     return false;
 }
 
+/* Only a newer reading of the same fact can take these back. */
+static const FactId fault_facts[] = {
+    FACT_THROTTLE,      FACT_PCIE_REPLAYS_IN_COPY, FACT_ECC_UNCORRECTED,
+    FACT_REMAP_PENDING, FACT_REMAP_FAILED,         FACT_RETIREMENT_PENDING,
+};
+
+bool only_first_shows_fault(const Facts *first, const Facts *second, FactId fact)
+{
+    if (fact == FACT_THROTTLE)
+        return is_held_back(first, NULL) && !is_held_back(second, NULL);
+    for (size_t i = 0; i < COUNT_OF(fault_facts); i++)
+        if (fact == fault_facts[i])
+            return (fact_is_true(first, fact) && !fact_is_true(second, fact)) ||
+                   fact_number(first, fact) > fmax(fact_number(second, fact), 0);
+    return false;
+}
+
+/* A paste has no time, so nothing is known to be newer than the fault that it shows. */
+static void yield_to_pasted_faults(Facts *facts, const Facts *other)
+{
+    for (size_t i = 0; i < COUNT_OF(fault_facts); i++)
+        if (origin_in(other, fact_catalog[fault_facts[i]].name).kind == ORIGIN_PASTE &&
+            only_first_shows_fault(other, facts, fault_facts[i]))
+            fact_remove(facts, fault_facts[i]);
+}
+
 static bool has_lost_lanes(const Facts *idle, const Facts *loaded)
 {
     return fact_number(idle, FACT_PCIE_WIDTH) < fact_number(loaded, FACT_PCIE_WIDTH);
@@ -70,15 +96,18 @@ static void keep_one_moment(const FactGroup *group, Facts *facts, Facts *more)
     bool says_less = fact_is_true(older, group->under_load) &&
                      origin_in(older, fact_catalog[group->under_load].name).kind != ORIGIN_PASTE &&
                      !fact_is_true(newer, group->under_load) && !group->shows_trouble(newer, older);
-    Facts *dropped = says_less ? newer : older;
+    Facts *dropped = says_less ? newer : older, *kept = says_less ? older : newer;
     fact_remove(dropped, group->under_load);
     for (const FactId *fact = group->facts; *fact; fact++)
-        fact_remove(dropped, *fact);
+        if (fact_known(kept, *fact) || !only_first_shows_fault(dropped, kept, *fact))
+            fact_remove(dropped, *fact);
 }
 
 void join_saved_gpu_facts(Facts *facts, const Facts *other)
 {
     json_auto_t *more = json_deep_copy(other);
+    yield_to_pasted_faults(facts, more);
+    yield_to_pasted_faults(more, facts);
     for (size_t i = 0; i < COUNT_OF(groups); i++)
         keep_one_moment(&groups[i], facts, more);
     const char *name;

@@ -4,6 +4,8 @@
 
 #include "model/origin.h"
 
+/* Whether the fact is an error count or flag, or the throttle reasons, and is worse in `first`. */
+bool only_first_shows_fault(const Facts *first, const Facts *second, FactId fact);
 /* One GPU in two saved reports. */
 void join_saved_gpu_facts(Facts *facts, const Facts *other);
 /* `entries` starts as an empty object, and is the same in every call for one host. */

@@ -1,5 +1,7 @@
 #include "source/import/matching.h"
 
+#include "source/import/join_facts.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -139,13 +141,16 @@ static MatchedGpu *add_gpu(Matching *matching, const Candidate *candidate)
     return matched;
 }
 
-/* What gpuwhy read under its own load is not replaced by a paste from another moment. */
+/* What gpuwhy read under its own load is not replaced by a paste from another moment, unless
+ * the paste shows a fault: it may be the newer of the two. */
 static void yield_to_saved(const MatchedGpu *matched, GpuReading *gpu)
 {
     const char *name;
     json_t *value;
     json_object_foreach(matched->saved_facts, name, value)
-        json_object_del(gpu->facts, name);
+        if (member_known(gpu->facts, name) &&
+            !only_first_shows_fault(gpu->facts, matched->saved_facts, fact_named(name)))
+            json_object_del(gpu->facts, name);
     fact_remove(gpu->facts, FACT_UTILIZATION);
 }
 

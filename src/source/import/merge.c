@@ -142,7 +142,10 @@ static void move_results(MergeState *merge, ToolOutput *output, const GpuMatch *
     }
     FOR_EACH(incident, part->incidents) {
         incident->device = index_of(output, matches, incident->device);
-        LIST_ADD(merge->report->incidents, incident);
+        if (output->saved)
+            report_absorb_incident(merge->report, incident);
+        else
+            LIST_ADD(merge->report->incidents, incident);
     }
     FOR_EACH(waiver, part->waivers) {
         int device = index_of(output, matches, waiver.device);

@@ -10,10 +10,16 @@ typedef struct {
     size_t position;
 } DatedFigure;
 
+static bool is_empty(const Measurement *measurement)
+{
+    return !known(measurement->value) && measurement->points.count == 0 && !measurement->matrix;
+}
+
+/* A taking that gave nothing replaces none that did. */
 static int compare_dated(const void *left, const void *right)
 {
     const DatedFigure *a = left, *b = right;
-    return origin_compare(a->origin, b->origin)
+    return is_empty(a->measurement) - is_empty(b->measurement) ?: origin_compare(a->origin, b->origin)
                ?: (a->position > b->position) - (a->position < b->position);
 }
 
