@@ -59,12 +59,6 @@ Origin fact_origin(const Report *report, const Facts *facts, FactId fact)
     return fact_origin_named(facts, fact_catalog[fact].name, report_origin(report));
 }
 
-Origin entry_origin(const Report *report, FactId list, const json_t *entry)
-{
-    return origin_from_json(json_object_get(entry, "origin"),
-                            fact_origin(report, report->host, list));
-}
-
 /* A pasted figure names its tool in its params, which makes a stored origin needless. */
 static Origin implied_origin(const Report *report, const Measurement *measurement)
 {
@@ -77,12 +71,7 @@ Origin measurement_origin(const Report *report, const Measurement *measurement)
     return origin_from_json(measurement->origin, implied_origin(report, measurement));
 }
 
-Origin incident_origin(const Report *report, const Incident *incident)
-{
-    return origin_from_json(incident->origin, report_origin(report));
-}
-
-void facts_mark_origins(Facts *facts, Origin origin)
+static void facts_mark_origins(Facts *facts, Origin origin)
 {
     json_auto_t *shared = origin_to_json(origin);
     json_t *origins = member_object(facts, FACT_ORIGINS);

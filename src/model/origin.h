@@ -23,8 +23,6 @@ void fact_set_origin(Facts *facts, FactId fact, Origin origin);
 /* By name, since a saved report may hold a fact that has no row. */
 Origin fact_origin_named(const Facts *facts, const char *name, Origin otherwise);
 void fact_set_origin_named(Facts *facts, const char *name, Origin origin);
-/* Gives `origin` to each fact that has none. */
-void facts_mark_origins(Facts *facts, Origin origin);
 
 /* Negative if `a` counts for more than `b`: gpuwhy's own readings go before pastes, and among them
  * the newer goes first. */

@@ -139,10 +139,7 @@ bool measurement_has_params(const Measurement *measurement, const char *wanted);
 Origin report_origin(const Report *report);
 /* `facts` are the report's host's, or one of its devices'. */
 Origin fact_origin(const Report *report, const Facts *facts, FactId fact);
-/* Of one entry in a list of the host's, such as HOST_XIDS. */
-Origin entry_origin(const Report *report, FactId list, const json_t *entry);
 Origin measurement_origin(const Report *report, const Measurement *measurement);
-Origin incident_origin(const Report *report, const Incident *incident);
 /* Gives `origin` to each datum that has none, so that it can move to another report. */
 void report_mark_origins(Report *report, Origin origin);
 /* Drops the origins that equal the report's own in kind and time. */

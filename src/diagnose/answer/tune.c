@@ -2,7 +2,6 @@
 #include "diagnose/tune/tune.h"
 
 #include "diagnose/answer/answer.h"
-#include "diagnose/tune/contest.h"
 #include "hardware/limits.h"
 
 static void add_figures(Text *answer, const Device *device, const TunedKernel *kernel)

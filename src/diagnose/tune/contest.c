@@ -1,5 +1,4 @@
-#include "diagnose/tune/contest.h"
-
+/* Which kernel is fastest, and whether by more than noise. */
 #include "diagnose/thresholds.h"
 #include "diagnose/tune/tune.h"
 

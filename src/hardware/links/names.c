@@ -27,7 +27,8 @@ const char *link_kind_name(LinkKind kind)
     return names[kind];
 }
 
-Indices graph_gpus_below(const Graph *graph, int above)
+/* The GPUs in the tree below a node, sorted. */
+static Indices graph_gpus_below(const Graph *graph, int above)
 {
     Indices gpus = {0};
     FOR_EACH(gpu, graph->gpus) {

@@ -3,8 +3,6 @@
 #include "model/sections/sources.h"
 #include "source/import/format.h"
 #include "source/import/join_facts.h"
-#include "source/import/repeats.h"
-#include "source/import/source_list.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -21,11 +21,6 @@ typedef struct {
     ToolOutputs state_outputs; /* those among them that later outputs add to */
 } PasteWalk;
 
-ParsedInputs parsed_inputs_new(void)
-{
-    return (ParsedInputs){.environment = json_object()};
-}
-
 void parsed_inputs_clear(ParsedInputs *parsed)
 {
     FOR_EACH(output, parsed->outputs)

@@ -17,7 +17,6 @@ typedef struct {
     Facts *environment; /* of every pasted command */
 } ParsedInputs;
 
-ParsedInputs parsed_inputs_new(void);
 void parsed_inputs_clear(ParsedInputs *parsed);
 
 /* Adds to `parsed`. Fails if the input holds nothing that can be used. */

@@ -1,6 +1,6 @@
-#include "source/import/repeats.h"
-
+/* Tells apart the figures that several saved reports have in common. */
 #include "model/json.h"
+#include "source/import/merge.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
-#include "source/import/source_list.h"
-
+/* Writes SECTION_SOURCES. */
 #include "model/sections/sources.h"
+#include "source/import/merge.h"
 
 #include <stdlib.h>
 

@@ -52,17 +52,11 @@ static int append(ToolOutput *output, GpuReading *gpu)
     return (int)output->gpus.count - 1;
 }
 
-static const char *or_nothing(const char *text)
-{
-    return text ? text : "";
-}
-
 static bool is_same_gpu(const GpuReading *a, const GpuReading *b)
 {
     return a->numbering == b->numbering && a->number == b->number &&
-           text_equal(or_nothing(a->bus_id), or_nothing(b->bus_id)) &&
-           text_equal(or_nothing(a->uuid), or_nothing(b->uuid)) &&
-           text_equal(or_nothing(a->name), or_nothing(b->name));
+           text_equal(a->bus_id ?: "", b->bus_id ?: "") &&
+           text_equal(a->uuid ?: "", b->uuid ?: "") && text_equal(a->name ?: "", b->name ?: "");
 }
 
 static int fold(ToolOutput *output, int position, GpuReading *reading)
@@ -82,7 +76,7 @@ int output_add_gpu(ToolOutput *output, GpuReading *reading)
         return fold(output, position, reading);
     char key[3 * sizeof(Word)];
     snprintf(key, sizeof key, "%d %d %s %s %s", reading->numbering, reading->number,
-             or_nothing(reading->bus_id), or_nothing(reading->uuid), or_nothing(reading->name));
+             reading->bus_id ?: "", reading->uuid ?: "", reading->name ?: "");
     position = member_int(output->positions, key, NO_NUMBER);
     if (position != NO_NUMBER)
         return fold(output, position, reading);

@@ -20,7 +20,8 @@ GpuReading *smi_new_gpu(GpuNumbering numbering, int number)
     return gpu;
 }
 
-bool smi_take_error(const char *value, GpuReading *gpu)
+/* Whether the driver printed an error in the place of a value; records it if so. */
+static bool smi_take_error(const char *value, GpuReading *gpu)
 {
     static const char *const errors[] = {"Unknown Error", "ERR!", "GPU is lost",
                                          "GPU requires reset"};

@@ -11,8 +11,6 @@
  * after it; a value that may have been cut there marks the output as cut short instead. */
 bool smi_take(const SmiField *field, const char *value, bool open, GpuReading *gpu,
               ToolOutput *output);
-/* Whether the driver printed an error in the place of a value; records it if so. */
-bool smi_take_error(const char *value, GpuReading *gpu);
 /* Returns the new entry of FACT_PROCESSES. */
 json_t *smi_add_process(GpuReading *gpu, int pid);
 /* From the "C", "G" or "C+G" of a process; false for anything else. */
