@@ -224,4 +224,6 @@ def test_topo_and_compare_leave_the_origin_as_it_was(save):
     drawn = report_of("topo", save(matrix))
     assert drawn["origin"] == report_of("explain", save(drawn))["origin"] == {"kind": "paste"}
     change = report_of("compare", save(watched(MORNING)), save(watched(NOON)))
-    assert change["origin"] == {"kind": "program", "time": NOON}
+    # Its section shows the kind. Any other origin would have to be stored.
+    assert "program" in change and change["time"] == NOON
+    assert not origins_in(change) and not origins_in(report_of("explain", save(change)))
