@@ -72,7 +72,7 @@ static Report *read_file(const char *path, Error *error)
     if (!report)
         return NULL;
     /* A check of one GPU records no topology, as it needs none. */
-    bool lone_gpu = report->devices.count == 1 && !text_equal(report->command, "explain");
+    bool lone_gpu = report->devices.count == 1 && report_origin(report).kind != ORIGIN_PASTE;
     if (graph_source(report) != GRAPH_NONE || lone_gpu) {
         keep_topology_only(report);
         return report;
