@@ -66,8 +66,7 @@ static bool is_planted(const Trial *trial, int server, int gpu)
 
 static void add_figures(Trial *trial, Report *machine, int server, int gpu, double server_luck)
 {
-    FOR_EACH_COMPARED_FIGURE(figure)
-    {
+    FOR_EACH_COMPARED_FIGURE(figure) {
         if (figure_is_between_gpus(figure))
             continue;
         double speed =

@@ -113,7 +113,6 @@ int graph_slot_of(const Graph *graph, int node);
 /* The nearest NUMA node or socket above `node`, or else the machine. */
 int graph_cpu_of(const Graph *graph, int node);
 
-
 /* The way that data takes from one GPU to another. */
 GraphPath graph_path(const Graph *graph, int from, int to);
 /* The same between nodes, such as a GPU and a NIC. */
