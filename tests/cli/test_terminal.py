@@ -85,7 +85,9 @@ def test_comparisons_fit(tmp_path):
     assert_fits("compare", tmp_path / "a100.json", tmp_path / "h100.json")
 
 
-@pytest.mark.parametrize("arguments", [["causes"], ["causes", "thermal-slowdown"], ["bench", "--list"]])
+@pytest.mark.parametrize(
+    "arguments", [["causes"], ["causes", "thermal-slowdown"], ["bench", "--list"]]
+)
 def test_lists_fit(arguments):
     assert_fits(*arguments)
 

@@ -12,7 +12,7 @@ def gpus_under(tree, kind):
     """For each node of this kind with a GPU below it, in drawing order, those GPUs."""
     groups, above = [], []
     for node in tree:
-        above[node["depth"] :] = [[]]
+        above[node["depth"]:] = [[]]
         if node["kind"] == kind:
             groups.append(above[-1])
         if node["kind"] == "gpu":
