@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 # These are no libraries. The injected library shares one header with the watcher, and no code.
-PROGRAMS = {"mpi": ["cli"], "reference": ["cli"], "trace": [], "kernels": []}
+PROGRAMS: dict[str, list[str]] = {"mpi": ["cli"], "reference": ["cli"], "trace": [], "kernels": []}
 SHARED_HEADERS = {("source", "trace/ring.h")}
 
 
