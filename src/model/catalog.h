@@ -149,10 +149,10 @@ typedef struct {
 
 typedef struct {
     const char *id, *label, *unit;
-    Direction better;
     const char *x_unit; /* of a curve */
     const char *brief;  /* a shorter label for running text, or NULL */
-    ProbeId probe;      /* none if only other sources record it */
+    Direction better;
+    ProbeId probe; /* none if only other sources record it */
     LimitKind limit;
     CauseId symptom; /* what a shortfall is called */
     Resource resource;
@@ -160,10 +160,10 @@ typedef struct {
     enum { SHOWN_IN_DETAIL, SHOWN_ASIDE, SHOWN_AS_BAR } shown;
     /* Whether `compare` keeps it, and shows it even when nothing is wrong with it. */
     enum { FLEET_LEFT_OUT, FLEET_COMPARED, FLEET_HEADLINE } in_fleet;
+    FigureId sum_of; /* if it adds up another figure over several GPUs */
     /* If like GPUs of one machine are compared by it: the plural that their finding uses. */
     const char *among_siblings;
     ChartStyle chart;
-    FigureId sum_of; /* if it adds up another figure over several GPUs */
 } Figure;
 
 enum {

@@ -65,7 +65,7 @@ static void smooth(SmoothedCurve *smoothed, CurveDirection direction)
     size_t count = smoothed->points.count;
     double raw[CURVE_MAX_POINTS], jumps[CURVE_MAX_POINTS];
     for (size_t i = 0; i < count; i++)
-        raw[i] = direction * log(smoothed->points.items[i].y);
+        raw[i] = (int)direction * log(smoothed->points.items[i].y);
     for (size_t i = 0; i < count; i++)
         smoothed->heights[i] = numbers_median(raw + (i == 0           ? 0
                                                      : i + 1 == count ? i - 2
@@ -177,7 +177,7 @@ static void drop_narrow_ends(SmoothedCurve *smoothed)
 static double step_between(const SmoothedCurve *smoothed, CurveDirection direction, size_t first,
                            size_t last, double threshold)
 {
-    double before = -INFINITY, after = INFINITY, height = direction * log(threshold);
+    double before = -INFINITY, after = INFINITY, height = (int)direction * log(threshold);
     size_t next = first;
     for (size_t i = first; i <= last; i++)
         if (smoothed->heights[i] < height) {
@@ -188,8 +188,9 @@ static double step_between(const SmoothedCurve *smoothed, CurveDirection directi
         }
     if (next == first || next > last)
         return smoothed->points.items[next == first ? first : last].x;
-    return crossing((Point){smoothed->points.items[next - 1].x, exp(direction * before)},
-                    (Point){smoothed->points.items[next].x, exp(direction * after)}, threshold);
+    return crossing((Point){smoothed->points.items[next - 1].x, exp((int)direction * before)},
+                    (Point){smoothed->points.items[next].x, exp((int)direction * after)},
+                    threshold);
 }
 
 Plateaus curve_plateaus(const Measurement *curve, CurveDirection direction)

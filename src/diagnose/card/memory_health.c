@@ -12,7 +12,7 @@
 
 typedef struct {
     FactId fact;
-    double from; /* a flag counts as 1 */
+    int from; /* a flag counts as 1 */
     Severity severity;
     const char *summary, *counted, *fix;
 } MemoryWarning;
