@@ -197,15 +197,17 @@ static void adopt_saved(Report *report, const ToolOutput *output, const GpuMatch
 /* The report has the widest goal of any saved one, and the time of the newest. */
 static void take_heading(Report *report, const ToolOutputs *outputs)
 {
-    const Report *widest = NULL;
-    FOR_EACH(output, *outputs)
+    const Report *widest = NULL, *newest = NULL;
+    FOR_EACH(output, *outputs) {
+        newest = newest ? newest : output->part;
         if (output->saved && (!widest || output->part->goal > widest->goal))
             widest = output->part;
-    if (!widest)
+    }
+    if (!widest || !newest)
         return;
     report_set_command(report, widest->command);
     report->origin = widest->origin;
-    text_assign(&report->time, outputs->items[0]->part->time);
+    text_assign(&report->time, newest->time);
 }
 
 static bool was_measured_live(const Report *report)

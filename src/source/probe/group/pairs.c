@@ -11,25 +11,25 @@
 
 typedef struct {
     FigureId id;
-    const char *engine, *kind;
     bool both_ways, in_check;
+    const char *engine, *kind;
 } PeerVariant;
 
 /* A write by the copy engine is its copy, so it is not listed twice. */
 static const PeerVariant variants[] = {
-    {FIGURE_PEER_READ, "kernel", MOVE_READ, false, true},
-    {FIGURE_PEER_READ, "kernel", MOVE_READ, true, true},
-    {FIGURE_PEER_READ, "copy", MOVE_PULL, false, false},
-    {FIGURE_PEER_READ, "copy", MOVE_PULL, true, false},
-    {FIGURE_PEER_WRITE, "kernel", MOVE_WRITE, false, false},
-    {FIGURE_PEER_WRITE, "kernel", MOVE_WRITE, true, false},
-    {FIGURE_PEER_COPY, "kernel", MOVE_COPY, false, false},
-    {FIGURE_PEER_COPY, "kernel", MOVE_COPY, true, false},
-    {FIGURE_PEER_COPY, "copy", MOVE_PUSH, false, true},
-    {FIGURE_PEER_COPY, "copy", MOVE_PUSH, true, false},
-    {FIGURE_PEER_COPY, "copy", MOVE_STAGE, false, true},
-    {FIGURE_PEER_COPY, "copy", MOVE_STAGE, true, false},
-    {FIGURE_PEER_LATENCY, NULL, MOVE_CHASE, false, true},
+    {FIGURE_PEER_READ, false, true, "kernel", MOVE_READ},
+    {FIGURE_PEER_READ, true, true, "kernel", MOVE_READ},
+    {FIGURE_PEER_READ, false, false, "copy", MOVE_PULL},
+    {FIGURE_PEER_READ, true, false, "copy", MOVE_PULL},
+    {FIGURE_PEER_WRITE, false, false, "kernel", MOVE_WRITE},
+    {FIGURE_PEER_WRITE, true, false, "kernel", MOVE_WRITE},
+    {FIGURE_PEER_COPY, false, false, "kernel", MOVE_COPY},
+    {FIGURE_PEER_COPY, true, false, "kernel", MOVE_COPY},
+    {FIGURE_PEER_COPY, false, true, "copy", MOVE_PUSH},
+    {FIGURE_PEER_COPY, true, false, "copy", MOVE_PUSH},
+    {FIGURE_PEER_COPY, false, true, "copy", MOVE_STAGE},
+    {FIGURE_PEER_COPY, true, false, "copy", MOVE_STAGE},
+    {FIGURE_PEER_LATENCY, false, true, NULL, MOVE_CHASE},
 };
 
 typedef struct {
