@@ -91,10 +91,12 @@ def test_commands_take_their_flags(desk, command):
     if not (BUILD / program).exists():
         pytest.skip(f"built without {program}")
     flags = INTERFACE["flags"][command]
+    # Open MPI does not free all that it allocates.
+    variables = {"ASAN_OPTIONS": "detect_leaks=0"} if program == "gpuwhy-mpi" else {}
     # --passive cannot go with --deep.
     for group in ([flag for flag in flags if flag != "--passive"],
                   [flag for flag in flags if flag == "--passive"]):
-        result = desk.run(" ".join([name, *group, "--help"]), program=BUILD / program)
+        result = desk.run(" ".join([name, *group, "--help"]), program=BUILD / program, **variables)
         assert result.returncode == 0, result.stderr
         assert result.stdout.startswith(f"Usage: {command} ")
 
