@@ -11,8 +11,8 @@ static bool brings_about(const Finding *cause, const Finding *effect)
 
 static Problem *problem_behind(const Problems *problems, const Finding *effect)
 {
-    for (Problem *problem = problems->items; problem < problems->items + problems->count;
-         problem++) {
+    for (size_t i = 0; i < problems->count; i++) {
+        Problem *problem = &problems->items[i];
         if (brings_about(problem->lead, effect))
             return problem;
         FOR_EACH(other, problem->effects)

@@ -95,8 +95,8 @@ char *render_csv(const Report *report)
     Text table = {0};
     add_header(&table);
     size_t gpu = 0, next_slow = 0;
-    for (const FleetServer *server = fleet.servers; server < fleet.servers + fleet.server_count;
-         server++) {
+    for (size_t each = 0; each < fleet.server_count; each++) {
+        const FleetServer *server = &fleet.servers[each];
         for (size_t i = 0; i < server->gpu_count; i++) {
             AUTO_STRINGS Strings slow_in = take_slow_figures(&report->diagnosis, gpu++, &next_slow);
             add_row(&table, server, &server->gpus[i], &slow_in);

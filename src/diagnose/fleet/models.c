@@ -70,8 +70,8 @@ static double median_of_model(const FleetRanking *ranking, size_t model, FigureI
                               bool of_limits)
 {
     LIST(double) numbers = {0};
-    for (const RankedGpu *gpu = ranking->gpus; gpu < ranking->gpus + ranking->fleet->gpu_count;
-         gpu++) {
+    for (size_t each = 0; each < ranking->fleet->gpu_count; each++) {
+        const RankedGpu *gpu = &ranking->gpus[each];
         double number =
             fleet_value(of_limits ? &gpu->card->kind->limits : &gpu->card->values, figure);
         if (gpu->card->kind->model == model && gpu->counts && known(number))

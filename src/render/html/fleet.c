@@ -75,8 +75,8 @@ static void add_servers(Text *html, const Fleet *fleet)
         {0},
     };
     AUTO_TABLE Table table = table_new(columns);
-    for (const FleetServer *server = fleet->servers; server < fleet->servers + fleet->server_count;
-         server++) {
+    for (size_t each = 0; each < fleet->server_count; each++) {
+        const FleetServer *server = &fleet->servers[each];
         table_add_row(&table);
         table_put_text(&table, server->host_name);
         table_put_text(&table, server->verdict);
