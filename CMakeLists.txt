@@ -29,6 +29,8 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 find_path(OPENCL_INCLUDE CL/cl.h REQUIRED)
 
 include(cmake/kernels.cmake)

@@ -26,6 +26,7 @@ target_link_libraries(gpuwhy_base PUBLIC PkgConfig::JANSSON Threads::Threads ${C
 target_sources(gpuwhy_device PRIVATE ${kernel_table})
 target_include_directories(gpuwhy_device SYSTEM PUBLIC ${OPENCL_INCLUDE})
 target_link_libraries(gpuwhy_device PUBLIC PkgConfig::HWLOC)
+target_link_libraries(gpuwhy_source PUBLIC PkgConfig::ZLIB PkgConfig::LIBDW)
 
 add_library(gpuwhy_workers OBJECT src/worker/worker_process.c)
 target_link_libraries(gpuwhy_workers PUBLIC gpuwhy_cli)

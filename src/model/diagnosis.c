@@ -39,7 +39,7 @@ Finding *diagnosis_find(Diagnosis *diagnosis, CauseId cause, Severity severity, 
     finding->cause = cause;
     finding->severity = severity;
     finding->summary = SENTENCE(&finding->quantities, IN_SUMMARY, summary);
-    finding->explains = finding->gain_seconds = NAN;
+    finding->explains = finding->gain_seconds = finding->saves_share = NAN;
     add_device(&finding->devices, device);
     LIST_ADD(diagnosis->findings, finding);
     return finding;
@@ -153,6 +153,7 @@ bool findings_overlap(const Finding *a, const Finding *b)
 void finding_free(Finding *finding)
 {
     free(finding->unlisted_cause);
+    free(finding->where.items);
     strings_clear(&finding->unlisted_caused_by);
     free(finding->summary);
     free(finding->fix);

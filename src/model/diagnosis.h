@@ -3,6 +3,7 @@
 
 #include "base/indices.h"
 #include "model/catalog.h"
+#include "model/code_place.h"
 #include "model/sentence.h"
 
 #include <jansson.h>
@@ -29,6 +30,8 @@ typedef struct {
     bool blocks_launches; /* it is a setting that makes each CUDA launch wait for its kernel */
     double explains;      /* its share of the symptom's shortfall, 0 to 1, or NAN */
     double gain_seconds;  /* what a fix could save a traced program, or NAN */
+    double saves_share;   /* of a step: an estimate of what the fix saves, 0 to 1, or NAN */
+    CodePlaces where;     /* its texts point into the report */
     bool ignored;         /* made a note by --ignore */
     /* In a fleet: */
     Strings unlisted_caused_by; /* the ids that only a later version knows */

@@ -130,6 +130,9 @@ static json_t *finding_to_json(const Finding *finding)
     put_text(json, "fix", finding->fix ? finding->fix : "");
     member_set_number(json, "explains", finding->explains);
     member_set_number(json, "gain_seconds", finding->gain_seconds);
+    member_set_number(json, "saves_share", finding->saves_share);
+    FOR_EACH(place, finding->where)
+        member_append(json, "where", fields_write(code_place_fields, &place));
     if (finding->ignored)
         member_set_flag(json, "ignored", true);
     return json;

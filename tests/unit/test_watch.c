@@ -12,21 +12,21 @@ static KernelNames names;
 
 static void kernel(GpuTimeline *timeline, uint64_t name, int64_t from_us, int64_t to_us)
 {
-    timeline_add(timeline, &(TraceEvent){.kind = EVENT_KERNEL,
-                                         .name_id = name,
-                                         .start = from_us * 1000,
-                                         .end = to_us * 1000,
-                                         .size = 100,
-                                         .threads = 256});
+    gpu_timeline_add(timeline, &(TraceEvent){.kind = EVENT_KERNEL,
+                                             .name_id = name,
+                                             .start = from_us * 1000,
+                                             .end = to_us * 1000,
+                                             .size = 100,
+                                             .threads = 256});
 }
 
 static void upload(GpuTimeline *timeline, size_t bytes, int64_t from_us, int64_t to_us)
 {
-    timeline_add(timeline, &(TraceEvent){.kind = EVENT_TO_DEVICE,
-                                         .pageable = true,
-                                         .start = from_us * 1000,
-                                         .end = to_us * 1000,
-                                         .size = bytes});
+    gpu_timeline_add(timeline, &(TraceEvent){.kind = EVENT_TO_DEVICE,
+                                             .pageable = true,
+                                             .start = from_us * 1000,
+                                             .end = to_us * 1000,
+                                             .size = bytes});
 }
 
 #define assert_us(facts, name, expected) \
@@ -34,7 +34,7 @@ static void upload(GpuTimeline *timeline, size_t bytes, int64_t from_us, int64_t
 
 TEST(a_moment_counts_once_whatever_the_order)
 {
-    GpuTimeline *timeline = timeline_new(&names);
+    GpuTimeline *timeline = gpu_timeline_new(&names);
     upload(timeline, 8, 2050, 2060);
     kernel(timeline, NCCL, 120, 300);
     upload(timeline, MIB, 250, 1000);
@@ -42,7 +42,7 @@ TEST(a_moment_counts_once_whatever_the_order)
     kernel(timeline, PLAIN, 0, 100);
     kernel(timeline, PLAIN, 2000, 2040);
     json_auto_t *use = json_object();
-    RunPhases phases = timeline_record(timeline, use);
+    RunPhases phases = gpu_timeline_record(timeline, use);
     assert_near((phases.steady_to - phases.steady_from) * 1e6, 2060, 1e-6);
     assert_us(use, USE_KERNEL_SECONDS, 190);
     assert_us(use, USE_LAUNCH_SECONDS, 240);
@@ -55,59 +55,59 @@ TEST(a_moment_counts_once_whatever_the_order)
     const Facts *copies = json_object_get(use, USE_COPIES);
     assert_us(json_object_get(copies, COPY_TO_DEVICE_PAGEABLE), "seconds", 750);
     assert_us(json_object_get(copies, COPY_SMALL), "seconds", 10);
-    timeline_free(timeline);
+    gpu_timeline_free(timeline);
 }
 
 TEST(loading_and_first_launches_are_start_up)
 {
-    GpuTimeline *timeline = timeline_new(&names);
+    GpuTimeline *timeline = gpu_timeline_new(&names);
     upload(timeline, GIB, 0, 1000);
     kernel(timeline, OTHER, 2000, 2010);
     for (int step = 0; step < 100; step++)
         kernel(timeline, PLAIN, 900000 + step * 100, 900100 + step * 100);
     json_auto_t *use = json_object();
-    RunPhases phases = timeline_record(timeline, use);
+    RunPhases phases = gpu_timeline_record(timeline, use);
     assert_near(phases.steady_from, 0.9, 1e-9);
     assert_us(use, USE_KERNEL_SECONDS, 10000);
     assert_true(member_number(use, USE_IDLE_SECONDS) == 0);
     assert_true(member_number(use, USE_LONGEST_GAP_SECONDS) == 0);
     assert_int_equal(json_object_size(json_object_get(use, USE_COPIES)), 0);
-    timeline_free(timeline);
+    gpu_timeline_free(timeline);
 }
 
 TEST(a_later_phase_does_not_make_the_first_one_start_up)
 {
-    GpuTimeline *timeline = timeline_new(&names);
+    GpuTimeline *timeline = gpu_timeline_new(&names);
     for (int step = 0; step < 100; step++)
         kernel(timeline, step < 40 ? PLAIN : OTHER, step * 100, step * 100 + 100);
     json_auto_t *use = json_object();
-    assert_true(timeline_record(timeline, use).steady_from == 0);
-    timeline_free(timeline);
+    assert_true(gpu_timeline_record(timeline, use).steady_from == 0);
+    gpu_timeline_free(timeline);
 }
 
 TEST(a_run_longer_than_the_window_adds_up_and_says_what_came_late)
 {
-    GpuTimeline *timeline = timeline_new(&names);
+    GpuTimeline *timeline = gpu_timeline_new(&names);
     for (int step = 0; step < 600000; step++)
         kernel(timeline, PLAIN, (step ^ 1) * 10, (step ^ 1) * 10 + 4);
     kernel(timeline, PLAIN, 5, 6);
     json_auto_t *use = json_object();
-    assert_true(timeline_record(timeline, use).late_events == 1);
+    assert_true(gpu_timeline_record(timeline, use).late_events == 1);
     assert_near(member_number(use, USE_KERNEL_SECONDS), 2.4, 1e-9);
     assert_int_equal(member_int(use, USE_SHORT_GAPS, 0), 599999);
-    timeline_free(timeline);
+    gpu_timeline_free(timeline);
 }
 
 TEST(endless_new_kernels_keep_their_time_in_the_total)
 {
-    GpuTimeline *timeline = timeline_new(&names);
+    GpuTimeline *timeline = gpu_timeline_new(&names);
     for (int step = 0; step < 20000; step++)
         kernel(timeline, 1000 + step, step * 10, step * 10 + 10);
     json_auto_t *use = json_object();
-    timeline_record(timeline, use);
+    gpu_timeline_record(timeline, use);
     assert_near(member_number(use, USE_ALL_KERNEL_SECONDS), 0.2, 1e-9);
     assert_in_range(json_array_size(json_object_get(use, USE_KERNELS)), 1, 64);
-    timeline_free(timeline);
+    gpu_timeline_free(timeline);
 }
 
 TEST(names_are_made_readable)

@@ -134,8 +134,8 @@ static TracedGpu *gpu_described(Collector *collector, const char *text)
 static void add_work(Collector *collector, TracedGpu *gpu, const TraceEvent *event)
 {
     if (!gpu->timeline)
-        gpu->timeline = timeline_new(&collector->names);
-    timeline_add(gpu->timeline, event);
+        gpu->timeline = gpu_timeline_new(&collector->names);
+    gpu_timeline_add(gpu->timeline, event);
     collector->records++;
 }
 
@@ -269,7 +269,7 @@ void collector_free(Collector *collector)
         collector_finish(collector);
     FOR_EACH(gpu, collector->gpus) {
         if (gpu->timeline)
-            timeline_free(gpu->timeline);
+            gpu_timeline_free(gpu->timeline);
         free(gpu->uuid);
         free(gpu->name);
         free(gpu);

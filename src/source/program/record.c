@@ -114,7 +114,7 @@ static Facts *record_use(Recording *recording, Device *device)
     TimeSpan steady;
     double first_work = 0, started = watch->readings.started;
     if (traced) {
-        RunPhases phases = timeline_record(traced->timeline, use);
+        RunPhases phases = gpu_timeline_record(traced->timeline, use);
         steady = (TimeSpan){fmax(0, phases.steady_from - started), phases.steady_to - started};
         first_work = phases.first_work - started;
         recording->late_events += phases.late_events;

@@ -55,14 +55,14 @@ struct GpuTimeline {
     int64_t busy_until[WORK_KINDS], late_events;
 };
 
-GpuTimeline *timeline_new(const KernelNames *names)
+GpuTimeline *gpu_timeline_new(const KernelNames *names)
 {
     GpuTimeline *timeline = alloc_zeroed(1, sizeof *timeline);
     timeline->stats = kernel_stats_new(names);
     return timeline;
 }
 
-void timeline_free(GpuTimeline *timeline)
+void gpu_timeline_free(GpuTimeline *timeline)
 {
     free(timeline->stats);
     free(timeline->pending.items);
@@ -161,7 +161,7 @@ static void book_oldest(GpuTimeline *timeline, size_t count)
     memmove(events, events + count, timeline->pending.count * sizeof *events);
 }
 
-void timeline_add(GpuTimeline *timeline, const TraceEvent *event)
+void gpu_timeline_add(GpuTimeline *timeline, const TraceEvent *event)
 {
     if (timeline->pending.count == MOST_PENDING)
         book_oldest(timeline, MOST_PENDING / 2);
@@ -220,7 +220,7 @@ static void record_split(Facts *use, const TimelineTotals *from, const TimelineT
     record_sum(use, USE_LONG_GAPS, USE_LONG_GAP_SECONDS, from->long_gaps, to->long_gaps);
 }
 
-RunPhases timeline_record(GpuTimeline *timeline, Facts *use)
+RunPhases gpu_timeline_record(GpuTimeline *timeline, Facts *use)
 {
     book_oldest(timeline, timeline->pending.count);
     int64_t last_end = 0;

@@ -12,9 +12,9 @@ typedef struct {
     double late_events; /* came after their time had been added up, and so count only in part */
 } RunPhases;
 
-GpuTimeline *timeline_new(const KernelNames *names);
-void timeline_free(GpuTimeline *timeline);
+GpuTimeline *gpu_timeline_new(const KernelNames *names);
+void gpu_timeline_free(GpuTimeline *timeline);
 /* Takes a kernel or a copy. */
-void timeline_add(GpuTimeline *timeline, const TraceEvent *event);
+void gpu_timeline_add(GpuTimeline *timeline, const TraceEvent *event);
 /* Sets the USE_* facts that come from the trace. Needs at least one event. */
-RunPhases timeline_record(GpuTimeline *timeline, Facts *use);
+RunPhases gpu_timeline_record(GpuTimeline *timeline, Facts *use);

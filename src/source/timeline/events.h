@@ -1,0 +1,117 @@
+/* What a job did, whoever recorded it: the injected library, the stack sampler or a trace file.
+ * Times are nanoseconds on one clock. Texts and stacks come from the timeline's Names, so equal
+ * ones are the same pointer, and they last as long as it does. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *file;     /* a source file; for native code without lines, its binary */
+    const char *function; /* never NULL */
+    int line;             /* 0 if unknown */
+    bool native;
+} Frame;
+
+typedef struct {
+    size_t id; /* counts from 0, in the order in which the stacks were first seen */
+    size_t depth;
+    const Frame *frames; /* the innermost first */
+} Stack;
+
+typedef enum {
+    OPERATION_KERNEL,
+    OPERATION_TO_DEVICE,
+    OPERATION_FROM_DEVICE,
+    OPERATION_PEER_COPY,
+    OPERATION_LOCAL_COPY, /* within the GPU, and fills */
+    OPERATION_PAGE_IN,    /* managed memory moving to the GPU */
+    OPERATION_PAGE_OUT,
+} OperationKind;
+
+typedef struct {
+    int64_t start, end;
+    const char *name;     /* a kernel's, demangled; otherwise NULL */
+    uint64_t correlation; /* shared with the call that queued it, within a process; 0 if unknown */
+    uint64_t size;        /* a kernel's blocks, or the bytes moved */
+    int pid, gpu;         /* `gpu` is what timeline_gpu gave */
+    uint32_t stream;
+    int32_t shared_bytes;       /* of a block; -1 if unknown */
+    int16_t threads, registers; /* of a block, 0 if unknown; of a thread, -1 if unknown */
+    uint8_t kind;               /* an OperationKind */
+    bool pageable, in_graph;
+} GpuOperation;
+
+typedef enum {
+    CALL_LAUNCH, /* of a kernel, a graph or a fill */
+    CALL_COPY,   /* it waits as well, if its host memory is pageable */
+    CALL_WAIT,   /* for a stream, an event or the device */
+    CALL_ALLOCATE,
+    CALL_FREE,
+    CALL_LOAD_CODE, /* loads or links a module */
+    CALL_OTHER,
+} CallKind;
+
+/* A call into the GPU's driver or runtime; of nested ones, only the outermost. */
+typedef struct {
+    int64_t start, end;
+    const char *name;
+    const Stack *stack; /* where it was made, if the recorder knows; usually NULL */
+    uint64_t correlation;
+    int pid, tid;
+    uint8_t kind; /* a CallKind */
+    bool failed;
+} HostCall;
+
+typedef enum { THREAD_UNKNOWN, THREAD_RUNNING, THREAD_SLEEPING, THREAD_ON_DISK } ThreadState;
+
+/* Where one thread stood. A sample stands for the span around the moment `at`; a profiler that
+ * records every call gives spans that are exact. */
+typedef struct {
+    int64_t start, end, at;
+    const Stack *stack;
+    int pid, tid;
+    uint8_t state;   /* a ThreadState */
+    bool collecting; /* Python's garbage collector was running in it */
+    bool exact;
+} StackSample;
+
+/* Launches are counted all the time, so that steps can be counted where nothing is traced. */
+typedef struct {
+    int64_t at;
+    uint64_t launches; /* since the process began */
+    int pid;
+} LaunchCount;
+
+typedef enum {
+    MARK_WINDOW_OPENS,  /* from here on, all that the process queues is recorded */
+    MARK_WINDOW_CLOSES, /* and no longer; a process that never opens one is recorded throughout */
+    MARK_STOPPED,       /* by a signal or a freezer; the time until it continues is not its own */
+    MARK_CONTINUED,
+} MarkKind;
+
+typedef struct {
+    int64_t at;
+    int pid;
+    MarkKind kind;
+} TimelineMark;
+
+typedef enum {
+    TIMELINE_OPERATION,
+    TIMELINE_CALL,
+    TIMELINE_SAMPLE,
+    TIMELINE_COUNT,
+    TIMELINE_MARK
+} TimelineEventKind;
+
+typedef struct {
+    TimelineEventKind kind;
+    union {
+        GpuOperation operation;
+        HostCall call;
+        StackSample sample;
+        LaunchCount count;
+        TimelineMark mark;
+    };
+} TimelineEvent;
