@@ -32,6 +32,7 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 find_path(OPENCL_INCLUDE CL/cl.h REQUIRED)
+find_path(UTHASH_INCLUDE uthash.h REQUIRED)
 
 include(cmake/kernels.cmake)
 

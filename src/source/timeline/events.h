@@ -7,11 +7,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+typedef enum {
+    FRAME_PYTHON,
+    FRAME_NATIVE,
+    FRAME_OPERATOR, /* a span that a profiler named, such as "aten::item"; its file is empty */
+} FrameKind;
+
 typedef struct {
     const char *file;     /* a source file; for native code without lines, its binary */
     const char *function; /* never NULL */
-    int line;             /* 0 if unknown */
-    bool native;
+    int32_t line;         /* 0 if unknown */
+    uint16_t kind;        /* a FrameKind */
+    uint16_t library;     /* 1 unless it is the job's own code */
 } Frame;
 
 typedef struct {
@@ -32,7 +39,7 @@ typedef enum {
 
 typedef struct {
     int64_t start, end;
-    const char *name;     /* a kernel's, demangled; otherwise NULL */
+    const char *name;     /* a kernel's, from names_kernel; otherwise NULL */
     uint64_t correlation; /* shared with the call that queued it, within a process; 0 if unknown */
     uint64_t size;        /* a kernel's blocks, or the bytes moved */
     int pid, gpu;         /* `gpu` is what timeline_gpu gave */
@@ -80,7 +87,7 @@ typedef struct {
 /* Launches are counted all the time, so that steps can be counted where nothing is traced. */
 typedef struct {
     int64_t at;
-    uint64_t launches; /* since the process began */
+    uint64_t launches; /* calls of the kind CALL_LAUNCH since the process began */
     int pid;
 } LaunchCount;
 

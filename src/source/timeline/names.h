@@ -3,16 +3,16 @@
 
 #include "source/timeline/events.h"
 
+#define STACK_MOST_FRAMES 128
+
 typedef struct Names Names;
 
 Names *names_new(void);
 void names_free(Names *names);
 /* Printable, and cut to a sane length. Once the store is full, new texts all give "(other)". */
 const char *names_text(Names *names, const char *text, size_t length);
-/* The frames' texts must come from names_text. NULL for a new stack once the store is full. */
+/* The same for a kernel's symbol or declaration: demangled, without return type and parameters. */
+const char *names_kernel(Names *names, const char *symbol, size_t length);
+/* The frames' texts must come from names_text. Of a stack that is too deep, the middle is left out.
+ * NULL for an empty stack, and for a new one once the store is full. */
 const Stack *names_stack(Names *names, const Frame *frames, size_t depth);
-
-/* Whether the frame is in the job's own code, not in a library, the interpreter or the system. */
-bool frame_is_own(const Frame *frame);
-/* The innermost frame of the job's own code, or NULL. Accepts NULL. */
-const Frame *stack_place(const Stack *stack);
