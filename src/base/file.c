@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,34 +14,45 @@ static bool refuse_size(const char *path, Error *error)
                 text_bytes(FILE_SIZE_LIMIT).text);
 }
 
-static bool read_stream(FILE *stream, const char *path, Text *content, Error *error)
+bool file_read_rest(FILE *stream, const char *name, Text *content, Error *error)
 {
     struct stat status;
     if (fstat(fileno(stream), &status) != 0)
-        return fail(error, "Cannot read %s: %s.", path, strerror(errno));
+        return fail(error, "Cannot read %s: %s.", name, strerror(errno));
     if (S_ISDIR(status.st_mode))
-        return fail(error, "%s is a folder, not a file.", path);
+        return fail(error, "%s is a folder, not a file.", name);
     if (S_ISREG(status.st_mode) && (size_t)status.st_size > FILE_SIZE_LIMIT)
-        return refuse_size(path, error);
+        return refuse_size(name, error);
 
     char block[65536];
     for (size_t length; (length = fread(block, 1, sizeof block, stream)) > 0;) {
         if (content->length + length > FILE_SIZE_LIMIT)
-            return refuse_size(path, error);
+            return refuse_size(name, error);
         text_add_bytes(content, block, length);
     }
-    return !ferror(stream) || fail(error, "Cannot read %s: %s.", path, strerror(errno));
+    return !ferror(stream) || fail(error, "Cannot read %s: %s.", name, strerror(errno));
+}
+
+FILE *file_open(const char *path, Error *error)
+{
+    FILE *stream = text_equal(path, "-") ? stdin : fopen(path, "re");
+    if (!stream)
+        fail(error, "Cannot read %s: %s.", path, strerror(errno));
+    return stream;
+}
+
+void file_close(FILE *stream)
+{
+    if (stream && stream != stdin)
+        fclose(stream);
 }
 
 bool file_read(const char *path, Text *content, Error *error)
 {
-    if (text_equal(path, "-"))
-        return read_stream(stdin, "standard input", content, error);
-    FILE *stream = fopen(path, "re");
-    if (!stream)
-        return fail(error, "Cannot read %s: %s.", path, strerror(errno));
-    bool done = read_stream(stream, path, content, error);
-    fclose(stream);
+    FILE *stream = file_open(path, error);
+    bool done =
+        stream && file_read_rest(stream, stream == stdin ? "standard input" : path, content, error);
+    file_close(stream);
     return done;
 }
 
@@ -98,33 +108,6 @@ static bool write_all(int descriptor, const char *data, size_t length)
     return true;
 }
 
-/* With no data, only tries whether the neighbouring file can be made. */
-static bool replace(const Target *target, const char *data, size_t length, Error *error)
-{
-    AUTO_FREE char *temporary = text_format("%s.XXXXXX", target->path);
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor < 0)
-        return cannot_write(target->path, error);
-    bool done = !data || (write_all(descriptor, data, length) &&
-                          fchmod(descriptor, target->mode) == 0 && fsync(descriptor) == 0);
-    done = close(descriptor) == 0 && done;
-    if (done && data && rename(temporary, target->path) == 0)
-        return true;
-    if (!done || data)
-        done = cannot_write(target->path, error);
-    unlink(temporary);
-    return done;
-}
-
-static bool write_in_place(const char *path, const char *data, size_t length, Error *error)
-{
-    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return cannot_write(path, error);
-    bool done = write_all(descriptor, data, length) || cannot_write(path, error);
-    return (close(descriptor) == 0 || cannot_write(path, error)) && done;
-}
-
 /* The open descriptor that the path stands for, or -1. The file behind it may be a log that the
  * shell appends to, which must be neither replaced nor written from its start. */
 static int descriptor_named(const char *path)
@@ -140,6 +123,44 @@ static int descriptor_named(const char *path)
     return descriptor;
 }
 
+bool file_draft_open(FileDraft *draft, const char *path, Error *error)
+{
+    int named = descriptor_named(path);
+    Target target = {0};
+    if (named < 0 && !find_target(path, &target, error))
+        return false;
+    *draft = (FileDraft){.path = target.path ?: text_copy(path), .mode = target.mode};
+    if (named >= 0) {
+        draft->descriptor = fcntl(named, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    } else if (target.special) {
+        draft->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    } else {
+        draft->temporary = text_format("%s.XXXXXX", draft->path);
+        draft->descriptor = mkostemp(draft->temporary, O_CLOEXEC);
+    }
+    if (draft->descriptor >= 0)
+        return true;
+    cannot_write(draft->path, error);
+    free(draft->path);
+    free(draft->temporary);
+    return false;
+}
+
+bool file_draft_close(FileDraft *draft, bool keep, Error *error)
+{
+    bool replaces = keep && draft->temporary;
+    bool done =
+        !replaces || (fchmod(draft->descriptor, draft->mode) == 0 && fsync(draft->descriptor) == 0);
+    done = close(draft->descriptor) == 0 && done;
+    done = (done && (!replaces || rename(draft->temporary, draft->path) == 0)) ||
+           cannot_write(draft->path, error);
+    if (draft->temporary && !(keep && done))
+        unlink(draft->temporary);
+    free(draft->path);
+    free(draft->temporary);
+    return done;
+}
+
 bool file_check_writable(const char *path, Error *error)
 {
     int descriptor = descriptor_named(path);
@@ -149,23 +170,21 @@ bool file_check_writable(const char *path, Error *error)
                fail(error, "Cannot write %s: it is not open for writing.", path);
     }
     Target target = {0};
-    bool writable =
-        find_target(path, &target, error) && (target.special || replace(&target, NULL, 0, error));
+    FileDraft draft;
+    bool writable = find_target(path, &target, error) &&
+                    (target.special || (file_draft_open(&draft, path, error) &&
+                                        file_draft_close(&draft, false, error)));
     free(target.path);
     return writable;
 }
 
 bool file_write(const char *path, const char *data, size_t length, Error *error)
 {
-    int descriptor = descriptor_named(path);
-    if (descriptor >= 0)
-        return write_all(descriptor, data, length) || cannot_write(path, error);
-    Target target = {0};
-    bool done = find_target(path, &target, error) &&
-                (target.special ? write_in_place(path, data, length, error)
-                                : replace(&target, data ? data : "", length, error));
-    free(target.path);
-    return done;
+    FileDraft draft;
+    if (!file_draft_open(&draft, path, error))
+        return false;
+    bool written = write_all(draft.descriptor, data, length) || cannot_write(draft.path, error);
+    return file_draft_close(&draft, written, error) && written;
 }
 
 static bool same_node(const struct stat *a, const struct stat *b)
