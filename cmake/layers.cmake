@@ -28,7 +28,7 @@ target_link_libraries(gpuwhy_model PUBLIC PkgConfig::JANSSON)
 target_sources(gpuwhy_device PRIVATE ${kernel_table})
 target_include_directories(gpuwhy_device SYSTEM PUBLIC ${OPENCL_INCLUDE})
 target_link_libraries(gpuwhy_device PUBLIC PkgConfig::HWLOC)
-target_link_libraries(gpuwhy_source PUBLIC PkgConfig::ZLIB PkgConfig::LIBDW)
+target_link_libraries(gpuwhy_source PUBLIC PkgConfig::ZLIB PkgConfig::YAJL PkgConfig::LIBDW)
 
 add_library(gpuwhy_workers OBJECT src/worker/worker_process.c)
 target_link_libraries(gpuwhy_workers PUBLIC gpuwhy_cli)

@@ -63,8 +63,9 @@ static Report *read_file(const char *path, Error *error)
     AUTO_TEXT Text content = {0};
     if (!file_read(path, &content, error))
         return NULL;
-    Input input = {text_equal(path, "-") ? "Standard input" : path, text_view(&content),
-                   content.length};
+    Input input = {.name = text_equal(path, "-") ? "Standard input" : path,
+                   .bytes = text_view(&content),
+                   .length = content.length};
     if (topology_recognize_export(input.bytes, input.length))
         return topology_load_export(input.name, input.bytes, input.length, error);
 

@@ -18,8 +18,8 @@ static void require(bool holds)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Error error = {0};
-    AUTO_REPORT Report *report =
-        import_inputs(&(Input){"paste", (const char *)data, size}, 1, &error);
+    AUTO_REPORT Report *report = import_inputs(
+        &(Input){.name = "paste", .bytes = (const char *)data, .length = size}, 1, &error);
     require(!report == failed(&error));
     if (!report)
         return 0;

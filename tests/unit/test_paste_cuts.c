@@ -15,7 +15,8 @@ typedef struct {
 static Report *judged(const char *bytes, size_t length)
 {
     Error error = {0};
-    Report *report = import_inputs(&(Input){"paste", bytes, length}, 1, &error);
+    Report *report =
+        import_inputs(&(Input){.name = "paste", .bytes = bytes, .length = length}, 1, &error);
     assert_true(!report == failed(&error));
     if (report)
         diagnose(report);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "source/import/merge.h"
+#include "source/tracefile/reader.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,12 +77,19 @@ Report *import_inputs(const Input *inputs, size_t count, Error *error)
     qsort(sorted, count, sizeof *sorted, compare_inputs);
 
     ParsedInputs parsed = {.environment = json_object()};
-    bool sound = true;
-    for (size_t i = 0; i < count && sound; i++)
-        sound = paste_read(sorted[i], &parsed, error);
+    bool sound = true, merges = false;
+    for (size_t i = 0; i < count; i++) {
+        Report *traced = sorted[i]->trace.report;
+        if (traced)
+            LIST_ADD(parsed.reports, (SavedReport){sorted[i], traced, parsed.reports.count});
+        else
+            sound = sound && paste_read(sorted[i], &parsed, error);
+        /* Another tool's trace is listed among the sources, even on its own. */
+        merges |= traced && traced->origin == ORIGIN_PASTE;
+    }
 
     Report *report = NULL;
-    if (sound && parsed.reports.count == 1 && parsed.outputs.count == 0)
+    if (sound && !merges && parsed.reports.count == 1 && parsed.outputs.count == 0)
         report = parsed.reports.items[--parsed.reports.count].report;
     else if (sound)
         report = merge_inputs(&parsed, error);
@@ -91,22 +99,71 @@ Report *import_inputs(const Input *inputs, size_t count, Error *error)
     return report;
 }
 
+/* `other_trace` names one that was read before, or is NULL. */
+static bool read_input(FILE *stream, const char *other_trace, Input *input, Text *content,
+                       Error *error)
+{
+    TraceBytes bytes;
+    ReadTrace trace = {0};
+    bool sound = trace_bytes_open(&bytes, stream, input->name, error);
+    if (sound && trace_is_at(&bytes)) {
+        sound = other_trace ? fail(error,
+                                   "%s and %s are both traces; explain one at a time, or use "
+                                   "`gpuwhy compare`.",
+                                   other_trace, input->name)
+                            : trace_read(&bytes, &trace, error);
+    } else if (sound && bytes.gzipped) {
+        sound =
+            fail(error, "%s is gzipped, and %s. Only traces are read so; unpack it with gunzip.",
+                 input->name, bytes.cut_short ? "cut short" : "is no trace");
+    } else if (sound) {
+        *content = bytes.head;
+        bytes.head = (Text){0};
+        sound = file_read_rest(stream, input->name, content, error);
+    }
+    trace_bytes_clear(&bytes);
+    input->bytes = text_view(content);
+    input->length = content->length;
+    input->trace.report = trace.report;
+    input->trace.format = trace.format;
+    input->trace.cut_short = trace.cut_short;
+    return sound;
+}
+
+Report *import_stream(FILE *stream, const char *name, Error *error)
+{
+    Input input = {.name = name};
+    AUTO_TEXT Text content = {0};
+    return read_input(stream, NULL, &input, &content, error) ? import_inputs(&input, 1, error)
+                                                             : NULL;
+}
+
+static FILE *open_input(const char *path, Error *error)
+{
+    struct stat status;
+    if (text_equal(path, "-") || stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+        return file_open(path, error);
+    paste_refuse(path, "is a folder; name the files in it, or use `gpuwhy compare`", error);
+    return NULL;
+}
+
 Report *import_files(char *const *paths, size_t count, Error *error)
 {
     AUTO_FREE Input *inputs = alloc_zeroed(count, sizeof *inputs);
     AUTO_FREE Text *contents = alloc_zeroed(count, sizeof *contents);
+    const Input *trace = NULL;
     bool readable = true;
     for (size_t i = 0; i < count && readable; i++) {
-        struct stat status;
-        readable =
-            stat(paths[i], &status) == 0 && S_ISDIR(status.st_mode) && !text_equal(paths[i], "-")
-                ? paste_refuse(paths[i],
-                               "is a folder; name the files in it, or use `gpuwhy compare`", error)
-                : file_read(paths[i], &contents[i], error);
-        inputs[i] = (Input){text_equal(paths[i], "-") ? "standard input" : paths[i],
-                            text_view(&contents[i]), contents[i].length};
+        inputs[i].name = text_equal(paths[i], "-") ? "standard input" : paths[i];
+        FILE *stream = open_input(paths[i], error);
+        readable = stream &&
+                   read_input(stream, trace ? trace->name : NULL, &inputs[i], &contents[i], error);
+        file_close(stream);
+        trace = inputs[i].trace.report ? &inputs[i] : trace;
     }
     Report *report = readable ? import_inputs(inputs, count, error) : NULL;
+    if (!readable && trace)
+        report_free(trace->trace.report);
     for (size_t i = 0; i < count; i++)
         text_clear(&contents[i]);
     return report;

@@ -17,7 +17,8 @@ typedef struct {
 /* A saved report takes part as any output does. Its devices stay behind in output->part. */
 static ToolOutput *output_of_report(const SavedReport *saved)
 {
-    ToolOutput *output = output_new("gpuwhy report", saved->input);
+    ToolOutput *output = output_new(saved->input->trace.format ?: "gpuwhy report", saved->input);
+    output->cut_short = saved->input->trace.cut_short;
     report_free(output->part);
     output->part = saved->report;
     output->saved = true;
