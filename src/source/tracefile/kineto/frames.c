@@ -54,6 +54,9 @@ static bool is_of_datasets(const char *path)
 
 bool python_file_is_library(const char *path)
 {
+    /* Code that a library made up and ran, such as a Triton kernel's launcher. */
+    if (text_equal(path, "<string>"))
+        return true;
     if (*path == '/' || *path == '<')
         return path_is_library(path);
     AUTO_FREE char *rooted = text_format("/./%s", path);
