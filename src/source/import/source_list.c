@@ -30,6 +30,7 @@ static void list_topics(json_t *entry, const ToolOutput *output)
     FOR_EACH(measurement, part->measurements)
         show(entry, figure_topic(measurement->figure), true);
     show(entry, TOPIC_FAILURES, part->incidents.count > 0);
+    show(entry, TOPIC_JOB, output->input->trace.format);
     show(entry, TOPIC_PATHS, member_known(part->sections, "topology"));
 }
 

@@ -1,5 +1,6 @@
 #include "source/tracefile/mend.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -23,27 +24,41 @@ static void end_value(Mender *mender)
     mender->value_length = 0;
 }
 
+/* What follows a backslash is held in `word` until it is known to be an escape. False if the byte
+ * shows that it is none; the byte is then still to be written. */
+static bool continue_escape(Mender *mender, unsigned char byte, char **out)
+{
+    bool first = mender->word_length == 0;
+    bool fits = first ? byte && strchr("\"\\/bfnrtu", byte) : isxdigit(byte);
+    if (fits)
+        mender->word[mender->word_length++] = (char)byte;
+    else
+        *(*out)++ = '\\';
+    if (fits && mender->word[0] == 'u' && mender->word_length < strlen("u0000"))
+        return true;
+    *out = mempcpy(*out, mender->word, mender->word_length);
+    mender->word_length = 0;
+    mender->escaped = false;
+    return fits;
+}
+
 static const char *mend_string(Mender *mender, const char *in, const char *end, char **mended)
 {
     const char *start = in;
     char *out = *mended;
-    bool escaped = mender->escaped;
-    while (in < end) {
-        unsigned char byte = (unsigned char)*in++;
-        if (escaped) {
-            if (!byte || !strchr("\"\\/bfnrtu", byte))
-                *out++ = '\\';
-            escaped = false;
-        } else if (byte == '"') {
-            *out++ = '"';
-            mender->in_string = false;
-            break;
-        } else {
-            escaped = byte == '\\';
+    while (in < end && mender->in_string) {
+        if (mender->escaped) {
+            in += continue_escape(mender, (unsigned char)*in, &out);
+            continue;
         }
-        *out++ = (char)(byte < ' ' ? ' ' : byte);
+        unsigned char byte;
+        do {
+            byte = (unsigned char)*in++;
+            *out++ = (char)(byte < ' ' ? ' ' : byte);
+        } while (byte != '"' && byte != '\\' && in < end);
+        mender->in_string = byte != '"';
+        mender->escaped = byte == '\\';
     }
-    mender->escaped = escaped;
     mender->value_length += (size_t)(in - start);
     *mended = out;
     return in;

@@ -8,7 +8,7 @@
 /* Zeroed, it is at the start of a text. */
 typedef struct {
     bool in_string, escaped;
-    char word[12]; /* the letters so far of a bare word */
+    char word[12]; /* the letters so far of a bare word, or of an escape */
     size_t word_length;
     size_t value_length; /* so far, of the string or number that the last piece ended in */
     size_t longest;
