@@ -52,7 +52,7 @@ static char check(Followed *process, Sampling *sampling, int64_t now)
     int64_t used = MAX(0, clock_read(process->cpu_clock) - process->cpu_time);
     /* Under strace, a process is in 't' at each system call, and still makes headway. */
     bool stopped = status.state == 'T' || (status.state == 't' && used == 0);
-    set_stopped(process, sampling, stopped, (process->checked + now) / 2);
+    set_stopped(process, sampling, stopped, MAX((process->checked + now) / 2, process->sampled));
     if (status.image != process->image)
         detach(process, sampling, now);
     process->image = status.image;
@@ -78,9 +78,8 @@ static void search(Followed *process, Sampling *sampling, int64_t now)
     process->python.folder = process->folder = realpath(link, NULL);
 }
 
-bool followed_visit(Followed *process, Sampling *sampling)
+bool followed_visit(Followed *process, Sampling *sampling, int64_t now)
 {
-    int64_t now = clock_now();
     if (now - process->checked >= CHECK_INTERVAL && !check(process, sampling, now))
         return false;
     if (process->stopped)
@@ -90,6 +89,7 @@ bool followed_visit(Followed *process, Sampling *sampling)
     if (process->attached &&
         !threads_sample(&process->threads, &process->python, &sampling->sink, process->interval))
         detach(process, sampling, now);
+    process->sampled = clock_now();
     return true;
 }
 

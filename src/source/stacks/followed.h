@@ -25,6 +25,7 @@ typedef struct {
     double busy_cpus;          /* between the last two readings */
     uint64_t image;
     bool stopped;
+    int64_t sampled; /* when its threads were last read */
 
     Memory memory;
     Python python;
@@ -38,7 +39,7 @@ typedef struct {
 /* NULL if there is no such process. */
 Followed *followed_new(pid_t pid);
 /* Takes a sample of each thread. False once the process has gone. */
-bool followed_visit(Followed *process, Sampling *sampling);
+bool followed_visit(Followed *process, Sampling *sampling, int64_t now);
 /* Whether it used next to no CPU from `start` until now. */
 bool followed_stood_still(const Followed *process, int64_t start, int64_t now);
 /* Notes a stop that could not be watched, as gpuwhy was stopped too. */

@@ -106,16 +106,17 @@ static int64_t interval_of(const StackSampler *sampler, const Followed *process)
     return process->uses_cuda || !sampler->cuda_seen ? INTERVAL_BEFORE_CUDA : INTERVAL_OF_OTHERS;
 }
 
-/* Returns when the next visit is due. */
-static int64_t visit_all(StackSampler *sampler, int64_t now)
+/* Returns when the next visit is due. A hole in time ends the round, to be looked into first. */
+static int64_t visit_all(StackSampler *sampler, int64_t began)
 {
-    int64_t next = now + LONGEST_NAP;
+    int64_t next = began + LONGEST_NAP;
     size_t kept = 0;
     FOR_EACH(process, sampler->processes) {
+        int64_t now = clock_now();
         /* Waking costs more than a sample, so those that are nearly due come along. */
-        if (process->due - process->interval / 4 <= now) {
+        if (process->due - process->interval / 4 <= now && now - began <= SHORTEST_HOLE) {
             process->interval = pace_stretch(&sampler->pace, interval_of(sampler, process));
-            if (!followed_visit(process, &sampler->sampling)) {
+            if (!followed_visit(process, &sampler->sampling, now)) {
                 let_go(sampler, process);
                 continue;
             }
@@ -168,12 +169,12 @@ static void *sample_job(void *argument)
         pace_update(&sampler->pace, now);
         if (now >= sampler->next_survey)
             survey(sampler, now);
-        int64_t before = now, next = visit_all(sampler, clock_now());
+        int64_t before = now, next = visit_all(sampler, before);
         NewsList news;
         going = nap(sampler, next, &news);
         now = clock_now();
         if (now - before > SHORTEST_HOLE)
-            look_into_hole(sampler, before + MIN(next - before, LONGEST_NAP) / 2, now,
+            look_into_hole(sampler, MAX(before, (before + next) / 2), now,
                            clock_read(CLOCK_PROCESS_CPUTIME_ID) - own_time);
         FOR_EACH(item, news)
             take_news(sampler, item);
