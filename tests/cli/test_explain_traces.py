@@ -30,6 +30,7 @@ FORMS = {
     "one line": rewritten,
     "indented": lambda text: rewritten(text, indent="\t"),
     "sorted keys": lambda text: rewritten(text, sort_keys=True),
+    "whole numbers with a point": lambda text: json.dumps(json.loads(text, parse_int=float)),
     "zeros at the end": lambda text: text + bytes(100),
 }
 
@@ -67,6 +68,12 @@ def test_a_bare_list_of_events_is_read():
 def test_a_trace_that_is_cut_short_says_so(content):
     assert "cut short" in essence(content)[0]["trace_gap"]["message"]
     assert "cut short" in " ".join(gpuwhy("explain", "-", stdin=content).stdout.split())
+
+
+@pytest.mark.parametrize("time", [b'null, "dur": 2', b'nan, "dur": 2', b'0, "dur": 0'])
+def test_an_operation_without_a_time_is_counted_as_lost(time):
+    program, _, _ = essence(PYTORCH.replace(b'262.000, "dur": 2.000', time))
+    assert (program["records"], program["lost_records"]) == (2, 1)
 
 
 def damaged_gzip():

@@ -12,22 +12,16 @@
 
 _Static_assert(EVENT_KEY_COUNT <= 64, "each key has a bit in `present`");
 
-static const struct {
-    const char *name;
-    size_t length;
-} keys[] = {
-#define EVENT_KEY(id, name) {name, sizeof(name) - 1},
-#define ARGUMENT_KEY EVENT_KEY
-#include "source/tracefile/keys.def"
-};
-
+/* Written out, so that the compiler knows each length and compares whole words. */
 EventKey event_key(const char *name, size_t length, bool in_arguments)
 {
-    EventKey end = in_arguments ? EVENT_KEY_COUNT : KEY_CORRELATION;
-    for (EventKey key = in_arguments ? KEY_CORRELATION : 0; key < end; key++)
-        if (keys[key].length == length && *keys[key].name == *name &&
-            memcmp(keys[key].name, name, length) == 0)
-            return key;
+#define MATCH_KEY(id, text, is_argument) \
+    if (length == sizeof(text) - 1 && in_arguments == (is_argument) && \
+        memcmp(name, text, sizeof(text) - 1) == 0) \
+        return id;
+#define EVENT_KEY(id, text) MATCH_KEY(id, text, false)
+#define ARGUMENT_KEY(id, text) MATCH_KEY(id, text, true)
+#include "source/tracefile/keys.def"
     return EVENT_KEY_COUNT;
 }
 

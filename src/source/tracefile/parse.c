@@ -88,6 +88,9 @@ static int on_flag(void *context, int flag)
 static int on_number(void *context, const char *text, size_t length)
 {
     Parser *parser = context;
+    /* A tool that holds every number as a double writes 7 as 7.0. */
+    if (length > 2 && text[length - 2] == '.' && text[length - 1] == '0')
+        length -= 2;
     if (!parser->member)
         return take_value(parser, text, length);
     return build(parser, json_loadb(text, length, JSON_DECODE_ANY, NULL) ?: json_null(), 0);

@@ -68,7 +68,7 @@ struct KinetoReader {
     Timeline *timeline;
     Recording recording;
     Map kinds, threads, made_up_ids, products;
-    size_t kinds_bytes;
+    size_t kinds_bytes, operations, untimed_operations;
     KindKey key;
     Indices gpus;
     bool recognised, has_stacks, has_calls;
@@ -216,16 +216,21 @@ bool kineto_take(KinetoReader *reader, const TraceEvent *event, Error *error)
 {
     const Category *category = *event_text(event, KEY_PHASE) == 'X' ? category_of(event) : NULL;
     Record record = {.size = reader->recording.records.count};
-    if (!category || !event_span(event, &record.start, &record.end))
+    if (!category)
         return true;
     Role role = category->role;
+    /* CUPTI gives the time 0 to what it could not time. */
+    bool timed = event_span(event, &record.start, &record.end) && record.end > 0;
+    if (role == ROLE_GPU)
+        ++*(timed ? &reader->operations : &reader->untimed_operations);
+    if (!timed)
+        return true;
     reader->recognised |= category->distinctive || event_has(event, KEY_CORRELATION) ||
                           text_starts_with(event_text(event, KEY_NAME), "aten::");
     reader->has_stacks |= role == ROLE_PYTHON && category->distinctive;
     if (role == ROLE_OPERATOR)
         products_count(&reader->products, event);
-    /* CUPTI gives the time 0 to what it could not time. */
-    if ((role < ROLE_CALL && record.start == record.end) || (role == ROLE_GPU && record.end == 0))
+    if (role < ROLE_CALL && record.start == record.end)
         return true;
 
     memset(&reader->key, 0, offsetof(KindKey, name));
@@ -284,6 +289,8 @@ Report *kineto_finish(KinetoReader *reader, const json_t *header, int64_t *start
     member_set_text(program, "profiler", "pytorch");
     member_set_flag(program, "profiler_stacks", reader->has_stacks);
     member_append(program, "libraries", json_pack("{ss}", "name", "torch"));
+    member_set_number(program, PROGRAM_RECORDS, (double)reader->operations);
+    member_set_number(program, PROGRAM_LOST_RECORDS, (double)reader->untimed_operations);
     header_record_rank(header, program);
     member_set(program, "products", products_to_json(&reader->products));
     if (recording_replay(&reader->recording, reader->timeline, started, error))
