@@ -1,21 +1,12 @@
 /* Any bytes as a trace: what the timeline is given must be sound, and `explain` must get through.
  */
-#include "diagnose/diagnose.h"
-#include "model/json.h"
-#include "render/render.h"
+#include "answer.h"
 #include "source/import/import.h"
 #include "source/tracefile/reader.h"
 
 #include <stdint.h>
-#include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
 
 static void check_event(void *timeline, const TimelineEvent *event)
 {
@@ -47,24 +38,6 @@ static void check_events(FILE *stream)
     timeline_free(timeline);
 }
 
-static void check_answer(FILE *stream)
-{
-    Error error = {0};
-    AUTO_REPORT Report *report = import_stream(stream, "trace", &error);
-    require(!report == failed(&error));
-    if (!report)
-        return;
-    diagnose(report);
-    Page page = {0};
-    render_text(&page, report);
-    for (const char *at = text_view(&page.text); *at; at++)
-        require(*at == '\n' || ((unsigned char)*at >= ' ' && *at != 0x7f));
-    text_clear(&page.text);
-    json_auto_t *saved = report_to_json(report);
-    AUTO_REPORT Report *reopened = report_from_json(saved, &error);
-    require(reopened);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     FILE *stream = size ? fmemopen((void *)data, size, "r") : NULL;
@@ -72,7 +45,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     check_events(stream);
     require(fseek(stream, 0, SEEK_SET) == 0);
-    check_answer(stream);
+    Error error = {0};
+    AUTO_REPORT Report *report = import_stream(stream, "trace", &error);
+    check_answer(report, &error);
     require(fclose(stream) == 0);
     return 0;
 }
