@@ -56,11 +56,11 @@ char *disguise_function(Disguise *disguise, const Frame *frame)
     /* These names are the language's, and tell the analysis what the function is for. */
     static const char *const common[] = {"<module>", "<lambda>", "<genexpr>",   "<listcomp>",
                                          "__iter__", "__next__", "__getitem__", ""};
-    bool private = !frame->library || text_contains(frame->file, ".cudafe1.stub.c");
+    bool hidden = !frame->library || text_contains(frame->file, ".cudafe1.stub.c");
     for (size_t i = 0; i < COUNT_OF(common); i++)
-    private = private && !text_equal(frame->function, common[i]);
-    return private ? alias(&disguise->functions, "function", frame->function)
-                   : text_copy(frame->function);
+        hidden = hidden && !text_equal(frame->function, common[i]);
+    return hidden ? alias(&disguise->functions, "function", frame->function)
+                  : text_copy(frame->function);
 }
 
 void disguise_clear(Disguise *disguise)

@@ -25,7 +25,7 @@ EventKey event_key(const char *name, size_t length, bool in_arguments)
     return EVENT_KEY_COUNT;
 }
 
-void event_append(TraceEvent *event, EventKey key, const char *text, size_t length)
+void event_append(ParsedEvent *event, EventKey key, const char *text, size_t length)
 {
     size_t used = event_has(event, key) ? event->lengths[key] : 0;
     if (length > EVENT_VALUE_BYTES - used)
@@ -36,12 +36,12 @@ void event_append(TraceEvent *event, EventKey key, const char *text, size_t leng
     event->present |= UINT64_C(1) << key;
 }
 
-bool event_flag(const TraceEvent *event, EventKey key)
+bool event_flag(const ParsedEvent *event, EventKey key)
 {
     return text_equal(event_text(event, key), "true");
 }
 
-int64_t event_integer(const TraceEvent *event, EventKey key, int64_t lowest, int64_t highest,
+int64_t event_integer(const ParsedEvent *event, EventKey key, int64_t lowest, int64_t highest,
                       int64_t fallback)
 {
     const char *text = event_text(event, key);
@@ -51,7 +51,7 @@ int64_t event_integer(const TraceEvent *event, EventKey key, int64_t lowest, int
     return end > text && !*end && !errno && value >= lowest && value <= highest ? value : fallback;
 }
 
-uint64_t event_count(const TraceEvent *event, EventKey key)
+uint64_t event_count(const ParsedEvent *event, EventKey key)
 {
     const char *text = event_text(event, key);
     char *end;
@@ -65,7 +65,7 @@ static bool is_digit(char character)
     return character >= '0' && character <= '9';
 }
 
-bool event_nanoseconds(const TraceEvent *event, EventKey key, int64_t *nanoseconds)
+bool event_nanoseconds(const ParsedEvent *event, EventKey key, int64_t *nanoseconds)
 {
     const char *text = event_text(event, key), *at = text + (*text == '-');
     if (!is_digit(*at))
@@ -90,7 +90,7 @@ bool event_nanoseconds(const TraceEvent *event, EventKey key, int64_t *nanosecon
     return true;
 }
 
-bool event_span(const TraceEvent *event, int64_t *start, int64_t *end)
+bool event_span(const ParsedEvent *event, int64_t *start, int64_t *end)
 {
     int64_t duration;
     if (!event_nanoseconds(event, KEY_START, start) ||

@@ -35,24 +35,24 @@ static int word_at(const char *const *words, size_t count, const char *text)
     return -1;
 }
 
-static const char *kept_text(const OwnReader *reader, const TraceEvent *event, EventKey key)
+static const char *kept_text(const OwnReader *reader, const ParsedEvent *event, EventKey key)
 {
     const char *text = event_text(event, key);
     return names_text(timeline_names(reader->timeline), text, strlen(text));
 }
 
-static int int_of(const TraceEvent *event, EventKey key)
+static int int_of(const ParsedEvent *event, EventKey key)
 {
     return (int)event_integer(event, key, INT_MIN, INT_MAX, 0);
 }
 
 /* -1 unless it numbers one of `count` things. */
-static int64_t number_of(const TraceEvent *event, EventKey key, size_t count)
+static int64_t number_of(const ParsedEvent *event, EventKey key, size_t count)
 {
     return event_integer(event, key, 0, (int64_t)count - 1, -1);
 }
 
-static void define_stack(OwnReader *reader, const TraceEvent *event)
+static void define_stack(OwnReader *reader, const ParsedEvent *event)
 {
     Frame frames[STACK_MOST_FRAMES];
     size_t depth = 0;
@@ -67,7 +67,7 @@ static void define_stack(OwnReader *reader, const TraceEvent *event)
     LIST_ADD(reader->stacks, names_stack(timeline_names(reader->timeline), frames, depth));
 }
 
-static void define_frame(OwnReader *reader, const TraceEvent *event)
+static void define_frame(OwnReader *reader, const ParsedEvent *event)
 {
     int kind = WORD_AT(frame_words, event_text(event, KEY_KIND));
     LIST_ADD(reader->frames, (Frame){.file = kept_text(reader, event, KEY_FILE),
@@ -77,7 +77,7 @@ static void define_frame(OwnReader *reader, const TraceEvent *event)
                                      .library = event_flag(event, KEY_LIBRARY)});
 }
 
-static void define_track(OwnReader *reader, const TraceEvent *event)
+static void define_track(OwnReader *reader, const ParsedEvent *event)
 {
     int64_t gpu = number_of(event, KEY_DEVICE, reader->gpus.count);
     LIST_ADD(reader->tracks,
@@ -86,7 +86,7 @@ static void define_track(OwnReader *reader, const TraceEvent *event)
                           .stream = (uint32_t)event_integer(event, KEY_STREAM, 0, UINT32_MAX, 0)});
 }
 
-static bool define(OwnReader *reader, const TraceEvent *event, Error *error)
+static bool define(OwnReader *reader, const ParsedEvent *event, Error *error)
 {
     const char *what = event_text(event, KEY_NAME);
     if (text_equal(what, "frame"))
@@ -108,13 +108,13 @@ static bool define(OwnReader *reader, const TraceEvent *event, Error *error)
                 reader->name, text_figure(TRACE_MOST_DEFINITIONS).text);
 }
 
-static const Stack *stack_of(const OwnReader *reader, const TraceEvent *event)
+static const Stack *stack_of(const OwnReader *reader, const ParsedEvent *event)
 {
     int64_t number = number_of(event, KEY_STACK, reader->stacks.count);
     return number < 0 ? NULL : reader->stacks.items[number];
 }
 
-static bool read_operation(const OwnReader *reader, const TraceEvent *event,
+static bool read_operation(const OwnReader *reader, const ParsedEvent *event,
                            const TrackOwner *track, GpuOperation *operation)
 {
     int64_t symbol = number_of(event, KEY_SYMBOL, reader->symbols.count);
@@ -132,7 +132,7 @@ static bool read_operation(const OwnReader *reader, const TraceEvent *event,
     return track->gpu >= 0 && (operation->name || !kernel);
 }
 
-static bool read_sample(const OwnReader *reader, const TraceEvent *event, StackSample *sample)
+static bool read_sample(const OwnReader *reader, const ParsedEvent *event, StackSample *sample)
 {
     int state = WORD_AT(state_words, event_text(event, KEY_STATE));
     int64_t offset = 0;
@@ -145,7 +145,7 @@ static bool read_sample(const OwnReader *reader, const TraceEvent *event, StackS
     return timed;
 }
 
-static bool read_slice(const OwnReader *reader, const TraceEvent *event, TimelineEvent *read)
+static bool read_slice(const OwnReader *reader, const ParsedEvent *event, TimelineEvent *read)
 {
     int64_t start, end;
     if (!event_span(event, &start, &end))
@@ -180,7 +180,7 @@ static bool read_slice(const OwnReader *reader, const TraceEvent *event, Timelin
     return kind >= 0 && read_operation(reader, event, track, &read->operation);
 }
 
-static bool read_moment(const TraceEvent *event, int64_t at, TimelineEvent *read)
+static bool read_moment(const ParsedEvent *event, int64_t at, TimelineEvent *read)
 {
     int pid = int_of(event, KEY_PID), kind = WORD_AT(mark_words, event_text(event, KEY_NAME));
     if (kind >= 0)
@@ -191,7 +191,7 @@ static bool read_moment(const TraceEvent *event, int64_t at, TimelineEvent *read
     return kind >= 0 || event_has(event, KEY_LAUNCHES);
 }
 
-bool own_reader_take(OwnReader *reader, const TraceEvent *event, Error *error)
+bool own_reader_take(OwnReader *reader, const ParsedEvent *event, Error *error)
 {
     char phase = *event_text(event, KEY_PHASE);
     if (phase == 'M')

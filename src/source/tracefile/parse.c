@@ -22,7 +22,7 @@ typedef struct {
     bool in_arguments;
     EventKey key;
     int key_depth;
-    TraceEvent event;
+    ParsedEvent event;
 
     const char *member; /* the wanted one that is being built, or NULL */
     json_t *open[TRACE_MOST_NESTING + 1];

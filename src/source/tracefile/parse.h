@@ -10,7 +10,7 @@ typedef struct {
     const char *const *wanted; /* members beside the events, ended by NULL */
     json_t *header;            /* gains each of those as soon as it is whole */
     /* False, with an error, stops the walk. */
-    bool (*take)(void *context, const TraceEvent *event, Error *error);
+    bool (*take)(void *context, const ParsedEvent *event, Error *error);
     void *context;
     bool cut_short; /* set by the walk */
 } TraceWalk;

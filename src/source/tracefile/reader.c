@@ -27,7 +27,7 @@ static bool check_format(const Readers *readers, Error *error)
                 readers->name, OWN_FORMAT);
 }
 
-static bool take_event(void *context, const TraceEvent *event, Error *error)
+static bool take_event(void *context, const ParsedEvent *event, Error *error)
 {
     Readers *readers = context;
     if (!is_own(readers))

@@ -28,7 +28,7 @@ typedef struct {
     TimelineEvent events[BATCH_EVENTS];
     size_t count;
     LIST(ListedGpu) gpus; /* those that are new */
-} Batch;
+} EventBatch;
 
 struct TraceWriter {
     Timeline *timeline;
@@ -36,7 +36,7 @@ struct TraceWriter {
 
     pthread_mutex_t lock;
     pthread_cond_t filled, emptied;
-    Batch batches[2], *filling;
+    EventBatch batches[2], *filling;
     bool running, closing;
     pthread_t thread;
     Error queue_error;
@@ -62,7 +62,7 @@ static void write_text(TraceWriter *writer)
     writer->text.length = 0;
 }
 
-static void write_batch(TraceWriter *writer, Batch *batch)
+static void write_batch(TraceWriter *writer, EventBatch *batch)
 {
     FOR_EACH(gpu, batch->gpus)
         encode_gpu(writer->encoder, gpu.key, gpu.name);
@@ -79,7 +79,7 @@ static void *write_batches(void *argument)
     TraceWriter *writer = argument;
     pthread_mutex_lock(&writer->lock);
     while (!writer->closing) {
-        Batch *batch = writer->filling;
+        EventBatch *batch = writer->filling;
         if (batch->count < WAKE_AT_EVENTS) {
             pthread_cond_wait(&writer->filled, &writer->lock);
             continue;

@@ -60,13 +60,13 @@ typedef struct {
 } KindKey;
 
 typedef struct {
-    EventKind kind;
+    RecordKind kind;
     uint32_t number;
 } NumberedKind;
 
 struct KinetoReader {
     Timeline *timeline;
-    Recording recording;
+    HeldTrace held;
     Map kinds, threads, made_up_ids, products;
     size_t kinds_bytes, operations, untimed_operations;
     KindKey key;
@@ -74,7 +74,7 @@ struct KinetoReader {
     bool recognised, has_stacks, has_calls;
 };
 
-static int id_of(KinetoReader *reader, const TraceEvent *event, EventKey key)
+static int id_of(KinetoReader *reader, const ParsedEvent *event, EventKey key)
 {
     int64_t number = event_integer(event, key, INT_MIN, INT_MAX, INT64_MAX);
     if (number != INT64_MAX)
@@ -84,27 +84,27 @@ static int id_of(KinetoReader *reader, const TraceEvent *event, EventKey key)
     return *id = *id ?: FIRST_MADE_UP_ID + (int)map_count(&reader->made_up_ids);
 }
 
-static bool describe_host_event(KinetoReader *reader, const TraceEvent *event, Error *error)
+static bool describe_host_event(KinetoReader *reader, const ParsedEvent *event, Error *error)
 {
     ThreadId id = {id_of(reader, event, KEY_PID), id_of(reader, event, KEY_TID)};
     int32_t *number = map_at(&reader->threads, &id, sizeof id, sizeof *number);
-    if (map_count(&reader->threads) > reader->recording.threads.count) {
-        *number = (int32_t)reader->recording.threads.count;
-        LIST_ADD(reader->recording.threads, id);
+    if (map_count(&reader->threads) > reader->held.threads.count) {
+        *number = (int32_t)reader->held.threads.count;
+        LIST_ADD(reader->held.threads, id);
     }
     KindKey *key = &reader->key;
     key->owner = *number;
     span_steady_name(event_text(event, KEY_NAME), key->role == ROLE_PYTHON, key->name);
     if (!reader->has_calls)
-        reader->recording.main_pid = id.pid;
+        reader->held.main_pid = id.pid;
     reader->has_calls |= key->role == ROLE_CALL;
     return *number < TRACE_MOST_THREADS ||
-           fail(error, "%s has more threads than the limit of %s.", reader->recording.name,
+           fail(error, "%s has more threads than the limit of %s.", reader->held.name,
                 text_figure(TRACE_MOST_THREADS).text);
 }
 
 /* Of a list such as "grid"; 0 if it is missing or beyond `most`. */
-static uint64_t product_of(const TraceEvent *event, EventKey key, uint64_t most)
+static uint64_t product_of(const ParsedEvent *event, EventKey key, uint64_t most)
 {
     const char *list = event_text(event, key);
     uint64_t product = *list != '\0';
@@ -115,14 +115,14 @@ static uint64_t product_of(const TraceEvent *event, EventKey key, uint64_t most)
 }
 
 /* Old traces name the track "stream 7". */
-static int64_t trailing_number(const TraceEvent *event, EventKey key)
+static int64_t trailing_number(const ParsedEvent *event, EventKey key)
 {
     const char *text = event_text(event, key), *space = strrchr(text, ' ');
     int number;
     return text_to_int(space ? space + 1 : text, 0, INT_MAX, &number) ? number : 0;
 }
 
-static void describe_operation(KindKey *key, const TraceEvent *event, OperationKind kind)
+static void describe_operation(KindKey *key, const ParsedEvent *event, OperationKind kind)
 {
     const char *name = event_text(event, KEY_NAME);
     for (size_t i = 0; kind == OPERATION_LOCAL_COPY && i < COUNT_OF(directions); i++)
@@ -141,11 +141,11 @@ static void describe_operation(KindKey *key, const TraceEvent *event, OperationK
     memcpy(key->name, name, strlen(name) + 1);
 }
 
-static EventKind kind_of_key(KinetoReader *reader, const KindKey *key)
+static RecordKind kind_of_key(KinetoReader *reader, const KindKey *key)
 {
     Names *names = timeline_names(reader->timeline);
     size_t length = strlen(key->name);
-    EventKind kind = {.role = (Role)key->role, .thread = (uint32_t)key->owner};
+    RecordKind kind = {.role = (Role)key->role, .thread = (uint32_t)key->owner};
     if (kind.role == ROLE_GPU) {
         bool kernel = key->operation == OPERATION_KERNEL;
         indices_add_once(&reader->gpus, key->owner);
@@ -186,20 +186,20 @@ static const NumberedKind *find_kind(KinetoReader *reader, Error *error)
     }
     reader->kinds_bytes += MAP_ENTRY_BYTES + size + sizeof *found;
     if (reader->kinds_bytes > TRACE_MOST_KINDS_BYTES) {
-        fail(error, "%s has more different names than fit the limit of %s.", reader->recording.name,
+        fail(error, "%s has more different names than fit the limit of %s.", reader->held.name,
              text_bytes(TRACE_MOST_KINDS_BYTES).text);
         return NULL;
     }
     found = map_at(&reader->kinds, key, size, sizeof *found);
-    *found = (NumberedKind){kind_of_key(reader, key), (uint32_t)reader->recording.kinds.count};
-    LIST_ADD(reader->recording.kinds, (const EventKind *)&found->kind);
+    *found = (NumberedKind){kind_of_key(reader, key), (uint32_t)reader->held.kinds.count};
+    LIST_ADD(reader->held.kinds, (const RecordKind *)&found->kind);
     if (reader->gpus.count <= TRACE_MOST_GPUS)
         return found;
-    fail(error, "%s has more GPUs than the limit of %d.", reader->recording.name, TRACE_MOST_GPUS);
+    fail(error, "%s has more GPUs than the limit of %d.", reader->held.name, TRACE_MOST_GPUS);
     return NULL;
 }
 
-static const Category *category_of(const TraceEvent *event)
+static const Category *category_of(const ParsedEvent *event)
 {
     static const Category before_kineto = {"", ROLE_OPERATOR, .distinctive = true};
     static const Category collector = {"", ROLE_PYTHON, .distinctive = false};
@@ -212,10 +212,10 @@ static const Category *category_of(const TraceEvent *event)
     return text_equal(event_text(event, KEY_PID), "CPU functions") ? &before_kineto : NULL;
 }
 
-bool kineto_take(KinetoReader *reader, const TraceEvent *event, Error *error)
+bool kineto_take(KinetoReader *reader, const ParsedEvent *event, Error *error)
 {
     const Category *category = *event_text(event, KEY_PHASE) == 'X' ? category_of(event) : NULL;
-    Record record = {.size = reader->recording.records.count};
+    Record record = {.size = reader->held.records.count};
     if (!category)
         return true;
     Role role = category->role;
@@ -246,13 +246,13 @@ bool kineto_take(KinetoReader *reader, const TraceEvent *event, Error *error)
     const NumberedKind *found = find_kind(reader, error);
     if (!found || (role == ROLE_CALL && found->kind.call.kind == CALL_OTHER))
         return found;
-    if (reader->recording.records.count == TRACE_MOST_EVENTS)
+    if (reader->held.records.count == TRACE_MOST_EVENTS)
         return fail(error, "%s has more events than the limit of %s; profile fewer steps.",
-                    reader->recording.name, text_figure(TRACE_MOST_EVENTS).text);
+                    reader->held.name, text_figure(TRACE_MOST_EVENTS).text);
     record.kind = found->number;
     record.role = role;
     record.correlation = (uint32_t)event_count(event, KEY_CORRELATION);
-    records_add(&reader->recording.records, record);
+    records_add(&reader->held.records, record);
     return true;
 }
 
@@ -279,7 +279,7 @@ Report *kineto_finish(KinetoReader *reader, const json_t *header, int64_t *start
         fail(error,
              "%s is a trace, but shows no sign of PyTorch's profiler or of `gpuwhy run --trace`, "
              "whose traces gpuwhy reads.",
-             reader->recording.name);
+             reader->held.name);
         return NULL;
     }
     Report *report = report_new("explain");
@@ -293,7 +293,7 @@ Report *kineto_finish(KinetoReader *reader, const json_t *header, int64_t *start
     member_set_number(program, PROGRAM_LOST_RECORDS, (double)reader->untimed_operations);
     header_record_rank(header, program);
     member_set(program, "products", products_to_json(&reader->products));
-    if (recording_replay(&reader->recording, reader->timeline, started, error))
+    if (held_trace_replay(&reader->held, reader->timeline, started, error))
         return report;
     report_free(report);
     return NULL;
@@ -303,16 +303,16 @@ KinetoReader *kineto_new(Timeline *timeline, const char *name)
 {
     KinetoReader *reader = alloc_zeroed(1, sizeof *reader);
     reader->timeline = timeline;
-    reader->recording.name = name;
-    reader->recording.main_pid = FIRST_MADE_UP_ID;
+    reader->held.name = name;
+    reader->held.main_pid = FIRST_MADE_UP_ID;
     return reader;
 }
 
 void kineto_free(KinetoReader *reader)
 {
-    records_clear(&reader->recording.records);
-    free(reader->recording.kinds.items);
-    free(reader->recording.threads.items);
+    records_clear(&reader->held.records);
+    free(reader->held.kinds.items);
+    free(reader->held.threads.items);
     map_clear(&reader->kinds);
     map_clear(&reader->threads);
     map_clear(&reader->made_up_ids);

@@ -13,6 +13,6 @@ typedef struct KinetoReader KinetoReader;
 
 KinetoReader *kineto_new(Timeline *timeline, const char *name);
 void kineto_free(KinetoReader *reader);
-bool kineto_take(KinetoReader *reader, const TraceEvent *event, Error *error);
+bool kineto_take(KinetoReader *reader, const ParsedEvent *event, Error *error);
 /* Only now does the timeline get the events, since the file has them in no order. */
 Report *kineto_finish(KinetoReader *reader, const json_t *header, int64_t *started, Error *error);

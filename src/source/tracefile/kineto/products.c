@@ -30,7 +30,7 @@ typedef struct {
     Shape shape;
     int64_t calls;
     double work;
-} Product;
+} ProductCalls;
 
 static const char *skip_items(const char *list, char separator, int count)
 {
@@ -61,7 +61,7 @@ static const char *type_of(const char *list)
     return "other";
 }
 
-void products_count(Map *products, const TraceEvent *event)
+void products_count(Map *products, const ParsedEvent *event)
 {
     const char *inputs = event_text(event, event_has(event, KEY_INPUT_SIZES) ? KEY_INPUT_SIZES
                                                                              : KEY_OLD_INPUT_SIZES);
@@ -76,7 +76,7 @@ void products_count(Map *products, const TraceEvent *event)
                        type_of(skip_items(event_text(event, KEY_INPUT_TYPES), ',', first))};
         if (map_count(products) == MOST_COUNTED && !map_find(products, &shape, sizeof shape))
             return;
-        Product *product = map_at(products, &shape, sizeof shape, sizeof *product);
+        ProductCalls *product = map_at(products, &shape, sizeof shape, sizeof *product);
         product->shape = shape;
         product->calls++;
         product->work += (double)left[0] * (double)shape.m * (double)shape.n * (double)shape.k;
@@ -85,7 +85,7 @@ void products_count(Map *products, const TraceEvent *event)
 
 static int by_work(const void *left, const void *right)
 {
-    const Product *a = left, *b = right;
+    const ProductCalls *a = left, *b = right;
     return (a->work < b->work) - (a->work > b->work)
                ?: memcmp(&a->shape, &b->shape, offsetof(Shape, type))
                       ?: strcmp(a->shape.type, b->shape.type);
@@ -93,12 +93,12 @@ static int by_work(const void *left, const void *right)
 
 json_t *products_to_json(const Map *products)
 {
-    LIST(Product) sorted = {0};
-    FOR_EACH_IN_MAP(Product, product, *products)
+    LIST(ProductCalls) sorted = {0};
+    FOR_EACH_IN_MAP(ProductCalls, product, *products)
     LIST_ADD(sorted, *product);
     if (sorted.count == 0)
         return NULL;
-    qsort(sorted.items, sorted.count, sizeof(Product), by_work);
+    qsort(sorted.items, sorted.count, sizeof(ProductCalls), by_work);
     json_t *list = json_array();
     for (size_t i = 0; i < sorted.count && i < MOST_LISTED; i++) {
         const Shape *shape = &sorted.items[i].shape;

@@ -7,6 +7,6 @@
 #include <jansson.h>
 
 /* Does nothing unless the operator is a product whose inputs are given. */
-void products_count(Map *products, const TraceEvent *event);
+void products_count(Map *products, const ParsedEvent *event);
 /* Those with the most arithmetic first, as a new array; NULL if there are none. */
 json_t *products_to_json(const Map *products);

@@ -17,7 +17,7 @@ typedef struct {
         HostCall call;
         GpuOperation operation;
     };
-} EventKind;
+} RecordKind;
 
 typedef struct {
     int64_t start, end;

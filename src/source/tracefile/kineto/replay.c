@@ -19,7 +19,7 @@
 /* With those below it. */
 typedef struct {
     int64_t end, first_end;
-    const EventKind *kind;
+    const RecordKind *kind;
     const Stack *stack;
     bool collecting;
 } OpenSpan;
@@ -37,7 +37,7 @@ typedef struct {
 } QueuingCall;
 
 typedef struct {
-    const Recording *recording;
+    const HeldTrace *held;
     Timeline *timeline;
     Thread *threads;
     Map stacks; /* from a stack and the kind of a span within it to their stack */
@@ -46,7 +46,7 @@ typedef struct {
     int64_t work_left;
 } Replay;
 
-static const Stack *stack_within(Replay *replay, const Stack *outer, const EventKind *kind)
+static const Stack *stack_within(Replay *replay, const Stack *outer, const RecordKind *kind)
 {
     const void *key[] = {outer, kind};
     const Stack **known_stack = map_find(&replay->stacks, key, sizeof key);
@@ -69,7 +69,7 @@ static const OpenSpan *innermost(const Thread *thread)
     return thread->open.count ? &thread->open.items[thread->open.count - 1] : &none;
 }
 
-static OpenSpan span_within(Replay *replay, const OpenSpan *outer, const EventKind *kind,
+static OpenSpan span_within(Replay *replay, const OpenSpan *outer, const RecordKind *kind,
                             int64_t end)
 {
     return (OpenSpan){.end = end,
@@ -118,7 +118,7 @@ static void close_spans(Replay *replay, Thread *thread, int64_t now)
 /* Brings every thread to within a tick of `now`, skipping time in which no span ends. */
 static void advance(Replay *replay, int64_t now)
 {
-    size_t count = replay->recording->threads.count;
+    size_t count = replay->held->threads.count;
     while (now - replay->tick > TICK_NS && replay->work_left > 0) {
         int64_t next = now;
         for (size_t i = 0; i < count; i++)
@@ -159,14 +159,14 @@ static void add_operation(Replay *replay, const Record *record, GpuOperation ope
     operation.end = record->end;
     operation.size = record->size;
     operation.correlation = record->correlation;
-    operation.pid = queued ? call->pid : replay->recording->main_pid;
+    operation.pid = queued ? call->pid : replay->held->main_pid;
     operation.in_graph |= queued && call->of_graph;
     timeline_add(replay->timeline, &(TimelineEvent){TIMELINE_OPERATION, .operation = operation});
 }
 
 static bool add_record(Replay *replay, const Record *record, Error *error)
 {
-    const EventKind *kind = replay->recording->kinds.items[record->kind];
+    const RecordKind *kind = replay->held->kinds.items[record->kind];
     if (kind->role == ROLE_GPU) {
         add_operation(replay, record, kind->operation);
         return true;
@@ -181,25 +181,25 @@ static bool add_record(Replay *replay, const Record *record, Error *error)
     LIST_ADD(thread->open, span_within(replay, innermost(thread), kind, record->end));
     return thread->open.count <= TRACE_MOST_OPEN_SPANS ||
            fail(error, "%s has more spans open at once on a thread than the limit of %s.",
-                replay->recording->name, text_figure(TRACE_MOST_OPEN_SPANS).text);
+                replay->held->name, text_figure(TRACE_MOST_OPEN_SPANS).text);
 }
 
-bool recording_replay(Recording *recording, Timeline *timeline, int64_t *started, Error *error)
+bool held_trace_replay(HeldTrace *held, Timeline *timeline, int64_t *started, Error *error)
 {
     Replay replay = {
-        .recording = recording,
+        .held = held,
         .timeline = timeline,
-        .threads = alloc_zeroed(recording->threads.count, sizeof(Thread)),
+        .threads = alloc_zeroed(held->threads.count, sizeof(Thread)),
         .calls = alloc_zeroed(REMEMBERED_CALLS, sizeof(QueuingCall)),
-        .work_left = FREE_WORK + WORK_PER_EVENT * (int64_t)recording->records.count,
+        .work_left = FREE_WORK + WORK_PER_EVENT * (int64_t)held->records.count,
     };
-    for (size_t i = 0; i < recording->threads.count; i++)
-        replay.threads[i].id = recording->threads.items[i];
-    records_sort(&recording->records);
+    for (size_t i = 0; i < held->threads.count; i++)
+        replay.threads[i].id = held->threads.items[i];
+    records_sort(&held->records);
     Record record = {0};
-    bool more = records_take(&recording->records, &record);
+    bool more = records_take(&held->records, &record);
     int64_t last_end = *started = replay.tick = record.start;
-    for (; more && replay.work_left > 0; more = records_take(&recording->records, &record)) {
+    for (; more && replay.work_left > 0; more = records_take(&held->records, &record)) {
         last_end = record.end > last_end ? record.end : last_end;
         advance(&replay, record.start);
         if (!add_record(&replay, &record, error))
@@ -209,8 +209,8 @@ bool recording_replay(Recording *recording, Timeline *timeline, int64_t *started
         advance(&replay, last_end + 2 * TICK_NS);
     if (replay.work_left <= 0)
         fail(error, "%s has spans that overlap more than the limit of %d times for each event.",
-             recording->name, WORK_PER_EVENT);
-    for (size_t i = 0; i < recording->threads.count; i++)
+             held->name, WORK_PER_EVENT);
+    for (size_t i = 0; i < held->threads.count; i++)
         free(replay.threads[i].open.items);
     free(replay.threads);
     free(replay.calls);

@@ -13,10 +13,10 @@ typedef struct {
 typedef struct {
     const char *name; /* for messages */
     Records records;
-    LIST(const EventKind *) kinds;
+    LIST(const RecordKind *) kinds;
     LIST(ThreadId) threads;
     int main_pid; /* of the operations whose call the trace lacks */
-} Recording;
+} HeldTrace;
 
 /* Uses up the records. `started` is the start of the first. */
-bool recording_replay(Recording *recording, Timeline *timeline, int64_t *started, Error *error);
+bool held_trace_replay(HeldTrace *held, Timeline *timeline, int64_t *started, Error *error);
