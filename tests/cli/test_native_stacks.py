@@ -119,3 +119,15 @@ def test_the_place_of_a_launch_is_the_line_that_launches(flags, driver, tmp_path
     program = compile_c(tmp_path / "job", *flags.split(), LAUNCH, runtime, driver)
     file, line = (LAUNCH, line_of(LAUNCH, "the launch")) if "-g" in flags else (program, 0)
     assert place(frames_of(program)) == Frame(str(file), "step", line, False)
+
+
+def test_templates_without_lines_are_told_apart_by_their_names(driver, tmp_path):
+    source = tmp_path / "job.cpp"
+    source.write_text(
+        'extern "C" void driver_start(); extern "C" void driver_call();'
+        "namespace thrust { template <class T> T reduce(T x) { driver_call(); return x; } }"
+        "namespace job { int total() { return thrust::reduce(0); } }"
+        "int main() { driver_start(); return job::total(); }"
+    )
+    program = compile_c(tmp_path / "job", source, driver, compiler="c++")
+    assert place(frames_of(program)).function == "job::total"

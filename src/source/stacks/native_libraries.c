@@ -42,6 +42,24 @@ static const char *after_last(const char *text, char separator)
     return found ? found + 1 : text;
 }
 
+/* A template's demangled name starts with its return type. */
+static const char *after_return_type(const char *function)
+{
+    int brackets = 0;
+    for (const char *at = function; *at; at++) {
+        brackets += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+        if (*at == ' ' && brackets == 0)
+            function = at + 1;
+    }
+    return function;
+}
+
+static bool is_linked_library(const Frame *frame)
+{
+    return frame->line ? MATCHES(library_sources, after_last(frame->file, '/'))
+                       : MATCHES(library_functions, after_return_type(frame->function));
+}
+
 static bool is_from_conda(const char *path)
 {
     const char *folder = strstr(path, "/lib/");
@@ -78,9 +96,8 @@ void mark_linked_libraries(Frame *frames, size_t depth)
             continue;
         }
         if (!frame->library)
-            frame->library = (stub && is_kernel_of(frame->function, stub)) ||
-                             (frame->line ? MATCHES(library_sources, after_last(frame->file, '/'))
-                                          : MATCHES(library_functions, frame->function));
+            frame->library =
+                (stub && is_kernel_of(frame->function, stub)) || is_linked_library(frame);
         stub = NULL;
     }
 }
