@@ -1,6 +1,7 @@
 #include "source/stacks/python.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MOST_INTERPRETERS 64
@@ -15,7 +16,8 @@ static size_t tid_offset_in_pthread(void)
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): that is what a pthread_t is on Linux */
     const uint8_t *own = (const uint8_t *)pthread_self();
     size_t offset = 0;
-    for (int tid = gettid(); offset < PTHREAD_BYTES_SEARCHED && int_at(own, offset) != tid;)
+    for (int tid = (int)syscall(SYS_gettid);
+         offset < PTHREAD_BYTES_SEARCHED && int_at(own, offset) != tid;)
         offset += sizeof tid;
     return offset;
 }
