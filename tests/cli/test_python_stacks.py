@@ -27,6 +27,7 @@ SPLIT, PLACES, COLLECT, CHURN = (
 )
 RUNNING, SLEEPING = 1, 2
 NOBODY = 65534
+ODD_RUNTIME = "long Py_IsInitialized, Py_Version = 0x030D00F0, _PyRuntime[200];"
 
 
 @pytest.fixture(params=["system", *VERSIONS])
@@ -219,17 +220,27 @@ def test_a_process_that_is_not_dumpable_is_explained():
     assert "is not dumpable" in said["outcome"]["gap"]
 
 
+def outcome_with(library, exports, folder):
+    standin = compile_c(folder / library, "-shared", "-fPIC", source=exports)
+    source = "#include <unistd.h>\nint main(void) { return sleep(1); }"
+    program = compile_c(folder / "job", "-Wl,--no-as-needed", standin, source=source)
+    return sample(program)["outcome"]
+
+
+def test_an_interpreter_that_is_never_started_is_no_gap(tmp_path):
+    outcome = outcome_with("libpython3.12.so", ODD_RUNTIME.replace("0x030D", "0x030C"), tmp_path)
+    assert outcome["version"] == "3.12.0" and not outcome["gap"]
+
+
 @pytest.mark.parametrize(
     "library, exports, words",
     [
         ("libpython3.8.so", "int Py_IsInitialized;", "older than 3.9"),
         ("libpython3.99.so", "long Py_IsInitialized, Py_Version = 0x036301F0;", "Python 3.99.1"),
+        ("libpython3.13.so", ODD_RUNTIME, "unknown layout"),
         ("libpypy3.9-c.so", "int pypy_main_startup;", "PyPy"),
     ],
 )
 def test_an_unknown_interpreter_is_named(library, exports, words, tmp_path):
-    standin = compile_c(tmp_path / library, "-shared", "-fPIC", source=exports)
-    source = "#include <unistd.h>\nint main(void) { return sleep(1); }"
-    program = compile_c(tmp_path / "job", "-Wl,--no-as-needed", standin, source=source)
-    outcome = sample(program)["outcome"]
+    outcome = outcome_with(library, exports, tmp_path)
     assert words in outcome["gap"] and "CPython 3.9 to 3.14" in outcome["advice"]

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A line is "start-end permissions offset major:minor inode path". */
-static bool parse_line(char *line, Mapping *mapping, uint64_t *offset, bool *executable)
+static bool parse_line(char *line, MappedBinary *mapping, uint64_t *offset, bool *executable)
 {
     char *at = line;
     mapping->path = strchr(line, '/');
@@ -25,17 +25,17 @@ static bool parse_line(char *line, Mapping *mapping, uint64_t *offset, bool *exe
     return true;
 }
 
-bool mappings_read(pid_t pid, Mappings *mappings)
+bool mappings_read(pid_t pid, MappedBinaries *mappings)
 {
     AUTO_FREE char *path = text_format("/proc/%d/maps", pid);
     FILE *maps = fopen(path, "re");
     if (!maps)
         return false;
     AUTO_FREE char *line = NULL;
-    Mapping first = {0}; /* of the file whose lines these are */
+    MappedBinary first = {0}; /* of the file whose lines these are */
     bool listed = false;
     for (size_t room = 0; getline(&line, &room, maps) > 0;) {
-        Mapping part;
+        MappedBinary part;
         uint64_t offset;
         bool executable;
         if (!parse_line(line, &part, &offset, &executable))
@@ -50,7 +50,7 @@ bool mappings_read(pid_t pid, Mappings *mappings)
         }
         first.end = part.end;
         if (executable && !listed) {
-            LIST_ADD(*mappings, (Mapping){first.start, 0, first.file, text_copy(part.path)});
+            LIST_ADD(*mappings, (MappedBinary){first.start, 0, first.file, text_copy(part.path)});
             listed = true;
         }
         if (listed)
@@ -60,29 +60,30 @@ bool mappings_read(pid_t pid, Mappings *mappings)
     return true;
 }
 
-void mappings_clear(Mappings *mappings)
+void mappings_clear(MappedBinaries *mappings)
 {
     FOR_EACH(mapping, *mappings)
         free(mapping.path);
     free(mappings->items);
-    *mappings = (Mappings){0};
+    *mappings = (MappedBinaries){0};
 }
 
 static int against_mapping(const void *wanted, const void *item)
 {
     uint64_t address = *(const uint64_t *)wanted;
-    const Mapping *mapping = item;
+    const MappedBinary *mapping = item;
     return address < mapping->start ? -1 : address >= mapping->end;
 }
 
-const Mapping *mapping_at(const Mappings *mappings, uint64_t address)
+const MappedBinary *mapping_at(const MappedBinaries *mappings, uint64_t address)
 {
     if (mappings->count == 0)
         return NULL;
-    return bsearch(&address, mappings->items, mappings->count, sizeof(Mapping), against_mapping);
+    return bsearch(&address, mappings->items, mappings->count, sizeof(MappedBinary),
+                   against_mapping);
 }
 
-int mapping_open(pid_t pid, const Mapping *mapping)
+int mapping_open(pid_t pid, const MappedBinary *mapping)
 {
     int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;
     AUTO_FREE char *path = text_format("/proc/%d/root%s", pid, mapping->path);

@@ -15,7 +15,7 @@
 
 typedef struct {
     pid_t pid;
-    Mappings mappings;
+    MappedBinaries mappings;
     int64_t second;
     int readings; /* of its mappings in that second */
 } NativeProcess;
@@ -53,7 +53,7 @@ void native_stacks_free(NativeStacks *stacks)
     free(stacks);
 }
 
-static NativeBinary *binary_of(NativeStacks *stacks, pid_t pid, const Mapping *mapping)
+static NativeBinary *binary_of(NativeStacks *stacks, pid_t pid, const MappedBinary *mapping)
 {
     NativeBinary *binary = map_find(&stacks->binaries, &mapping->file, sizeof mapping->file);
     if (binary)
@@ -78,7 +78,7 @@ static NativeProcess *process_of(NativeStacks *stacks, pid_t pid)
 void native_stacks_meet(NativeStacks *stacks, pid_t pid)
 {
     NativeProcess *process = process_of(stacks, pid);
-    Mappings mappings = {0};
+    MappedBinaries mappings = {0};
     /* A process that has exited lists nothing. */
     if (!mappings_read(pid, &mappings) || mappings.count == 0)
         return;
@@ -115,7 +115,7 @@ static bool all_mapped(const NativeProcess *process, const uint64_t *addresses, 
 static void add_frames(NativeStacks *stacks, const NativeProcess *process, uint64_t address,
                        NativeFrames *frames)
 {
-    const Mapping *mapping = mapping_at(&process->mappings, address);
+    const MappedBinary *mapping = mapping_at(&process->mappings, address);
     if (!mapping)
         return;
     NativeBinary *binary = binary_of(stacks, process->pid, mapping);

@@ -8,7 +8,7 @@
 
 #define NO_NAME "(unknown)"
 
-static void open_binary(NativeBinary *binary, pid_t pid, const Mapping *mapping)
+static void open_binary(NativeBinary *binary, pid_t pid, const MappedBinary *mapping)
 {
     binary->opened = true;
     int descriptor = mapping_open(pid, mapping);
@@ -28,7 +28,7 @@ static void open_binary(NativeBinary *binary, pid_t pid, const Mapping *mapping)
         close(descriptor);
 }
 
-void native_binary_meet(NativeBinary *binary, pid_t pid, const Mapping *mapping, Names *names)
+void native_binary_meet(NativeBinary *binary, pid_t pid, const MappedBinary *mapping, Names *names)
 {
     binary->path = names_text(names, mapping->path, strlen(mapping->path));
     binary->library = binary_is_library(mapping->path);
@@ -55,8 +55,9 @@ static void name_place(NativeBinary *binary, uint64_t offset, Names *names, Nati
         frame->function = frame->function ? frame->function : unknown;
 }
 
-const NativeFrames *native_binary_frames(NativeBinary *binary, pid_t pid, const Mapping *mapping,
-                                         uint64_t address, Names *names)
+const NativeFrames *native_binary_frames(NativeBinary *binary, pid_t pid,
+                                         const MappedBinary *mapping, uint64_t address,
+                                         Names *names)
 {
     if (!binary->opened)
         open_binary(binary, pid, mapping);

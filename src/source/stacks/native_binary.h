@@ -16,9 +16,10 @@ typedef struct {
 } NativeBinary;
 
 /* `binary` starts zeroed. The job's own is opened at once, as it may be deleted when it has run. */
-void native_binary_meet(NativeBinary *binary, pid_t pid, const Mapping *mapping, Names *names);
+void native_binary_meet(NativeBinary *binary, pid_t pid, const MappedBinary *mapping, Names *names);
 /* At least one frame, the innermost first. They last until the next call. */
-const NativeFrames *native_binary_frames(NativeBinary *binary, pid_t pid, const Mapping *mapping,
-                                         uint64_t address, Names *names);
+const NativeFrames *native_binary_frames(NativeBinary *binary, pid_t pid,
+                                         const MappedBinary *mapping, uint64_t address,
+                                         Names *names);
 void native_binary_forget_places(NativeBinary *binary);
 void native_binary_clear(NativeBinary *binary);

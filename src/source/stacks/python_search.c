@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #define MOST_BINARIES 1024
+/* One may only have met the interpreter as it started or ended. */
+#define MOST_MISREADINGS 6
 #define VERSION_ADVICE "Run the job with CPython 3.9 to 3.14 to see its lines."
 
 enum { SYMBOL_ANY, SYMBOL_RUNTIME, SYMBOL_SINCE_3_9, SYMBOL_SINCE_3_10, SYMBOL_VERSION, SYMBOLS };
@@ -35,7 +37,8 @@ static void read_symbols(Elf *elf, PythonSymbols *symbols)
     free(exported.items);
 }
 
-static PythonSymbols symbols_of(Map *binaries, pid_t pid, const Mapping *mapping, const char *link)
+static PythonSymbols symbols_of(Map *binaries, pid_t pid, const MappedBinary *mapping,
+                                const char *link)
 {
     PythonSymbols *kept = map_find(binaries, &mapping->file, sizeof mapping->file);
     if (kept)
@@ -102,6 +105,12 @@ static int read_version(Memory *memory, uint64_t start, const PythonSymbols *sym
     return (int)(hex >> 16 & 255);
 }
 
+static bool has_no_interpreter(const Python *python)
+{
+    uint64_t first, address = python->runtime + python->layout.runtime_interpreters;
+    return memory_read(python->memory, address, &first, sizeof first) && !first;
+}
+
 static bool attach(Python *python, uint64_t start, const PythonSymbols *symbols, PythonNotes *notes)
 {
     Memory *memory = python->memory;
@@ -114,13 +123,19 @@ static bool attach(Python *python, uint64_t start, const PythonSymbols *symbols,
                            "This gpuwhy cannot read the stacks of Python %s.", notes->version);
     python->runtime = start + symbols->offsets[SYMBOL_RUNTIME];
     PythonThreads threads = {0};
-    bool running = python_layout_read(&python->layout, minor, memory, python->runtime) &&
-                   python_threads(python, &threads);
+    bool known = python_layout_read(&python->layout, minor, memory, python->runtime);
+    bool running = known && python_threads(python, &threads);
     free(threads.items);
     if (memory->refusal)
         return explain_refusal(memory->pid, memory->refusal, &notes->gap);
-    if (running)
+    if (running) {
         notes->gap = (Trouble){0};
+        notes->misreadings = 0;
+    } else if (!(known && has_no_interpreter(python)) && ++notes->misreadings > MOST_MISREADINGS) {
+        trouble_set(&notes->gap, INCIDENT_UNAVAILABLE, VERSION_ADVICE,
+                    "This build of Python %s has an unknown layout, so its stacks cannot be read.",
+                    notes->version);
+    }
     return running;
 }
 
@@ -140,7 +155,7 @@ static bool is_named_python(pid_t pid)
 bool python_search(Python *python, Map *binaries, PythonNotes *notes)
 {
     pid_t pid = python->memory->pid;
-    AUTO_MAPPINGS Mappings mappings = {0};
+    AUTO_MAPPINGS MappedBinaries mappings = {0};
     if (!mappings_read(pid, &mappings))
         return errno == EACCES && is_named_python(pid) && explain_refusal(pid, EACCES, &notes->gap);
     AUTO_FREE char *link = text_format("/proc/%d/exe", pid);

@@ -7,6 +7,7 @@
 typedef struct {
     char version[32]; /* empty if it is not known */
     Trouble gap;
+    int misreadings; /* searches in a row that made no sense of the interpreter */
 } PythonNotes;
 
 /* Sets the layout and the runtime of `python`, whose memory is that of the process. False if there

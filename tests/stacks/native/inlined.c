@@ -1,6 +1,5 @@
 /* With an argument, it loads that build of itself as a plug-in, and works there. */
 #include <dlfcn.h>
-#include <stddef.h>
 
 void driver_start(void);
 void driver_call(void);
@@ -23,7 +22,9 @@ __attribute__((noinline)) void work(void)
 int main(int count, char **words)
 {
     driver_start();
-    void (*chosen)(void) = count > 1 ? dlsym(dlopen(words[1], RTLD_NOW), "work") : work;
+    void (*chosen)(void) = work;
+    if (count > 1)
+        chosen = (void (*)(void))dlsym(dlopen(words[1], RTLD_NOW), "work");
     chosen(); /* the work */
     return 0;
 }
