@@ -13,6 +13,8 @@
 /* A process runs on for a moment around a stop, before and after gpuwhy itself does. */
 #define STOP_SKEW (50 * MILLISECOND)
 #define STILL_SHARE 0.05
+/* The code of those that have gone is dropped with all the rest, which is soon read again. */
+#define GONE_BEFORE_CLEARING 64
 
 Followed *followed_new(pid_t pid)
 {
@@ -114,6 +116,8 @@ void followed_free(Followed *process, Sampling *sampling)
     int64_t now = clock_now();
     set_stopped(process, sampling, false, now);
     threads_clear(&process->threads, &sampling->sink, now);
+    if (++sampling->processes_gone % GONE_BEFORE_CLEARING == 0)
+        python_codes_clear(&sampling->codes);
     task_close(&process->task);
     free(process->folder);
     free(process);

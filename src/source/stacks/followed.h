@@ -12,7 +12,7 @@ typedef struct {
     SampleSink sink;
     PythonCodes codes;
     Map binaries;
-    uint64_t interpreters_met;
+    uint64_t interpreters_met, processes_gone;
 } Sampling;
 
 typedef struct {
