@@ -5,9 +5,9 @@ import re
 import sys
 from pathlib import Path
 
-# These are no libraries. The injected library shares one header with the watcher, and no code.
+# These are no libraries. The injected library shares two headers with the watcher.
 PROGRAMS: dict[str, list[str]] = {"mpi": ["cli"], "reference": ["cli"], "trace": [], "kernels": []}
-SHARED_HEADERS = {("source", "trace/ring.h")}
+SHARED_HEADERS = {("source", "trace/ring.h"), ("source", "trace/call_kind.h")}
 
 
 def read_layers(root: Path) -> dict[str, set[str]]:

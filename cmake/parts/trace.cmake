@@ -1,19 +1,8 @@
-# The library that `gpuwhy run` injects. It needs CUPTI's headers to build, and only libc to load.
-
-set(toolkit_roots ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX /usr/local/cuda /opt/cuda)
-find_path(CUPTI_INCLUDE cupti.h HINTS ${GPUWHY_CUDA_INCLUDE} PATHS ${toolkit_roots}
-    PATH_SUFFIXES include extras/CUPTI/include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
-find_path(CUPTI_CUDA_INCLUDE cuda.h HINTS ${GPUWHY_CUDA_INCLUDE} ${CUPTI_INCLUDE}
-    PATHS ${toolkit_roots} PATH_SUFFIXES include)
-if(NOT CUPTI_INCLUDE OR NOT CUPTI_CUDA_INCLUDE)
-    message(STATUS "No cupti.h: `gpuwhy run` will report from NVML alone. Set GPUWHY_CUDA_INCLUDE.")
-    return()
-endif()
+# The library that `gpuwhy run` injects. It needs only libc, to build and to load.
 
 file(GLOB trace_sources CONFIGURE_DEPENDS src/trace/*.c)
 add_library(gpuwhy-trace MODULE ${trace_sources})
 target_include_directories(gpuwhy-trace PRIVATE src)
-target_include_directories(gpuwhy-trace SYSTEM PRIVATE ${CUPTI_INCLUDE} ${CUPTI_CUDA_INCLUDE})
 target_link_libraries(gpuwhy-trace PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # Its thread and exit handler outlive any dlclose.
 target_link_options(gpuwhy-trace PRIVATE -Wl,-z,nodelete)
@@ -21,7 +10,14 @@ set_target_properties(gpuwhy-trace PROPERTIES C_VISIBILITY_PRESET hidden)
 add_dependencies(gpuwhy gpuwhy-trace)
 install(TARGETS gpuwhy-trace LIBRARY DESTINATION lib/gpuwhy)
 
-if(GPUWHY_TESTS)
+# The stand-in is written against NVIDIA's own headers, which makes it a check of our declarations.
+set(toolkit_roots ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX /usr/local/cuda /opt/cuda)
+find_path(CUPTI_INCLUDE cupti.h HINTS ${GPUWHY_CUDA_INCLUDE} PATHS ${toolkit_roots}
+    PATH_SUFFIXES include extras/CUPTI/include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
+find_path(CUPTI_CUDA_INCLUDE cuda.h HINTS ${GPUWHY_CUDA_INCLUDE} ${CUPTI_INCLUDE}
+    PATHS ${toolkit_roots} PATH_SUFFIXES include)
+
+if(GPUWHY_TESTS AND CUPTI_INCLUDE AND CUPTI_CUDA_INCLUDE)
     add_library(cupti_standin MODULE tests/trace/cupti_standin.c)
     set_target_properties(cupti_standin PROPERTIES
         OUTPUT_NAME cupti SUFFIX .so.13 LIBRARY_OUTPUT_DIRECTORY tests/trace)

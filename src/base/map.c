@@ -45,6 +45,13 @@ const void *map_key(const void *value)
     return entry_of(value)->hh.key;
 }
 
+void map_remove(Map *map, void *value)
+{
+    MapEntry *entry = (MapEntry *)entry_of(value);
+    HASH_DELETE(hh, map->entries, entry);
+    free(entry);
+}
+
 size_t map_count(const Map *map)
 {
     return HASH_COUNT(map->entries);
@@ -69,4 +76,19 @@ void map_clear(Map *map)
         free(entry);
         entry = next;
     }
+}
+
+MapValues map_greatest(const Map *map, double (*weight)(const void *value), size_t most)
+{
+    MapValues greatest = {0};
+    FOR_EACH_IN_MAP(void, value, *map) {
+        double own = weight(value);
+        size_t place = greatest.count;
+        LIST_ADD(greatest, value);
+        for (; place > 0 && weight(greatest.items[place - 1]) < own; place--)
+            greatest.items[place] = greatest.items[place - 1];
+        greatest.items[place] = value;
+        greatest.count -= greatest.count > most;
+    }
+    return greatest;
 }

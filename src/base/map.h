@@ -15,10 +15,14 @@ __attribute__((returns_nonnull)) void *map_at(Map *map, const void *key, size_t 
                                               size_t value_size);
 /* The table's own copy of a value's key, followed by a zero byte. */
 const void *map_key(const void *value);
+void map_remove(Map *map, void *value);
 size_t map_count(const Map *map);
 /* Values in the order in which they were added; NULL after the last. */
 void *map_first(const Map *map);
 void *map_next(const void *value);
+typedef LIST(void *) MapValues;
+/* At most `most` values, the heaviest first, and equals in the order in which they were added. */
+MapValues map_greatest(const Map *map, double (*weight)(const void *value), size_t most);
 void map_clear(Map *map);
 #define AUTO_MAP __attribute__((cleanup(map_clear)))
 

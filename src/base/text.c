@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
@@ -99,6 +100,21 @@ bool text_starts_with(const char *text, const char *prefix)
 bool text_contains(const char *text, const char *part)
 {
     return text && part && strstr(text, part);
+}
+
+bool text_has_pattern(const char *text, const char *patterns)
+{
+    for (const char *rest = patterns; text && *rest; rest += *rest == '|') {
+        int length = (int)strcspn(rest, "|"), at_start = *rest == '^';
+        int at_end = length > 0 && rest[length - 1] == '$';
+        AUTO_FREE char *pattern =
+            text_format("%s%.*s%s", at_start ? "" : "*", length - at_start - at_end,
+                        rest + at_start, at_end ? "" : "*");
+        if (fnmatch(pattern, text, FNM_CASEFOLD) == 0)
+            return true;
+        rest += length;
+    }
+    return false;
 }
 
 bool text_to_number(const char *text, double lowest, double highest, double *number)

@@ -25,6 +25,9 @@ bool text_is_plain(const char *text);
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_contains(const char *text, const char *part);
+/* Whether one of the shell patterns, parted by '|', matches some part of the text, in any case. One
+ * that begins with '^' must match at the start, and one that ends with '$' at the end. */
+bool text_has_pattern(const char *text, const char *patterns);
 
 /* Strict: the whole text must be one finite number, or one whole number, within the range. */
 bool text_to_number(const char *text, double lowest, double highest, double *number);

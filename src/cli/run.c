@@ -3,6 +3,7 @@
 #include "diagnose/diagnose.h"
 #include "source/program/pinned_copies.h"
 #include "source/program/record.h"
+#include "source/tracefile/writer.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -12,15 +13,18 @@
 /* The user is waiting for the shell to come back. */
 #define SURVEY_SECONDS 30.0
 
-enum { OPTION_REPORT_AFTER = OWN_OPTION, OPTION_PASSIVE };
+enum { OPTION_REPORT_AFTER = OWN_OPTION, OPTION_PASSIVE, OPTION_TRACE };
 
 static double report_after = INFINITY;
 static bool passive;
+static const char *trace_path;
 
 static bool take_option(int key, const char *value, Error *error)
 {
     if (key == OPTION_PASSIVE)
         passive = true;
+    else if (key == OPTION_TRACE)
+        trace_path = value;
     else if (!text_to_number(value, 0.001, LONGEST_WAIT_SECONDS, &report_after))
         return fail(error, "--report-after takes a positive number of seconds, not \"%s\".", value);
     return true;
@@ -39,27 +43,30 @@ static Indices gpus_with_pageable_copies(Report *report)
     return gpus;
 }
 
-static bool report_on(Watch *watch, const ChildProgram *program, const Options *options,
-                      Error *error)
+/* NULL if the machine cannot be surveyed. */
+static Report *report_on(Watch *watch, const ChildProgram *program, const Options *options,
+                         Error *error)
 {
     bool ended = known(program->ended);
     /* The progress line would erase output that the program left without a newline. */
     if (isatty(STDERR_FILENO))
         fputc('\n', stderr);
-    AUTO_REPORT Report *report = report_new("run");
+    Report *report = report_new("run");
     SessionPlan plan = {.backend = cuda_backend.name,
                         .seconds = SURVEY_SECONDS,
                         .progress = ended ? options->plan.progress : NULL};
     Session *survey = session_start(report, &plan, error);
-    if (!survey)
-        return false;
+    if (!survey) {
+        report_free(report);
+        return NULL;
+    }
     session_end(survey);
     watch_record(watch, program, options->operands, report);
     if (ended && !program->signal && !passive) {
         AUTO_INDICES Indices gpus = gpus_with_pageable_copies(report);
         pinned_copies_measure(report, plan, &gpus);
     }
-    return deliver(&report, options, stderr, error);
+    return report;
 }
 
 /* A shell stops its loop on Ctrl-C only if the command died of it. The core dump that matters has
@@ -81,6 +88,14 @@ static int run(const Options *options, Error *error)
         return fail(error, "Name the program to watch: gpuwhy run -- COMMAND...");
     AUTO_STRINGS Strings settings = {0};
     Watch *watch = watch_new(&settings);
+    TraceWriter *trace =
+        trace_path ? trace_writer_open(trace_path, watch->timeline, options->anonymize, error)
+                   : NULL;
+    if (trace_path && !trace) {
+        watch_free(watch);
+        return STATUS_OWN_FAILURE;
+    }
+    AUTO_REPORT Report *report = NULL;
     /* Kept from `error`, which would replace the program's status. */
     Error setback = {0};
     ChildProgram program;
@@ -89,8 +104,14 @@ static int run(const Options *options, Error *error)
         watch_start(watch, &program);
         program_wait(&program, program.started + report_after);
         watch_stop(watch, &program);
-        report_on(watch, &program, options, &setback);
+        report = report_on(watch, &program, options, &setback);
     }
+    /* A trace that cannot be written does not cost the report. */
+    Error unwritten = {0};
+    if (!trace_writer_close(trace, watch_started(watch), report, &unwritten) && report)
+        say("%s", unwritten.message);
+    if (report)
+        deliver(&report, options, stderr, &setback);
     watch_free(watch);
     if (failed(&setback))
         say("%s", setback.message);
@@ -113,6 +134,10 @@ const Command run_command = {
         (const struct argp_option[]){
             {"report-after", OPTION_REPORT_AFTER, "SECONDS", 0,
              "Report after this long, stop tracing and let the program run on", 0},
+            {"trace", OPTION_TRACE, "FILE", 0,
+             "Also write the timeline, for Perfetto or `gpuwhy explain`; gzipped if FILE ends in "
+             ".gz",
+             0},
             {"passive", OPTION_PASSIVE, NULL, 0,
              "Do not measure pinned copies after a program that made pageable ones", 0},
             {0},

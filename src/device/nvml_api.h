@@ -65,6 +65,23 @@ typedef struct {
     } value;
 } nvmlFieldValue_t;
 
+typedef struct nvmlGpmSample_st *nvmlGpmSample_t;
+
+typedef struct {
+    unsigned metricId;
+    nvmlReturn_t nvmlReturn;
+    double value;
+    struct {
+        char *shortName, *longName, *unit;
+    } metricInfo;
+} nvmlGpmMetric_t;
+
+typedef struct {
+    unsigned version, numMetrics;
+    nvmlGpmSample_t sample1, sample2;
+    nvmlGpmMetric_t metrics[512]; /* NVIDIA's list grows with each release */
+} nvmlGpmMetricsGet_t;
+
 typedef struct {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): these are parts of a declaration */
 #define DECLARE(member, symbol, older, required, parameters) nvmlReturn_t(*member) parameters;
@@ -94,6 +111,14 @@ enum {
     NVML_FIELD_SYNC_BOOST_TIME = 76,
     NVML_FIELD_SLOWDOWN_TIMES = 269,
     NVML_FIELD_EARLIER_SLOWDOWN_TIMES = 251, /* in 12.9 and 13.0 */
+};
+
+enum { NVML_ACTIVITY_VERSION = 1 };
+enum {
+    NVML_ACTIVITY_SM = 2,
+    NVML_ACTIVITY_TENSOR = 5,
+    NVML_ACTIVITY_MEMORY = 10,
+    NVML_ACTIVITY_FP64 = 11,
 };
 
 #define NVML_VERSION_OF(type, number) ((unsigned)sizeof(type) | (number##U << 24))

@@ -75,6 +75,9 @@
     F(pcie_card_gen, nvmlDeviceGetGpuMaxPcieLinkGeneration, NULL, false, \
       (nvmlDevice_t, unsigned *)) \
     F(pcie_replays, nvmlDeviceGetPcieReplayCounter, NULL, false, (nvmlDevice_t, unsigned *)) \
+    F(new_activity_sample, nvmlGpmSampleAlloc, NULL, false, (nvmlGpmSample_t *)) \
+    F(activity_sample, nvmlGpmSampleGet, NULL, false, (nvmlDevice_t, nvmlGpmSample_t)) \
+    F(activity, nvmlGpmMetricsGet, NULL, false, (nvmlGpmMetricsGet_t *)) \
     F(nvlink_state, nvmlDeviceGetNvLinkState, NULL, false, \
       (nvmlDevice_t, unsigned, nvmlEnableState_t *)) \
     F(nvlink_remote, nvmlDeviceGetNvLinkRemotePciInfo_v2, NULL, false, \

@@ -57,6 +57,7 @@ json_t *sensors_read_cards(Trouble *trouble)
         read_topic(card, SENSE_STATE, reading);
         read_topic(card, SENSE_LINK, reading);
         read_topic(card, SENSE_USERS, reading);
+        nvml_read_activity(card, reading);
         json_array_append_new(readings, reading);
     }
     return readings;

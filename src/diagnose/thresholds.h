@@ -289,6 +289,30 @@
 /* A fault of the card that costs this program less than this is not why it is slow. */
 #define PROGRAM_LEAST_CARD_SHARE 0.05
 
+/* --- Thresholds for a job's steps. Shares are of a step, and are what a fix would save. */
+
+/* Less is within what the estimates can be wrong by. */
+#define JOB_NOTE_SHARE 0.05
+/* A stall that the stacks name is certain, and usually simple to mend. */
+#define JOB_STALL_SHARE 0.10
+/* Well-run loops lose up to this much to a wait for their loss, or to kernels that could be better.
+ */
+#define JOB_WASTE_SHARE 0.15
+/* Any model that is not compiled has some chains of element-wise kernels. */
+#define JOB_FUSION_NOTE_SHARE 0.15
+#define JOB_FUSION_SHARE 0.35
+/* Without a period, only what comes this often is more than warm-up. */
+#define JOB_LEAST_SPELLS 3
+/* A cause is that of a symptom if it accounts for this much of it. */
+#define JOB_EXPLAINING_SHARE 0.4
+/* Of the GPU's memory: it is full, or a batch could be doubled. */
+#define JOB_FULL_MEMORY_SHARE 0.9
+#define JOB_SPARE_MEMORY_SHARE 0.5
+/* No real job keeps a unit at work all the time. */
+#define JOB_BOUND_ACTIVITY 0.55
+/* A job without GPU work must compute for this long before that matters. */
+#define JOB_LEAST_CPU_SECONDS 1.0
+
 /* --- The thresholds of `tune`. */
 
 /* Identical code differs by up to this share through its place in memory alone. */

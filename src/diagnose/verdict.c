@@ -54,16 +54,40 @@ static double gain_of(const Finding *finding)
     return known(finding->gain_seconds) ? finding->gain_seconds : 0;
 }
 
+/* A job's symptom ranks with the best of its causes. */
+static const Finding *ranked_as(const Diagnosis *diagnosis, const Finding *finding)
+{
+    const Finding *best = finding;
+    for (size_t i = 0; known(finding->saves_share) && i < finding->caused_by.count; i++) {
+        const Finding *cause = diagnosis_lookup(diagnosis, finding->caused_by.items[i], NO_DEVICE);
+        if (cause && (best == finding || cause->saves_share > best->saves_share))
+            best = cause;
+    }
+    return best;
+}
+
+bool verdict_ranks_before(const Diagnosis *diagnosis, const Finding *a, const Finding *b)
+{
+    const Finding *first = ranked_as(diagnosis, a), *second = ranked_as(diagnosis, b);
+    if (first == second)
+        return a == first;
+    if (known(first->saves_share) && known(second->saves_share))
+        return first->saves_share > second->saves_share;
+    return gain_of(first) > gain_of(second);
+}
+
 /* By insertion, as it must be stable, and only a traced program's few findings ever move. */
 static void sort_by_gain(Diagnosis *diagnosis)
 {
     Finding **findings = diagnosis->findings.items;
     for (size_t i = 1; i < diagnosis->findings.count; i++) {
-        Finding *moving = findings[i];
-        size_t place = i;
-        for (; place > 0 && gain_of(findings[place - 1]) < gain_of(moving); place--)
+        for (size_t place = i;
+             place > 0 && verdict_ranks_before(diagnosis, findings[place], findings[place - 1]);
+             place--) {
+            Finding *moving = findings[place];
             findings[place] = findings[place - 1];
-        findings[place] = moving;
+            findings[place - 1] = moving;
+        }
     }
 }
 

@@ -12,3 +12,5 @@ void verdict_conclude(const Report *report, Diagnosis *diagnosis);
 bool verdict_passes_over(const Diagnosis *diagnosis, const Device *device);
 /* Whether --ignore names this finding. */
 bool verdict_waives(const Report *report, const Finding *finding);
+/* Whether mending `a` gains more than mending `b`, or `a` is the cause of `b`. */
+bool verdict_ranks_before(const Diagnosis *diagnosis, const Finding *a, const Finding *b);

@@ -14,7 +14,8 @@ typedef struct {
 static const Secret secrets[] = {
     {"host_name", "host"}, {"user", "user"},       {"process_name", "process"},
     {"file", "file"},      {"parent", "card"},     {"uuid", NULL},
-    {"serial", NULL},      {"command_line", NULL},
+    {"serial", NULL},      {"command_line", NULL}, {"function", "function"},
+    {"source", NULL},      {"callee", NULL},
 };
 
 /* Free text is searched only for the names of the same object and of the machine, which keeps the

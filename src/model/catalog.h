@@ -75,6 +75,7 @@ typedef struct {
     bool between_gpus;     /* its summary speaks of its GPUs together, not of each */
     bool relative;         /* it is slow against its like, not against a limit */
     bool of_kernel;        /* it lies in one kernel of a sweep */
+    bool of_steps;         /* it is found in the steps of a job */
     bool across_servers;   /* it is found by comparing servers */
     bool told_by_evidence; /* its evidence begins with what its summary says */
 } Cause;

@@ -13,3 +13,6 @@ typedef struct {
 /* The largest share first. */
 typedef LIST(CodePlace) CodePlaces;
 extern const FieldRow code_place_fields[];
+
+/* "train.py:15", or "step in train.py" where the line is not known. */
+char *code_place_name(const CodePlace *place);

@@ -165,15 +165,19 @@ void finding_free(Finding *finding)
     free(finding);
 }
 
+void ruled_out_free(RuledOut *entry)
+{
+    indices_clear(&entry->devices);
+    strings_clear(&entry->evidence);
+    free(entry);
+}
+
 void diagnosis_clear(Diagnosis *diagnosis)
 {
     FOR_EACH(finding, diagnosis->findings)
         finding_free(finding);
-    FOR_EACH(entry, diagnosis->ruled_out) {
-        indices_clear(&entry->devices);
-        strings_clear(&entry->evidence);
-        free(entry);
-    }
+    FOR_EACH(entry, diagnosis->ruled_out)
+        ruled_out_free(entry);
     FOR_EACH(entry, diagnosis->not_checked) {
         indices_clear(&entry->devices);
         free(entry->reason);

@@ -97,6 +97,7 @@ const char *finding_cause_id(const Finding *finding);
 /* Whether they share a GPU. A finding without devices covers all of them. */
 bool findings_overlap(const Finding *a, const Finding *b);
 void finding_free(Finding *finding);
+void ruled_out_free(RuledOut *entry);
 /* One entry a cause: further calls add their device and, if new, their sentence. */
 void diagnosis_rule_out(Diagnosis *diagnosis, CauseId cause, int device, const char *sentence, ...)
     PRINTF_LIKE(4);

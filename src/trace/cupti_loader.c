@@ -13,33 +13,43 @@
 CuptiApi cupti;
 
 typedef struct {
-    char cupti[PATH_MAX], runtime[PATH_MAX];
-} Loaded;
+    const char *name;
+    char path[PATH_MAX];
+} LoadedFile;
 
 static int note_library(struct dl_phdr_info *library, __attribute__((unused)) size_t size,
                         void *context)
 {
-    Loaded *loaded = context;
-    const char *name = basename(library->dlpi_name);
-    if (strncmp(name, "libcupti", strlen("libcupti")) == 0)
-        snprintf(loaded->cupti, sizeof loaded->cupti, "%s", library->dlpi_name);
-    else if (strncmp(name, "libcudart.so", strlen("libcudart.so")) == 0)
-        snprintf(loaded->runtime, sizeof loaded->runtime, "%s", library->dlpi_name);
-    return 0;
+    LoadedFile *file = context;
+    if (strncmp(basename(library->dlpi_name), file->name, strlen(file->name)) != 0)
+        return 0;
+    return snprintf(file->path, sizeof file->path, "%s", library->dlpi_name) > 0;
 }
 
-static void CUPTIAPI ignore_callback(__attribute__((unused)) void *context,
-                                     __attribute__((unused)) CUpti_CallbackDomain domain,
-                                     __attribute__((unused)) CUpti_CallbackId id,
-                                     __attribute__((unused)) const void *data)
+static bool find_loaded(LoadedFile *file, const char *name)
+{
+    *file = (LoadedFile){.name = name};
+    return dl_iterate_phdr(note_library, file);
+}
+
+void *loaded_library(const char *name)
+{
+    LoadedFile file;
+    return find_loaded(&file, name) ? dlopen(file.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+}
+
+static void ignore_call(__attribute__((unused)) void *context,
+                        __attribute__((unused)) CallDomain domain,
+                        __attribute__((unused)) uint32_t function,
+                        __attribute__((unused)) const void *data)
 {
 }
 
-CUptiResult cupti_try_subscribing(void)
+CuptiResult cupti_try_subscribing(void)
 {
-    CUpti_SubscriberHandle subscriber;
-    CUptiResult result = cupti.cuptiSubscribe(&subscriber, ignore_callback, NULL);
-    return result == CUPTI_SUCCESS ? cupti.cuptiUnsubscribe(subscriber) : result;
+    void *subscriber;
+    CuptiResult result = cupti.cuptiSubscribe(&subscriber, ignore_call, NULL);
+    return result == CUPTI_OK ? cupti.cuptiUnsubscribe(subscriber) : result;
 }
 
 static TraceState try_file(TraceRing *ring, const char *file)
@@ -48,19 +58,22 @@ static TraceState try_file(TraceRing *ring, const char *file)
     if (!library)
         return TRACE_NO_CUPTI;
     bool complete = true;
-#define RESOLVE(name) complete &= (cupti.name = dlsym(library, #name)) != NULL;
+#define RESOLVE(name, ...) complete &= (cupti.name = dlsym(library, #name)) != NULL;
     CUPTI_FUNCTIONS(RESOLVE)
 #undef RESOLVE
+#define RESOLVE(name, ...) cupti.name = dlsym(library, #name);
+    CUPTI_OPTIONAL_FUNCTIONS(RESOLVE)
+#undef RESOLVE
     uint32_t version = 0;
-    if (!complete || cupti.cuptiGetVersion(&version) != CUPTI_SUCCESS || version < OLDEST_VERSION)
+    if (!complete || cupti.cuptiGetVersion(&version) != CUPTI_OK || version < OLDEST_VERSION)
         return TRACE_NO_CUPTI;
     ring->cupti_version = version;
     if (version >= FIRST_UNKNOWN_VERSION)
         return TRACE_TOO_NEW;
     ring->error = cupti_try_subscribing();
-    if (ring->error == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
+    if (ring->error == CUPTI_OTHER_SUBSCRIBER)
         return TRACE_YIELDED;
-    return ring->error == CUPTI_SUCCESS ? TRACE_ON : TRACE_REFUSED;
+    return ring->error == CUPTI_OK ? TRACE_ON : TRACE_REFUSED;
 }
 
 /* A libcupti that is newer than the driver refuses, and the next one may not. */
@@ -87,29 +100,19 @@ static TraceState try_beside(TraceRing *ring, const char *runtime)
     return state;
 }
 
-static TraceState search(TraceRing *ring, const Loaded *loaded, char *listed)
-{
-    /* Two copies in one process would compete for the driver. */
-    if (loaded->cupti[0])
-        return try_file(ring, loaded->cupti);
-    TraceState state = try_beside(ring, loaded->runtime);
-    for (const char *file; (file = strsep(&listed, ":"));)
-        if (*file)
-            state = try_next(ring, state, file);
-    return state;
-}
-
 TraceState cupti_load(TraceRing *ring)
 {
+    LoadedFile loaded;
+    /* Two copies in one process would compete for the driver. */
+    if (find_loaded(&loaded, "libcupti"))
+        return try_file(ring, loaded.path);
+    TraceState state =
+        find_loaded(&loaded, "libcudart.so") ? try_beside(ring, loaded.path) : TRACE_NO_CUPTI;
     const char *variable = getenv(TRACE_CUPTI_VARIABLE);
-    char *listed = strdup(variable ? variable : "");
-    Loaded *loaded = calloc(1, sizeof *loaded);
-    TraceState state = TRACE_NO_CUPTI;
-    if (listed && loaded) {
-        dl_iterate_phdr(note_library, loaded);
-        state = search(ring, loaded, listed);
-    }
+    char *listed = strdup(variable ? variable : ""), *rest = listed;
+    for (const char *file; (file = strsep(&rest, ":"));)
+        if (*file)
+            state = try_next(ring, state, file);
     free(listed);
-    free(loaded);
     return state;
 }

@@ -1,27 +1,16 @@
 /* Finds a libcupti that works in this process. */
 #pragma once
 
+#include "trace/cupti_api.h"
 #include "trace/ring.h"
 
-#include <cupti.h>
 #include <stdbool.h>
-
-#define CUPTI_FUNCTIONS(F) \
-    F(cuptiGetVersion) \
-    F(cuptiGetTimestamp) \
-    F(cuptiSubscribe) \
-    F(cuptiUnsubscribe) \
-    F(cuptiActivityRegisterCallbacks) \
-    F(cuptiActivityEnable) \
-    F(cuptiActivityDisable) \
-    F(cuptiActivityGetNextRecord) \
-    F(cuptiActivityGetNumDroppedRecords) \
-    F(cuptiActivityFlushAll)
 
 typedef struct {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared */
-#define DECLARE(name) __typeof__(&name) name;
+#define DECLARE(name, ...) CuptiResult (*name)(__VA_ARGS__);
     CUPTI_FUNCTIONS(DECLARE)
+    CUPTI_OPTIONAL_FUNCTIONS(DECLARE)
 #undef DECLARE
 } CuptiApi;
 
@@ -31,4 +20,6 @@ extern CuptiApi cupti;
 TraceState cupti_load(TraceRing *ring);
 /* CUPTI takes one subscriber, and that is how profilers keep out of each other's way. This takes
  * the place and gives it up at once, so that a profiler which comes later still gets it. */
-CUptiResult cupti_try_subscribing(void);
+CuptiResult cupti_try_subscribing(void);
+/* A handle of the loaded library whose file's name begins so, or NULL. It is never closed. */
+void *loaded_library(const char *name);

@@ -14,15 +14,17 @@
 #define TRACE_SOCKET_VARIABLE "GPUWHY_TRACE_SOCKET"
 #define TRACE_CUPTI_VARIABLE "GPUWHY_TRACE_CUPTI"
 
-#define RING_LAYOUT 1
+#define RING_LAYOUT 2
 /* A third of a second of the fastest launch storm; the watcher empties it far more often. */
 #define RING_BYTES ((size_t)8 << 20)
 #define TRACE_TEXT_LIMIT 4096
 #define TRACE_MAX_ORDINALS 64
+#define TRACE_STACK_DEPTH 40
 
 typedef enum {
     TRACE_STARTING,
     TRACE_ON,
+    TRACE_PAUSED,   /* until the job's own profiler has finished */
     TRACE_FINISHED, /* all that CUPTI held has been written */
     TRACE_NO_CUPTI,
     TRACE_TOO_NEW,   /* a CUPTI whose records may differ */
@@ -33,13 +35,20 @@ typedef enum {
 } TraceState;
 
 typedef enum {
-    EVENT_DEVICE, /* the text is its UUID in hexadecimal, a space and its name */
-    EVENT_NAME,   /* the text is the name of the kernels with this name_id */
+    EVENT_DEVICE,  /* the text is its UUID in hexadecimal, a space and its name */
+    EVENT_NAME,    /* the text is the name of the kernels or calls with this name_id */
+    EVENT_PRODUCT, /* the text is a line of cuBLASLt's log */
     EVENT_KERNEL,
     EVENT_TO_DEVICE,
     EVENT_FROM_DEVICE,
     EVENT_PEER_COPY,
     EVENT_LOCAL_COPY,
+    EVENT_PAGE_IN,
+    EVENT_PAGE_OUT, /* for want of room */
+    EVENT_CALL,
+    EVENT_STACK,        /* the text is the return addresses within the call of this correlation */
+    EVENT_WINDOW_OPENS, /* after the job's own profiler */
+    EVENT_WINDOW_CLOSES,
 } EventKind;
 
 typedef struct {
@@ -48,15 +57,18 @@ typedef struct {
     uint32_t ordinal;
     int64_t start, end; /* CLOCK_MONOTONIC, in ns */
     uint64_t name_id;
-    uint64_t size; /* a copy's bytes, or a kernel's blocks */
+    uint64_t size; /* a copy's bytes, a kernel's blocks, or a call's result */
     uint16_t threads, registers;
     uint32_t shared_bytes;
-} TraceEvent;
+    uint32_t correlation;
+    uint32_t queue; /* an operation's stream, or a call's thread */
+} RingEvent;
 
 typedef struct {
     uint32_t layout;
     /* Written by the library. */
     _Atomic uint32_t state, error, cupti_version;
+    _Atomic uint32_t start_error, gpus_hidden; /* cuInit's, and by CUDA_VISIBLE_DEVICES */
     _Atomic uint64_t written, dropped;
     /* Written by the watcher. */
     _Atomic uint64_t taken, heartbeat;

@@ -73,14 +73,14 @@ TraceRing *ring_open(void)
     return ring;
 }
 
-bool ring_write(TraceRing *ring, TraceEvent event, const char *text)
+bool ring_write(TraceRing *ring, RingEvent event, const void *text, size_t text_bytes)
 {
-    event.text_bytes = text ? (uint16_t)strnlen(text, TRACE_TEXT_LIMIT) : 0;
+    event.text_bytes = (uint16_t)text_bytes;
     uint64_t position = ring->written, end = position + sizeof event + event.text_bytes;
     if (end - ring->taken > RING_BYTES)
         return false;
     ring_put(ring, position, &event, sizeof event);
-    if (text)
+    if (text_bytes)
         ring_put(ring, position + sizeof event, text, event.text_bytes);
     atomic_store_explicit(&ring->written, end, memory_order_release);
     return true;

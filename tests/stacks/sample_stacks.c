@@ -51,7 +51,7 @@ int main(int count, char **words)
     if (strcmp(words[1], "plain") != 0)
         stack_sampler_uses_cuda(sampler, program);
     if (strcmp(words[1], "window") == 0)
-        stack_sampler_window(sampler, program, true);
+        stack_sampler_hurry(sampler, program, true);
     int status;
     if (waitpid(program, &status, 0) != program)
         abort();

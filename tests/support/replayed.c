@@ -89,10 +89,6 @@ char *event_in_words(const TimelineEvent *event)
                  sample->collecting ? " collecting" : "", sample->exact ? " exact" : "");
         add_stack(&words, sample->stack);
         break;
-    case TIMELINE_COUNT:
-        text_add(&words, "count %" PRId64 " %" PRIu64 " pid %d", event->count.at,
-                 event->count.launches, event->count.pid);
-        break;
     case TIMELINE_MARK:
         text_add(&words, "mark %" PRId64 " %d pid %d", event->mark.at, event->mark.kind,
                  event->mark.pid);

@@ -57,7 +57,6 @@ static void add_round(Timeline *timeline, int round, Strings *words)
     const char *kernel = kept(timeline, round % 3 ? "at::add<float, (bool)1>" : "gemm");
     TimelineEvent events[EVENTS_IN_ROUND] = {
         {TIMELINE_MARK, .mark = {at, 40, (MarkKind)(round % 4)}},
-        {TIMELINE_COUNT, .count = {at, (uint64_t)round, 41}},
         {TIMELINE_CALL,
          .call = {at, at + 5001, kept(timeline, "cudaCall"), stack, UINT64_MAX - (uint64_t)round,
                   40, 42 + round % 2, (uint8_t)(round % 7), round % 3 == 0}},

@@ -1,9 +1,12 @@
-/* Two runs of a program, compared by where their time went. */
+/* Two runs of a program, compared by the step, or without steps by their steady parts. */
 #include "diagnose/fleet/change.h"
 #include "diagnose/thresholds.h"
 #include "model/sections/program.h"
 
 #define KERNEL_NAME_WIDTH 60
+#define FIX_FIND_CHANGE \
+    "Look at what changed in the program, its input or its libraries. `gpuwhy check --baseline` " \
+    "tells whether the card changed."
 
 static const struct {
     size_t field;
@@ -113,9 +116,44 @@ static Finding *compare_runs(BaselineChange *change, const ComparedRun *before,
     finding_evidence(finding, "It went from %s to %s.", text_seconds(then).text,
                      text_seconds(now).text);
     name_grown_kernel(finding, before, after, noise / 2);
-    finding_fix(finding, "Look at what changed in the program, its input or its libraries. `gpuwhy "
-                         "check --baseline` tells whether the card changed.");
+    finding_fix(finding, FIX_FIND_CHANGE);
     return finding;
+}
+
+static Finding *compare_steps(BaselineChange *change, const JobSteps *before, const JobSteps *after)
+{
+    /* Few and uneven steps leave their mean uncertain. */
+    double uncertainty = 2 * hypot(before->deviation_seconds / sqrt(before->count),
+                                   after->deviation_seconds / sqrt(after->count));
+    double noise = fmax(REGRESSION_PROGRAM_GROWTH * before->seconds, uncertainty);
+    double growth = add_part(change, "a step", before->seconds, after->seconds, noise);
+    double busy = add_part(change, "computing in a step", before->busy_seconds / before->count,
+                           after->busy_seconds / after->count, noise);
+    add_part(change, "copying in a step", before->copy_seconds / before->count,
+             after->copy_seconds / after->count, noise);
+    double idle = add_part(change, "idle in a step", before->idle_seconds / before->count,
+                           after->idle_seconds / after->count, noise);
+    if (growth < -noise)
+        insight_say(change->insight, "A step is %.2fx as fast as in the baseline.",
+                    before->seconds / after->seconds);
+    if (!(growth > noise))
+        return NULL;
+    Finding *finding = diagnosis_find(
+        change->context->diagnosis, CAUSE_REGRESSION, SEVERITY_WARNING, NO_DEVICE,
+        "a step takes %.2fx as long as in the baseline", after->seconds / before->seconds);
+    finding->gain_seconds = growth * after->count;
+    finding_evidence(finding, "It went from %s to %s.", text_seconds(before->seconds).text,
+                     text_seconds(after->seconds).text);
+    if (fmax(busy, idle) > growth / 2)
+        finding_evidence(finding, "The GPU %s for %s longer.", busy > idle ? "computes" : "is idle",
+                         text_seconds(fmax(busy, idle)).text);
+    finding_fix(finding, FIX_FIND_CHANGE);
+    return finding;
+}
+
+static bool has_steps(const ComparedRun *run)
+{
+    return run->program.step.count > 0 && run->program.step.seconds > 0;
 }
 
 static bool share_a_kernel(const ComparedRun *before, const ComparedRun *after)
@@ -151,6 +189,16 @@ Finding *compare_programs(BaselineChange *change)
     AUTO_PROGRAM_RUN ProgramRun later = program_run_read(change->after->program);
     ComparedRun before = {earlier, 1}, after = {later, 1};
     const char *reason = obstacle(&before) ? obstacle(&before) : obstacle(&after);
+    if (!reason && has_steps(&before) && has_steps(&after)) {
+        before.scale = earlier.step.seconds / MEAN_OF(&before, steady_seconds);
+        after.scale = later.step.seconds / MEAN_OF(&after, steady_seconds);
+        say_if_other_work(change, &before, &after);
+        Finding *finding = compare_steps(change, &earlier.step, &later.step);
+        if (finding)
+            name_grown_kernel(finding, &before, &after,
+                              (later.step.seconds - earlier.step.seconds) / 4);
+        return finding;
+    }
     if (!reason && (was_cut_short(&before) || was_cut_short(&after))) {
         after.scale = MEAN_OF(&before, launches) / MEAN_OF(&after, launches);
         if (known(after.scale) && after.scale > 0)

@@ -28,7 +28,7 @@ static void blame_host(const Subject *gpu, const GpuUse *use, Finding *finding)
     } else if (cpus >= PROGRAM_COMPUTING_CPUS) {
         finding_evidence(finding, "Meanwhile the program kept %.1f CPUs busy.", cpus);
         finding_fix(finding,
-                    "Prepare batches in parallel, ahead of the GPU (PyTorch: num_workers).");
+                    "Make the host's work faster, or do it in parallel, ahead of the GPU.");
     } else if (known(cpus)) {
         finding_evidence(finding,
                          "The program used only %.1f CPUs, so it was waiting too: on the network, "
@@ -75,7 +75,8 @@ static void judge_long_gaps(const Subject *gpu, const GpuUse *use, double own_sh
     }
 }
 
-static void judge_short_gaps(const Subject *gpu, const GpuUse *use, double own_share)
+static void judge_short_gaps(const Subject *gpu, const GpuUse *use, double own_share,
+                             Dialect dialect)
 {
     double seconds = use->short_gap_seconds;
     double launches = use->launches;
@@ -100,15 +101,14 @@ static void judge_short_gaps(const Subject *gpu, const GpuUse *use, double own_s
                      "somewhat.",
                      text_figure(launches).text, use->launch_seconds / launches,
                      seconds / use->short_gaps);
-    finding_fix(finding, "Launch fewer, larger kernels: a bigger batch, fused operations "
-                         "(torch.compile) or a CUDA graph.");
+    job_fix(finding, dialect, FIX_FEWER_LAUNCHES);
 }
 
-void program_judge_idle(const Subject *gpu, const GpuUse *use)
+void program_judge_idle(const Subject *gpu, const GpuUse *use, Dialect dialect)
 {
     double own_share = own_share_of_idle(gpu, use);
     judge_long_gaps(gpu, use, own_share);
-    judge_short_gaps(gpu, use, own_share);
+    judge_short_gaps(gpu, use, own_share, dialect);
 }
 
 void program_judge_utilization(const Subject *gpu, const GpuUse *use)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define KERNELS_SHOWN 3
+#define MOST_SUMMED 64
 #define LABEL_WIDTH 48
 #define WARP_THREADS 32
 
@@ -164,19 +165,48 @@ void program_judge_kernels(const Subject *gpu, const GpuUse *use)
         diagnosis_not_checked(gpu->diagnosis, CAUSE_LOW_OCCUPANCY, gpu->index, "SMs not known");
 }
 
+/* All launches of the longest kernel not yet `listed`, with the shape that took longest. */
+static KernelLaunches next_kernel(const GpuUse *use, const Strings *listed, double *shapes)
+{
+    KernelLaunches best = {0};
+    FOR_EACH(first, use->kernels) {
+        if (first_position == MOST_SUMMED)
+            break;
+        if (!first.name || strings_contain(listed, first.name))
+            continue;
+        KernelLaunches sum = first;
+        double count = 1;
+        for (size_t i = first_position + 1; i < use->kernels.count; i++)
+            if (text_equal(use->kernels.items[i].name, first.name)) {
+                sum.launches += use->kernels.items[i].launches;
+                sum.seconds += use->kernels.items[i].seconds;
+                count++;
+            }
+        if (!best.name || sum.seconds > best.seconds) {
+            best = sum;
+            *shapes = count;
+        }
+    }
+    return best;
+}
+
 void program_list_kernels(const Subject *gpu, const GpuUse *use)
 {
     if (use->kernels.count == 0)
         return;
     Insight *insight = diagnosis_insight(gpu->diagnosis, TOPIC_KERNELS, gpu->index);
-    for (size_t i = 0; i < use->kernels.count && i < KERNELS_SHOWN; i++) {
-        KernelLaunches kernel = use->kernels.items[i];
+    AUTO_STRINGS Strings listed = {0};
+    double shapes;
+    for (KernelLaunches kernel;
+         listed.count < KERNELS_SHOWN && (kernel = next_kernel(use, &listed, &shapes)).name;) {
+        strings_add(&listed, kernel.name);
         json_t *row = json_object();
         AUTO_FREE char *label = program_kernel_label(kernel.name, KERNEL_LABEL_WIDTH);
         member_set_text(row, "label", label);
         member_set_number(row, KERNEL_LAUNCHES, kernel.launches);
         member_set_number(row, KERNEL_BLOCKS, kernel.blocks);
         member_set_number(row, KERNEL_THREADS, kernel.threads);
+        member_set_number(row, "shapes", shapes > 1 ? shapes : NAN);
         member_set_number(row, "mean_seconds", kernel.seconds / kernel.launches);
         member_set_number(row, "share", kernel.seconds / use->all_kernel_seconds);
         member_set_number(row, "occupancy", fill_of(gpu, use, kernel).occupancy);

@@ -5,7 +5,7 @@ static void leave_unchecked(const Subject *gpu, CauseId except, const char *reas
 {
     FOR_EACH_CAUSE(cause)
         if (cause_catalog[cause].family == FAMILY_PROGRAM && !cause_catalog[cause].of_kernel &&
-            cause != except)
+            !cause_catalog[cause].of_steps && cause != except)
             diagnosis_not_checked(gpu->diagnosis, cause, gpu->index, "%s", reason);
     /* Pageable memory is a cause of the host's, which a trace also shows. */
     diagnosis_not_checked(gpu->diagnosis, CAUSE_PAGEABLE_MEMORY, gpu->index, "%s", reason);
@@ -33,21 +33,67 @@ static void point_out_short_steady_part(const Subject *gpu, const GpuUse *use)
                     100 * rest / (rest + use->steady_seconds));
 }
 
+/* Another process's turn looks like a gap, in which this one waits. */
+static bool has_gpu_to_itself(const Job *job)
+{
+    const JobSteps *step = &job->run->step;
+    return !subject_has_alarm(job->gpu, CAUSE_SHARED_GPU) &&
+           !(job->run->cuda_processes > 1 &&
+             job->use->kernel_seconds / job->use->steady_seconds >
+                 step->busy_seconds / job->seconds + JOB_WASTE_SHARE);
+}
+
+static void judge_steps(const Subject *gpu, const GpuUse *use, const ProgramRun *program)
+{
+    Job job = {gpu, use, program, job_dialect(program), program->step.judged_seconds};
+    if (program->step.device != gpu->index || !(job.seconds > 0) ||
+        !(program->work.kernel_seconds > 0))
+        return;
+    context_file_findings(gpu->context);
+    if (has_gpu_to_itself(&job)) {
+        job_judge_stalls(&job);
+        job_judge_launching(&job);
+    } else {
+        diagnosis_not_checked(gpu->diagnosis, CAUSE_DATA_LOADING, gpu->index, "the GPU was shared");
+        diagnosis_not_checked(gpu->diagnosis, CAUSE_HOST_SYNC, gpu->index, "the GPU was shared");
+    }
+    job_judge_waste(&job);
+    job_join_symptoms(&job);
+    job_describe(&job);
+}
+
+/* What was not recorded may hold anything. */
+static void rule_nothing_out(const Subject *gpu, size_t first)
+{
+    Diagnosis *diagnosis = gpu->diagnosis;
+    for (size_t i = first; i < diagnosis->ruled_out.count; i++) {
+        RuledOut *entry = diagnosis->ruled_out.items[i];
+        diagnosis_not_checked(diagnosis, entry->cause, gpu->index, "the trace is partial");
+        ruled_out_free(entry);
+    }
+    diagnosis->ruled_out.count = first;
+}
+
 static void judge_traced(const Subject *gpu, const GpuUse *use, const ProgramRun *program)
 {
     program_list_kernels(gpu, use);
-    if (!(use->steady_seconds >= PROGRAM_LEAST_SECONDS)) {
+    if (!program_worked_enough(program, use)) {
         leave_unchecked(gpu, CAUSE_NONE, "too little GPU work");
         return;
     }
-    if (program->lost_records > PROGRAM_MOST_LOST_SHARE * program->records) {
+    if (program->lost_records + fmax(0, program->late_records) >
+        PROGRAM_MOST_LOST_SHARE * program->records) {
         leave_unchecked(gpu, CAUSE_NONE, "too many records were lost");
         return;
     }
-    program_judge_idle(gpu, use);
-    program_judge_transfers(gpu, use);
+    size_t ruled_out = gpu->diagnosis->ruled_out.count;
+    program_judge_idle(gpu, use, job_dialect(program));
+    program_judge_transfers(gpu, use, job_dialect(program));
     program_judge_kernels(gpu, use);
-    if (!program->trace_gap.message)
+    judge_steps(gpu, use, program);
+    if (program->trace_gap.message)
+        rule_nothing_out(gpu, ruled_out);
+    else
         indices_add_once(&gpu->diagnosis->judged, gpu->index);
 }
 
@@ -71,7 +117,8 @@ static void judge_use(const Subject *gpu, const GpuUse *use, const ProgramRun *p
         program_judge_utilization(gpu, use);
         leave_unchecked(gpu, CAUSE_HOST_BOUND, "no trace");
     }
-    point_out_short_steady_part(gpu, use);
+    if (!(program->step.count > 0))
+        point_out_short_steady_part(gpu, use);
     point_out_low_power(gpu, use);
     program_price_card(gpu, use);
 }
@@ -80,6 +127,12 @@ void judge_program(RuleContext *context)
 {
     AUTO_PROGRAM_RUN ProgramRun program = program_run_of(context->report);
     AUTO_INDICES Indices done = {0};
+    bool worked = false;
+    FOR_EACH(use, program.gpus)
+        worked |= !known(use.kernel_seconds) || use.launches > JOB_LEAST_SPELLS ||
+                  use.steady_seconds >= PROGRAM_LEAST_SECONDS;
+    if (!worked)
+        job_judge_absence(context, &program);
     FOR_EACH(use, program.gpus) {
         const Subject *gpu = context_subject(context, use.device);
         if (gpu && !indices_contain(&done, gpu->index)) {

@@ -1,9 +1,7 @@
 /* What the rules for a watched program share. */
 #pragma once
 
-#include "diagnose/rule.h"
-#include "diagnose/thresholds.h"
-#include "model/sections/program.h"
+#include "diagnose/job/job.h"
 
 /* Of the steady part. */
 static inline double use_percent(const GpuUse *use, double seconds)
@@ -11,13 +9,20 @@ static inline double use_percent(const GpuUse *use, double seconds)
     return 100 * seconds / use->steady_seconds;
 }
 
+/* A profiler is pointed at a few steps of a longer job, however short they are. */
+static inline bool program_worked_enough(const ProgramRun *program, const GpuUse *use)
+{
+    return use->steady_seconds >= PROGRAM_LEAST_SECONDS ||
+           (program->profiler && program->step.count > 0);
+}
+
 /* shared-gpu, for neighbours that began to compute only after the program had. */
 void program_judge_neighbours(const Subject *gpu);
 /* host-bound and launch-bound. */
-void program_judge_idle(const Subject *gpu, const GpuUse *use);
+void program_judge_idle(const Subject *gpu, const GpuUse *use, Dialect dialect);
 void program_judge_utilization(const Subject *gpu, const GpuUse *use);
 /* pageable-memory, copy-bound and communication-bound. */
-void program_judge_transfers(const Subject *gpu, const GpuUse *use);
+void program_judge_transfers(const Subject *gpu, const GpuUse *use, Dialect dialect);
 /* small-grid and low-occupancy, and the insight that lists the top kernels. */
 void program_judge_kernels(const Subject *gpu, const GpuUse *use);
 void program_list_kernels(const Subject *gpu, const GpuUse *use);

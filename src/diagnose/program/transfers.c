@@ -44,7 +44,7 @@ static void add_direction(const Subject *gpu, Pinning *pinning, CopyTotals copie
 }
 
 /* Returns the time that pinning accounts for. */
-static double judge_pageable(const Subject *gpu, const GpuUse *use)
+static double judge_pageable(const Subject *gpu, const GpuUse *use, Dialect dialect)
 {
     Pinning pinning = {.basis = "this machine does"};
     add_direction(gpu, &pinning, use->copies.to_device_pageable, FIGURE_HOST_TO_DEVICE);
@@ -67,8 +67,7 @@ static double judge_pageable(const Subject *gpu, const GpuUse *use)
     if (known(gain))
         finding_evidence(finding, "Pinned, %s %#g GB/s, which would save about %#e.", pinning.basis,
                          pinning.pageable.bytes / pinning.pinned_seconds / 1e9, gain);
-    finding_fix(finding, "Pin the host buffers: cudaMallocHost or cudaHostRegister; in PyTorch, "
-                         "pin_memory=True.");
+    job_fix(finding, dialect, FIX_PIN_MEMORY);
     return known(gain) ? gain : exposed;
 }
 
@@ -130,8 +129,8 @@ static void judge_communication(const Subject *gpu, const GpuUse *use)
                          "links with `gpuwhy check`.");
 }
 
-void program_judge_transfers(const Subject *gpu, const GpuUse *use)
+void program_judge_transfers(const Subject *gpu, const GpuUse *use, Dialect dialect)
 {
-    judge_copies(gpu, use, judge_pageable(gpu, use));
+    judge_copies(gpu, use, judge_pageable(gpu, use, dialect));
     judge_communication(gpu, use);
 }

@@ -2,7 +2,7 @@
  * field here and a row in program.c. Numbers that are not known are NAN, and texts NULL. */
 #pragma once
 
-#include "model/report.h"
+#include "model/sections/job.h"
 
 /* The launch that follows a gap this short was already being prepared. */
 #define SHORT_GAP_SECONDS 100e-6
@@ -52,14 +52,17 @@ typedef struct {
     /* Means over the steady part, from this many readings of NVML and /proc. */
     double readings;
     double utilization_percent; /* of the whole GPU, by anyone */
-    double cpus_used;           /* by all of the program's processes */
-    double cpu_wait_share;      /* of the time that it could run, the part spent queueing */
-    double disk_wait_share;     /* of the readings: a thread was blocked on I/O */
+    /* Shares of the time in which these parts of the whole GPU were at work, by NVML's GPM. */
+    double sm_activity, tensor_activity, memory_activity, fp64_activity;
+    double most_memory_bytes; /* in use at once */
+    double cpus_used;         /* by all of the program's processes */
+    double cpu_wait_share;    /* of the time that it could run, the part spent queueing */
+    double disk_wait_share;   /* of the readings: a thread was blocked on I/O */
     double disk_bytes_per_second;
     double cpu_throttled_share; /* of the cgroup's periods */
 } GpuUse;
 
-/* Why the trace is missing or partial. */
+/* Why the trace, or the stacks, are missing or partial. */
 typedef struct {
     const char *message, *advice;
 } TraceGap;
@@ -72,8 +75,22 @@ typedef struct {
     int exit_status, signal;      /* 0 for none */
     double cuda_processes;        /* how many of its processes started CUDA */
     double records, lost_records; /* kernels and copies */
-    TraceGap trace_gap;
+    double late_records;          /* came after their time had been summed up */
+    TraceGap trace_gap, stacks_gap;
     LIST(GpuUse) gpus;
+
+    JobSteps step;
+    JobIdle idle;
+    JobWork work;
+    HostSpots host;
+    LIST(JobLibrary) libraries;
+    LIST(MatrixProduct) products;
+    const char *python_version;
+    const char *profiler; /* that recorded it, if gpuwhy did not */
+    bool profiler_stacks;
+    bool gpus_hidden;     /* by CUDA_VISIBLE_DEVICES */
+    int cuda_start_error; /* cuInit's; 0 for none */
+    double gpus_present;  /* by NVML */
 } ProgramRun;
 
 /* Its texts point into the report. */
@@ -94,9 +111,20 @@ void program_run_clear(ProgramRun *run);
 #define PROGRAM_CUPTI_VERSION "cupti_version"
 #define PROGRAM_RECORDS "records"
 #define PROGRAM_LOST_RECORDS "lost_records"
+#define PROGRAM_LATE_RECORDS "late_records"
 #define PROGRAM_TRACE_GAP "trace_gap"
 #define PROGRAM_GPUS "gpus"
+#define PROGRAM_LIBRARIES "libraries"
+#define PROGRAM_PRODUCTS "products"
+#define PROGRAM_PROFILER "profiler"
+#define PROGRAM_PYTHON "python_version"
+#define PROGRAM_STACKS_GAP "stacks_gap"
+#define PROGRAM_CUDA_ERROR "cuda_start_error"
+#define PROGRAM_GPUS_HIDDEN "gpus_hidden"
+#define PROGRAM_GPUS_PRESENT "gpus_present"
 
+#define USE_FIRST_WORK_SECONDS "first_work_seconds"
+#define USE_TRACED_SHARE "traced_share"
 #define USE_STARTUP_SECONDS "startup_seconds"
 #define USE_STEADY_SECONDS "steady_seconds"
 #define USE_AFTER_SECONDS "after_seconds"
@@ -138,6 +166,11 @@ void program_run_clear(ProgramRun *run);
 
 #define USE_READINGS "readings"
 #define USE_UTILIZATION "utilization_percent"
+#define USE_SM_ACTIVITY "sm_activity"
+#define USE_TENSOR_ACTIVITY "tensor_activity"
+#define USE_MEMORY_ACTIVITY "memory_activity"
+#define USE_FP64_ACTIVITY "fp64_activity"
+#define USE_MEMORY_BYTES "most_memory_bytes"
 #define USE_CPUS "cpus_used"
 #define USE_CPU_WAIT "cpu_wait_share"
 #define USE_DISK_WAIT "disk_wait_share"

@@ -1,6 +1,7 @@
 /* The view's tables and charts as markup. Each adds nothing if it has nothing to show. */
 #pragma once
 
+#include "model/sections/job.h"
 #include "render/html/markup.h"
 #include "render/view/chart.h"
 #include "render/view/table.h"
@@ -9,6 +10,8 @@ void html_table(Text *html, const Table *table);
 void html_folded_table(Text *html, const char *title, const Table *table);
 /* Inline SVG, side by side. Series differ in marker and dashes as well as in colour. */
 void html_charts(Text *html, const Charts *charts);
+/* A job's typical step as a timeline, with a row for each stream. */
+void html_step(Text *html, const JobSteps *step);
 
 /* Up to here a map fits one of the page's two columns. */
 #define NARROW_HEAT_ROWS 8

@@ -2,6 +2,7 @@
 #include "base/hostlist.h"
 #include "model/problems.h"
 #include "render/html/sections.h"
+#include "render/view/job.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -58,6 +59,12 @@ static void add_problem(Text *html, const Problem *problem)
     add_summary(html, lead);
     html_add(html, "</h3><dl>\n");
 
+    Text where = {0};
+    FOR_EACH(place, lead->where) {
+        AUTO_FREE char *words = place_in_words(&place, lead->where.count > 1);
+        html_add(&where, "<p><code>%s</code></p>", words);
+    }
+    html_wrap(html, "<dt>Where</dt><dd>", &where, "</dd>");
     Text why = {0};
     add_evidence(&why, &lead->evidence);
     html_wrap(html, "<dt>Why</dt><dd>", &why, "</dd>");
@@ -77,8 +84,9 @@ static void add_problem(Text *html, const Problem *problem)
         if (effect->fix && !lead->ignored)
             strings_add_once(&fixes, effect->fix);
     }
-    if (lead->gain_seconds > 0)
-        html_add(html, "<dt>Saves</dt><dd>Up to %s</dd>\n", text_seconds(lead->gain_seconds).text);
+    AUTO_FREE char *gain = gain_in_words(lead);
+    if (gain)
+        html_add(html, "<dt>Saves</dt><dd>%c%s</dd>\n", toupper((unsigned char)*gain), gain + 1);
     Text advice = {0};
     html_paragraphs(&advice, &fixes);
     html_wrap(html, "<dt>Fix</dt><dd>", &advice, "</dd>");

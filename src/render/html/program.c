@@ -4,6 +4,7 @@
 #include "render/html/draw.h"
 #include "render/html/sections.h"
 #include "render/view/devices.h"
+#include "render/view/job.h"
 
 /* The style sheet's last pattern is empty, and suits the time in which nothing runs. */
 #define EMPTY_PATTERN 3
@@ -32,6 +33,16 @@ static void add_gpu(Text *html, const DeviceView *gpu, const ProgramRun *run, co
     Text body = {0};
     add_split(&body, "The whole run", program_phases(run, use), run->seconds);
     add_split(&body, "The steady part", program_steady_portions(use), use->steady_seconds);
+    AUTO_JOB_LINES JobLines lines = job_lines(run, use);
+    Text terms = {0};
+    FOR_EACH(line, lines)
+        html_term(&terms, line.label, line.text);
+    html_wrap(&body, "<dl>", &terms, "</dl>");
+    if (run->step.device == use->device) {
+        html_step(&body, &run->step);
+        AUTO_TABLE Table idle = job_idle_lines(run);
+        html_table(&body, &idle);
+    }
     AUTO_FREE char *state = program_card_state(gpu->device, use);
     if (state)
         html_add(&body, "<p>The card, in the steady part: %s.</p>\n", state);

@@ -1,6 +1,7 @@
 /* The problems, and what was ruled out or not checked. */
 #include "model/problems.h"
 #include "render/render.h"
+#include "render/view/job.h"
 
 #include <string.h>
 
@@ -44,6 +45,12 @@ static void add_note(Page *page, const Report *report, const Problem *problem)
     text_add(&text, "%s", title);
     /* Beside a real problem a note gets one sentence, so that the problem stays on the screen. */
     bool whole = report->diagnosis.verdict != VERDICT_PROBLEMS || note->ignored;
+    AUTO_FREE char *place = note->where.count > 0 ? code_place_name(note->where.items) : NULL;
+    AUTO_FREE char *gain = known(note->saves_share) ? gain_in_words(note) : NULL;
+    if (place)
+        text_add(&text, " See %s.", place);
+    if (gain)
+        text_add(&text, " Mending it would save %s.", gain);
     if (whole)
         add_evidence(&text, note);
     FOR_EACH(effect, problem->effects)
@@ -59,6 +66,10 @@ static void add_alarm(Page *page, const Report *report, const Problem *problem)
     AUTO_FREE char *title = title_of(report, lead, true);
     AUTO_TEXT Text why = {0};
     text_severity(page, lead->severity, title);
+    FOR_EACH(place, lead->where) {
+        AUTO_FREE char *words = place_in_words(&place, lead->where.count > 1);
+        page_paragraph(page, place_position == 0 ? "  where  " : "         ", "%s", words);
+    }
     add_evidence(&why, lead);
     if (why.length > 0)
         page_paragraph(page, "  why    ", "%s", text_view(&why));
@@ -72,17 +83,18 @@ static void add_alarm(Page *page, const Report *report, const Problem *problem)
         AUTO_TEXT Text text = {0};
         text_add(&text, "%s", name);
         /* The last sentence of an explained symptom has the arithmetic. */
-        if (effect->explains == 1 && effect->caused_by.count == 1 && effect->evidence.count > 0 &&
-            !cause_catalog[effect->cause].relative)
+        if (effect->explains == 1 && !known(effect->saves_share) && effect->caused_by.count == 1 &&
+            effect->evidence.count > 0 && !cause_catalog[effect->cause].relative)
             text_add(&text, " %s", effect->evidence.items[effect->evidence.count - 1]);
-        else
+        else if (!cause_catalog[lead->cause].of_steps)
             add_evidence(&text, effect);
         page_paragraph(page, "  effect ", "%s", text_view(&text));
         if (effect->fix)
             strings_add_once(&fixes, effect->fix);
     }
-    if (lead->gain_seconds > 0)
-        page_paragraph(page, "  saves  ", "up to %s", text_seconds(lead->gain_seconds).text);
+    AUTO_FREE char *gain = gain_in_words(lead);
+    if (gain)
+        page_paragraph(page, "  saves  ", "%s", gain);
     FOR_EACH(fix, fixes)
         page_paragraph(page, fix_position == 0 ? "  fix    " : "         ", "%s", fix);
 }

@@ -3,6 +3,7 @@
 
 #include "render/render.h"
 #include "render/text/draw.h"
+#include "render/view/job.h"
 
 static void add_portions(Page *page, const GpuUse *use)
 {
@@ -21,13 +22,18 @@ static void add_portions(Page *page, const GpuUse *use)
     page_table(page, &table, 2);
 }
 
-static void add_in_full(Page *page, const DeviceView *gpu, const GpuUse *use)
+static void add_in_full(Page *page, const DeviceView *gpu, const ProgramRun *run, const GpuUse *use)
 {
     page_paragraph(page, "", "GPU %d (%s): start-up %s, steady %s, after %s", use->device,
                    gpu->device->name ? gpu->device->name : "unnamed",
                    text_seconds(use->startup_seconds).text, text_seconds(use->steady_seconds).text,
                    text_seconds(use->after_seconds).text);
     add_portions(page, use);
+    AUTO_JOB_LINES JobLines lines = job_lines(run, use);
+    FOR_EACH(line, lines) {
+        AUTO_FREE char *lead = text_format("  %-9s", line.label);
+        page_paragraph(page, lead, "%s", line.text);
+    }
     AUTO_FREE char *state = program_card_state(gpu->device, use);
     if (state)
         page_paragraph(page, "  card     ", "%s", state);
@@ -57,7 +63,10 @@ void text_program(Page *page, const Report *report)
     FOR_EACH(use, run.gpus) {
         const DeviceView *gpu = device_view(&devices, use.device);
         if (gpu) {
-            (use_position == 0 ? add_in_full : add_in_short)(page, gpu, &use);
+            if (run.step.device == NO_DEVICE ? use_position == 0 : run.step.device == use.device)
+                add_in_full(page, gpu, &run, &use);
+            else
+                add_in_short(page, gpu, &use);
             text_insights(page, gpu, TOPIC_PROGRAM);
         }
     }

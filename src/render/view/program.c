@@ -7,7 +7,9 @@ Strings program_outcome(const ProgramRun *run)
     ShortText seconds = text_seconds(run->seconds);
     Text line = {0};
     text_add(&line, "%s ", run->process_name ? run->process_name : "The program");
-    if (run->still_running)
+    if (run->profiler)
+        text_add(&line, "was profiled for %s.", seconds.text);
+    else if (run->still_running)
         text_add(&line, "was watched for %s, and runs on.", seconds.text);
     else if (run->signal)
         text_add(&line, "was ended by a signal (%s) after %s; its last moments may be missing.",
@@ -18,9 +20,9 @@ Strings program_outcome(const ProgramRun *run)
         text_add(&line, "ran for %s.", seconds.text);
     if (run->cuda_processes > 1)
         text_add(&line, " %.0f processes used CUDA.", run->cuda_processes);
-    if (run->lost_records > 0)
-        text_add(&line, " %.0f of its kernels and copies were not counted in full.",
-                 run->lost_records);
+    double lost = fmax(0, run->lost_records) + fmax(0, run->late_records);
+    if (lost > 0)
+        text_add(&line, " %.0f of its kernels and copies were not counted in full.", lost);
 
     Strings paragraphs = {0};
     LIST_ADD(paragraphs, text_take(&line));
@@ -32,6 +34,10 @@ Strings program_outcome(const ProgramRun *run)
                                  ? "The trace is partial"
                                  : "Kernels and copies are missing, so this is from NVML alone",
                              gap->message, gap->advice ? gap->advice : ""));
+    if (run->stacks_gap.message)
+        LIST_ADD(paragraphs,
+                 text_format("Lines of code may be missing: %s %s", run->stacks_gap.message,
+                             run->stacks_gap.advice ? run->stacks_gap.advice : ""));
     return paragraphs;
 }
 

@@ -18,20 +18,11 @@
 #define HANDOVER_MS 200
 #define FINISH_SECONDS 1.0
 #define MOST_ATTACHED 256
+/* A job that lasts longer has samples enough at a lower rate. */
+#define FAST_SAMPLING_SECONDS 60.0
 #define MOST_PIDS 4096
-#define MOST_GPUS 64
-#define MOST_EARLY_EVENTS 65536
-#define UUID_DIGITS 32
 
-typedef struct TracedProcess {
-    pid_t pid;
-    TraceRing *ring;
-    uint64_t taken;
-    TracedGpu *gpus[TRACE_MAX_ORDINALS];
-    LIST(TraceEvent) early; /* work that came before its GPU's description */
-} TracedProcess;
-
-Collector *collector_open(Error *error)
+Collector *collector_open(Timeline *timeline, Error *error)
 {
     uint64_t random = 0;
     bool named = getrandom(&random, sizeof random, 0) == sizeof random;
@@ -50,7 +41,9 @@ Collector *collector_open(Error *error)
     Collector *collector = alloc_zeroed(1, sizeof *collector);
     *collector = (Collector){.socket_name = text_copy(name),
                              .socket = listener,
-                             .opened = clock_seconds(),
+                             .sink = {.timeline = timeline,
+                                      .native = native_stacks_new(timeline_names(timeline)),
+                                      .opened = clock_seconds()},
                              .first_contact = INFINITY,
                              .worst_state = TRACE_ON};
     return collector;
@@ -105,98 +98,24 @@ static void admit(Collector *collector, int channel)
     collector->first_contact = fmin(collector->first_contact, clock_seconds());
     if (collector->pids.count < MOST_PIDS)
         indices_add_once(&collector->pids, peer.pid);
+    stack_sampler_uses_cuda(collector->sampler, peer.pid);
     TraceRing *ring = collector->attached.count < MOST_ATTACHED ? receive_ring(channel) : NULL;
     if (!ring) {
         collector->worst_state = TRACE_BROKEN;
         return;
     }
     TracedProcess *process = alloc_zeroed(1, sizeof *process);
-    *process = (TracedProcess){.pid = peer.pid, .ring = ring};
+    *process = (TracedProcess){
+        .pid = peer.pid, .ring = ring, .hurried_until = clock_seconds() + FAST_SAMPLING_SECONDS};
+    stack_sampler_hurry(collector->sampler, peer.pid, true);
+    native_stacks_meet(collector->sink.native, peer.pid);
     LIST_ADD(collector->attached, process);
-}
-
-static TracedGpu *gpu_described(Collector *collector, const char *text)
-{
-    if (strspn(text, "0123456789abcdef") != UUID_DIGITS || text[UUID_DIGITS] != ' ')
-        return NULL;
-    FOR_EACH(gpu, collector->gpus)
-        if (text_starts_with(text, gpu->uuid))
-            return gpu;
-    if (collector->gpus.count == MOST_GPUS)
-        return NULL;
-    TracedGpu *gpu = alloc_zeroed(1, sizeof *gpu);
-    gpu->uuid = text_format("%.*s", UUID_DIGITS, text);
-    gpu->name = text_printable(text + UUID_DIGITS + 1);
-    LIST_ADD(collector->gpus, gpu);
-    return gpu;
-}
-
-static void add_work(Collector *collector, TracedGpu *gpu, const TraceEvent *event)
-{
-    if (!gpu->timeline)
-        gpu->timeline = gpu_timeline_new(&collector->names);
-    gpu_timeline_add(gpu->timeline, event);
-    collector->records++;
-}
-
-static void take_description(Collector *collector, TracedProcess *process, uint32_t ordinal,
-                             const char *text)
-{
-    TracedGpu *gpu = process->gpus[ordinal] = gpu_described(collector, text);
-    size_t kept = 0;
-    FOR_EACH(event, process->early)
-        if (gpu && event.ordinal == ordinal)
-            add_work(collector, gpu, &event);
-        else
-            process->early.items[kept++] = event;
-    process->early.count = kept;
-}
-
-static void take_work(Collector *collector, TracedProcess *process, const TraceEvent *event,
-                      double now)
-{
-    /* Times outside the run come from a clock that another profiler has replaced. */
-    bool plausible = event->kind <= EVENT_LOCAL_COPY && event->start / 1e9 >= collector->opened &&
-                     event->end >= event->start && event->end / 1e9 <= now + 1;
-    if (plausible && process->gpus[event->ordinal])
-        add_work(collector, process->gpus[event->ordinal], event);
-    else if (plausible && process->early.count < MOST_EARLY_EVENTS)
-        LIST_ADD(process->early, *event);
-    else
-        collector->lost_records++;
-}
-
-/* False if the ring has been overwritten with something else. */
-static bool drain(Collector *collector, TracedProcess *process)
-{
-    uint64_t written = process->ring->written;
-    if (written - process->taken > RING_BYTES)
-        return false;
-    double now = clock_seconds();
-    while (process->taken < written) {
-        TraceEvent event;
-        char text[TRACE_TEXT_LIMIT + 1];
-        ring_get(process->ring, process->taken, &event, sizeof event);
-        if (event.text_bytes > TRACE_TEXT_LIMIT || event.ordinal >= TRACE_MAX_ORDINALS)
-            return false;
-        ring_get(process->ring, process->taken + sizeof event, text, event.text_bytes);
-        text[event.text_bytes] = '\0';
-        process->taken += sizeof event + event.text_bytes;
-        if (event.kind == EVENT_DEVICE)
-            take_description(collector, process, event.ordinal, text);
-        else if (event.kind == EVENT_NAME)
-            kernel_names_add(&collector->names, event.name_id, text);
-        else
-            take_work(collector, process, &event, now);
-    }
-    process->ring->taken = process->taken;
-    return true;
 }
 
 static void retire(Collector *collector, TracedProcess *process)
 {
     TraceRing *ring = process->ring;
-    uint32_t state = ring->state;
+    uint32_t state = ring->state == TRACE_PAUSED ? TRACE_YIELDED : ring->state;
     ring->stop_wanted = true;
     if (ring->cupti_version)
         collector->cupti_version = ring->cupti_version;
@@ -204,7 +123,10 @@ static void retire(Collector *collector, TracedProcess *process)
         collector->worst_state = state;
         collector->cupti_error = ring->error;
     }
-    collector->lost_records += (double)ring->dropped + process->early.count;
+    collector->start_error = ring->start_error ?: collector->start_error;
+    collector->gpus_hidden |= ring->gpus_hidden != 0;
+    native_stacks_forget(collector->sink.native, process->pid);
+    collector->sink.lost_records += (double)ring->dropped + process->early.count;
     munmap(ring, sizeof *ring);
     free(process->early.items);
     free(process);
@@ -216,9 +138,13 @@ static void drain_all(Collector *collector, bool last)
     FOR_EACH(process, collector->attached) {
         /* Asked before the ring is drained, so that its last events are not missed. */
         bool over =
-            process->ring->state > TRACE_ON || (kill(process->pid, 0) != 0 && errno == ESRCH);
+            process->ring->state > TRACE_PAUSED || (kill(process->pid, 0) != 0 && errno == ESRCH);
         process->ring->heartbeat++;
-        if (!drain(collector, process)) {
+        if (clock_seconds() > process->hurried_until) {
+            stack_sampler_hurry(collector->sampler, process->pid, false);
+            process->hurried_until = INFINITY;
+        }
+        if (!ring_events_take(&collector->sink, process)) {
             collector->worst_state = TRACE_BROKEN;
             over = true;
         }
@@ -267,16 +193,10 @@ void collector_free(Collector *collector)
         return;
     if (collector->socket >= 0)
         collector_finish(collector);
-    FOR_EACH(gpu, collector->gpus) {
-        if (gpu->timeline)
-            gpu_timeline_free(gpu->timeline);
-        free(gpu->uuid);
-        free(gpu->name);
-        free(gpu);
-    }
-    kernel_names_clear(&collector->names);
+    native_stacks_free(collector->sink.native);
+    map_clear(&collector->sink.names);
+    map_clear(&collector->sink.products);
     indices_clear(&collector->pids);
-    free(collector->gpus.items);
     free(collector->attached.items);
     free(collector->socket_name);
     free(collector);

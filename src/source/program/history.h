@@ -3,7 +3,7 @@
 
 #include "model/report.h"
 
-#define HISTORY_CHANNELS 18
+#define HISTORY_CHANNELS 22
 #define HISTORY_BUCKETS 128
 
 typedef struct {

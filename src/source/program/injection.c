@@ -31,7 +31,7 @@ static char *cupti_setting(void)
     return text_format(TRACE_CUPTI_VARIABLE "=%s", list);
 }
 
-Collector *injection_prepare(Strings *settings, Trouble *gap)
+Collector *injection_prepare(Timeline *timeline, Strings *settings, Trouble *gap)
 {
     const char *other = getenv(INJECTION_VARIABLE);
     AUTO_FREE char *library = find_library();
@@ -40,11 +40,10 @@ Collector *injection_prepare(Strings *settings, Trouble *gap)
         trouble_set(gap, INCIDENT_UNAVAILABLE, WITHOUT_PROFILER,
                     "Another profiler has set " INJECTION_VARIABLE ".");
     else if (!library)
-        trouble_set(gap, INCIDENT_UNAVAILABLE,
-                    "Build gpuwhy with CUDA's headers (GPUWHY_CUDA_INCLUDE), and install it whole.",
+        trouble_set(gap, INCIDENT_UNAVAILABLE, "Install gpuwhy whole, with its library.",
                     LIBRARY " is neither beside gpuwhy nor in ../lib/gpuwhy.");
     else
-        collector = collector_open(&gap->error);
+        collector = collector_open(timeline, &gap->error);
     if (!collector)
         return NULL;
     LIST_ADD(*settings, text_format(INJECTION_VARIABLE "=%s", library));

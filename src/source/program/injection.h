@@ -6,6 +6,6 @@
 
 /* The NAME=VALUE settings for the program, and the collector that they lead to. Or NULL, with
  * the reason in `gap`. */
-Collector *injection_prepare(Strings *settings, Trouble *gap);
+Collector *injection_prepare(Timeline *timeline, Strings *settings, Trouble *gap);
 /* Sets `gap` if some process was not traced to its end. */
 void injection_explain(const Collector *collector, Trouble *gap);

@@ -10,7 +10,7 @@
 #define LAG_SECONDS 1.0
 #define UNDER_LOAD_PERCENT 50
 
-enum { UTILIZATION, SM_MHZ, POWER, TEMPERATURE, MEMORY_MHZ, PSTATE, GEN, WIDTH, FIGURES };
+enum { UTILIZATION, SM_MHZ, POWER, TEMPERATURE, MEMORY_MHZ, PSTATE, GEN, WIDTH, MEMORY, FIGURES };
 
 static const struct {
     FactId fact;
@@ -24,6 +24,7 @@ static const struct {
     [PSTATE] = {.fact = FACT_PSTATE},
     [GEN] = {.fact = FACT_PCIE_GEN},
     [WIDTH] = {.fact = FACT_PCIE_WIDTH},
+    [MEMORY] = {.fact = FACT_MEMORY_USED_BYTES},
 };
 
 /* Each has a channel in a card's history, after those of the figures. */
@@ -31,7 +32,11 @@ static const char *const reasons[] = {
     THROTTLE_IDLE,        THROTTLE_APPLICATION_CLOCKS, THROTTLE_POWER_CAP,
     THROTTLE_HW_SLOWDOWN, THROTTLE_SYNC_BOOST,         THROTTLE_SW_THERMAL,
     THROTTLE_HW_THERMAL,  THROTTLE_POWER_BRAKE,        THROTTLE_DISPLAY_CLOCK};
-_Static_assert(FIGURES + COUNT_OF(reasons) <= HISTORY_CHANNELS, "each needs a channel");
+/* And these come after them. */
+static const char *const activities[] = {USE_SM_ACTIVITY, USE_TENSOR_ACTIVITY, USE_MEMORY_ACTIVITY,
+                                         USE_FP64_ACTIVITY};
+enum { FIRST_ACTIVITY = FIGURES + COUNT_OF(reasons) };
+_Static_assert(FIRST_ACTIVITY + COUNT_OF(activities) <= HISTORY_CHANNELS, "each needs a channel");
 
 enum { CPUS, RAN, QUEUED, BLOCKED, DISK_RATE, PERIODS, THROTTLED_PERIODS, HOST_CHANNELS };
 
@@ -48,11 +53,13 @@ static CardReadings *card_named(Readings *readings, const char *uuid)
 
 static void take_card(Readings *readings, const Facts *reading, double time)
 {
-    double values[FIGURES + COUNT_OF(reasons)];
+    double values[FIRST_ACTIVITY + COUNT_OF(activities)];
     for (size_t i = 0; i < FIGURES; i++)
         values[i] = fact_number(reading, figures[i].fact);
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         values[FIGURES + i] = member_number(fact_get(reading, FACT_THROTTLE), reasons[i]);
+    for (size_t i = 0; i < COUNT_OF(activities); i++)
+        values[FIRST_ACTIVITY + i] = member_number(reading, activities[i]);
     CardReadings *card = card_named(readings, member_text(reading, "uuid"));
     history_add(&card->history, time, values, COUNT_OF(values));
     card_processes_add(&card->listed, fact_get(reading, FACT_PROCESSES), &readings->last_tree.pids,
@@ -81,6 +88,7 @@ static void take_host(Readings *readings, double time)
     };
     if (last->pids.count > 0)
         history_add(&readings->host, time, values, HOST_CHANNELS);
+    libraries_look(&readings->libraries, &tree.pids, time);
     indices_clear(&last->pids);
     *last = tree;
     *last_cgroup = cgroup;
@@ -167,6 +175,9 @@ void readings_record_card(const CardReadings *card, TimeSpan steady, Report *rep
     double utilization = history_mean(history, UTILIZATION, settled);
     member_set_number(use, USE_READINGS, history_count(history, SM_MHZ, settled));
     member_set_number(use, USE_UTILIZATION, round(utilization));
+    member_set_number(use, USE_MEMORY_BYTES, round(history_greatest(history, MEMORY, steady)));
+    for (size_t i = 0; i < COUNT_OF(activities); i++)
+        member_set_number(use, activities[i], history_mean(history, FIRST_ACTIVITY + i, settled));
     record_state(history, settled, device->facts);
     /* A starved card lowers its clocks by design. */
     fact_set_flag(device->facts, FACT_UNDER_LOAD, utilization >= UNDER_LOAD_PERCENT);

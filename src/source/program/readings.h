@@ -3,6 +3,7 @@
 
 #include "device/cgroup.h"
 #include "source/program/card_processes.h"
+#include "source/program/libraries.h"
 #include "source/program/process_tree.h"
 #include "worker/worker.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     Trouble trouble; /* why NVML is no longer read */
     LIST(CardReadings *) cards;
     History host;
+    LibrariesSeen libraries;
     /* The reading before, for rates. */
     double last_time;
     ProcessTree last_tree;

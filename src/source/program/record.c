@@ -1,8 +1,10 @@
 #include "source/program/record.h"
 
 #include "model/sections/program.h"
+#include "source/timeline/products.h"
 
-#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* NVML's utilization can still be that of whoever ran this long ago. */
 #define STALE_SECONDS 1.5
@@ -11,25 +13,15 @@ typedef struct {
     Watch *watch;
     Report *report;
     OwnProcesses own;
-    double late_events;
+    json_t *traced; /* the timeline's PROGRAM_GPUS */
 } Recording;
 
-/* NVML and the survey write "GPU-" or "MIG-" and dashes around the same digits. */
-static bool has_digits(const char *uuid, const char *digits)
+static Facts *trace_of(const Recording *recording, const Device *device)
 {
-    const char *next = uuid ? strchr(uuid, '-') : NULL;
-    for (; next && *next; next++)
-        if (*next != '-' && tolower((unsigned char)*next) != *digits++)
-            return false;
-    return next && !*digits;
-}
-
-static TracedGpu *trace_of(const Collector *collector, const Device *device)
-{
-    if (collector)
-        FOR_EACH(gpu, collector->gpus)
-            if (gpu->timeline && has_digits(device->uuid, gpu->uuid))
-                return gpu;
+    for (size_t i = 0; i < json_array_size(recording->traced); i++)
+        if (member_int(json_array_get(recording->traced, i), USE_DEVICE, NO_DEVICE) ==
+            device->index)
+            return json_array_get(recording->traced, i);
     return NULL;
 }
 
@@ -39,21 +31,6 @@ static const CardReadings *readings_of(const Readings *readings, const Device *d
         if (text_equal(card->uuid, device->uuid) || text_equal(card->uuid, device->parent))
             return card;
     return NULL;
-}
-
-/* The program may see a GPU that gpuwhy does not, having changed CUDA_VISIBLE_DEVICES. */
-static void add_unsurveyed(const Collector *collector, Report *report)
-{
-    FOR_EACH(gpu, collector->gpus) {
-        bool surveyed = false;
-        FOR_EACH(device, report->devices)
-            surveyed |= has_digits(device->uuid, gpu->uuid);
-        if (surveyed || !gpu->timeline)
-            continue;
-        const char *hex = gpu->uuid;
-        report_add_device(report, report_next_index(report), gpu->name)->uuid =
-            text_format("GPU-%.8s-%.4s-%.4s-%.4s-%s", hex, hex + 8, hex + 12, hex + 16, hex + 20);
-    }
 }
 
 static OwnProcesses kin_of(const Watch *watch)
@@ -100,24 +77,23 @@ static void record_phases(Facts *use, TimeSpan steady, double seconds)
 static Facts *record_use(Recording *recording, Device *device)
 {
     Watch *watch = recording->watch;
-    const TracedGpu *traced = trace_of(watch->collector, device);
+    Facts *traced = trace_of(recording, device);
     const CardReadings *card = readings_of(&watch->readings, device);
     /* With a whole trace, a context that did no work does not count: PyTorch leaves many. */
     bool traced_in_full =
-        watch->collector && watch->collector->records > 0 && !troubled(&watch->gap);
+        watch->collector && watch->collector->sink.records > 0 && !troubled(&watch->gap);
     if (!traced && (traced_in_full || !card ||
                     !card_processes_include_program(&card->listed, &recording->own)))
         return NULL;
 
-    Facts *use = json_object();
+    Facts *use = traced ? json_incref(traced) : json_object();
     member_set_number(use, USE_DEVICE, device->index);
     TimeSpan steady;
-    double first_work = 0, started = watch->readings.started;
+    double first_work;
     if (traced) {
-        RunPhases phases = gpu_timeline_record(traced->timeline, use);
-        steady = (TimeSpan){fmax(0, phases.steady_from - started), phases.steady_to - started};
-        first_work = phases.first_work - started;
-        recording->late_events += phases.late_events;
+        double from = member_number(use, USE_STARTUP_SECONDS);
+        steady = (TimeSpan){from, from + member_number(use, USE_STEADY_SECONDS)};
+        first_work = member_number(use, USE_FIRST_WORK_SECONDS);
     } else {
         steady = readings_active(card);
         first_work = recording->own.first_contact;
@@ -167,24 +143,37 @@ static void record_command(Facts *section, const ChildProgram *program, char *co
         member_set_number(section, PROGRAM_EXIT_STATUS, program->exit_status);
 }
 
-static void record_coverage(const Recording *recording, Facts *section)
+static void record_gap(Facts *section, const char *name, const Trouble *gap)
 {
-    const Collector *collector = recording->watch->collector;
-    const Trouble *gap = &recording->watch->gap;
-    if (collector) {
-        member_set_number(section, PROGRAM_CUDA_PROCESSES, collector->processes);
-        member_set_number(section, PROGRAM_RECORDS, collector->records);
-        member_set_number(section, PROGRAM_LOST_RECORDS,
-                          collector->lost_records + recording->late_events);
-        if (collector->cupti_version)
-            member_set_number(section, PROGRAM_CUPTI_VERSION, collector->cupti_version);
-    }
-    if (troubled(gap)) {
-        json_t *why = json_object();
-        member_set_text(why, "message", gap->error.message);
-        member_set_text(why, "advice", gap->advice[0] ? gap->advice : NULL);
-        member_set(section, PROGRAM_TRACE_GAP, why);
-    }
+    if (!troubled(gap))
+        return;
+    json_t *why = member_object(section, name);
+    member_set_text(why, "message", gap->error.message);
+    member_set_text(why, "advice", gap->advice[0] ? gap->advice : NULL);
+}
+
+static void record_coverage(const Watch *watch, Facts *section)
+{
+    record_gap(section, PROGRAM_TRACE_GAP, &watch->gap);
+    record_gap(section, PROGRAM_STACKS_GAP, &watch->stacks.gap);
+    if (watch->stacks.python_version[0])
+        member_set_text(section, PROGRAM_PYTHON, watch->stacks.python_version);
+    member_set(section, PROGRAM_LIBRARIES, libraries_to_json(&watch->readings.libraries));
+    member_set_number(section, PROGRAM_GPUS_PRESENT, watch->readings.cards.count);
+    const Collector *collector = watch->collector;
+    /* A library that finds the variable empty may never start CUDA. */
+    if (text_equal(getenv("CUDA_VISIBLE_DEVICES"), "") || (collector && collector->gpus_hidden))
+        member_set_flag(section, PROGRAM_GPUS_HIDDEN, true);
+    if (!collector)
+        return;
+    member_set_number(section, PROGRAM_CUDA_PROCESSES, collector->processes);
+    member_set_number(section, PROGRAM_RECORDS, collector->sink.records);
+    member_set_number(section, PROGRAM_LOST_RECORDS, collector->sink.lost_records);
+    member_set(section, PROGRAM_PRODUCTS, products_to_json(&collector->sink.products));
+    if (collector->cupti_version)
+        member_set_number(section, PROGRAM_CUPTI_VERSION, collector->cupti_version);
+    if (collector->start_error)
+        member_set_number(section, PROGRAM_CUDA_ERROR, collector->start_error);
 }
 
 /* The survey has already said so if NVML does not start at all. */
@@ -202,14 +191,17 @@ void watch_record(Watch *watch, const ChildProgram *program, char *const *argume
     Recording recording = {.watch = watch, .report = report, .own = kin_of(watch)};
     Facts *section = report_section(report, SECTION_PROGRAM);
     record_command(section, program, arguments);
-    if (watch->collector)
-        add_unsurveyed(watch->collector, report);
+    record_coverage(watch, section);
+    member_set_number(section, PROGRAM_SECONDS, watch->seconds);
+    timeline_read_sources(watch->timeline);
+    timeline_record(watch->timeline, watch_started(watch), report);
+    json_auto_t *traced = recording.traced = json_incref(json_object_get(section, PROGRAM_GPUS));
     /* The survey did not read these while the program ran. */
     fact_remove(report->host, HOST_CPU_BUSY);
     fact_remove(report->host, HOST_CPU_THROTTLED);
 
     AUTO_INDICES Indices used = {0};
-    member_append(section, PROGRAM_GPUS, NULL);
+    member_set(section, PROGRAM_GPUS, json_array());
     FOR_EACH(device, report->devices) {
         Facts *use = record_use(&recording, device);
         if (use) {
@@ -219,6 +211,5 @@ void watch_record(Watch *watch, const ChildProgram *program, char *const *argume
     }
     keep_only(report, &used);
     member_set_number(section, PROGRAM_SECONDS, watch->seconds);
-    record_coverage(&recording, section);
     record_reading_trouble(&watch->readings, report);
 }

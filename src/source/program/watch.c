@@ -18,7 +18,8 @@
 Watch *watch_new(Strings *settings)
 {
     Watch *watch = alloc_zeroed(1, sizeof *watch);
-    watch->collector = injection_prepare(settings, &watch->gap);
+    watch->timeline = timeline_new();
+    watch->collector = injection_prepare(watch->timeline, settings, &watch->gap);
     return watch;
 }
 
@@ -77,8 +78,11 @@ void watch_start(Watch *watch, const ChildProgram *program)
 {
     watch->readings.program = program->pid;
     watch->readings.started = program->started;
-    if (watch->collector)
+    watch->sampler = stack_sampler_start(program->pid, watch->timeline);
+    if (watch->collector) {
+        watch->collector->sampler = watch->sampler;
         start_thread(watch, collect, &watch->gap);
+    }
     start_thread(watch, keep_reading, &watch->readings.trouble);
 }
 
@@ -89,13 +93,17 @@ void watch_stop(Watch *watch, const ChildProgram *program)
     FOR_EACH(thread, watch->threads)
         pthread_join(thread, NULL);
     watch->threads.count = 0;
-    if (watch->collector)
+    stack_sampler_stop(watch->sampler, &watch->stacks);
+    if (watch->collector) {
+        watch->collector->sampler = NULL;
         injection_explain(watch->collector, &watch->gap);
+    }
 }
 
 void watch_free(Watch *watch)
 {
     collector_free(watch->collector);
+    timeline_free(watch->timeline);
     readings_clear(&watch->readings);
     free(watch->threads.items);
     free(watch);

@@ -1,5 +1,5 @@
-/* Watches a running program from two threads: one takes its trace, the other reads the cards and
- * the host. Neither puts any load on a GPU. */
+/* Watches a running program from three threads, which take its trace, sample its stacks, and read
+ * the cards and the host. None puts any load on a GPU. */
 #pragma once
 
 #include "source/program/collector.h"
@@ -9,6 +9,9 @@
 #include <pthread.h>
 
 typedef struct {
+    Timeline *timeline;
+    StackSampler *sampler;
+    StacksOutcome stacks;
     Collector *collector; /* NULL if the program is not traced */
     Trouble gap;          /* why the trace is missing or partial */
     Readings readings;
@@ -22,4 +25,9 @@ Watch *watch_new(Strings *settings);
 void watch_start(Watch *watch, const ChildProgram *program);
 /* Tracing stops in a program that still runs. */
 void watch_stop(Watch *watch, const ChildProgram *program);
+/* On the timeline's clock. */
+static inline int64_t watch_started(const Watch *watch)
+{
+    return (int64_t)(watch->readings.started * 1e9);
+}
 void watch_free(Watch *watch);

@@ -227,7 +227,7 @@ void stack_sampler_uses_cuda(StackSampler *sampler, pid_t pid)
     tell(sampler, (News){pid, NEWS_USES_CUDA});
 }
 
-void stack_sampler_window(StackSampler *sampler, pid_t pid, bool open)
+void stack_sampler_hurry(StackSampler *sampler, pid_t pid, bool open)
 {
     tell(sampler, (News){pid, open ? NEWS_WINDOW_OPENS : NEWS_WINDOW_CLOSES});
 }

@@ -3,6 +3,8 @@
  * ones are the same pointer, and they last as long as it does. */
 #pragma once
 
+#include "trace/call_kind.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -50,16 +52,6 @@ typedef struct {
     bool pageable, in_graph;
 } GpuOperation;
 
-typedef enum {
-    CALL_LAUNCH, /* of a kernel, a graph or a fill */
-    CALL_COPY,   /* it waits as well, if its host memory is pageable */
-    CALL_WAIT,   /* for a stream, an event or the device */
-    CALL_ALLOCATE,
-    CALL_FREE,
-    CALL_LOAD_CODE, /* loads or links a module */
-    CALL_OTHER,
-} CallKind;
-
 /* A call into the GPU's driver or runtime; of nested ones, only the outermost. */
 typedef struct {
     int64_t start, end;
@@ -84,16 +76,9 @@ typedef struct {
     bool exact;
 } StackSample;
 
-/* Launches are counted all the time, so that steps can be counted where nothing is traced. */
-typedef struct {
-    int64_t at;
-    uint64_t launches; /* calls of the kind CALL_LAUNCH since the process began */
-    int pid;
-} LaunchCount;
-
 typedef enum {
     MARK_WINDOW_OPENS,  /* from here on, all that the process queues is recorded */
-    MARK_WINDOW_CLOSES, /* and no longer; a process that never opens one is recorded throughout */
+    MARK_WINDOW_CLOSES, /* and no longer, as while its own profiler runs; it begins open */
     MARK_STOPPED,       /* by a signal or a freezer; the time until it continues is not its own */
     MARK_CONTINUED,
 } MarkKind;
@@ -108,7 +93,6 @@ typedef enum {
     TIMELINE_OPERATION,
     TIMELINE_CALL,
     TIMELINE_SAMPLE,
-    TIMELINE_COUNT,
     TIMELINE_MARK
 } TimelineEventKind;
 
@@ -118,7 +102,21 @@ typedef struct {
         GpuOperation operation;
         HostCall call;
         StackSample sample;
-        LaunchCount count;
         TimelineMark mark;
     };
 } TimelineEvent;
+
+static inline int64_t event_start(const TimelineEvent *event)
+{
+    switch (event->kind) {
+    case TIMELINE_OPERATION:
+        return event->operation.start;
+    case TIMELINE_CALL:
+        return event->call.start;
+    case TIMELINE_SAMPLE:
+        return event->sample.start;
+    case TIMELINE_MARK:
+        break;
+    }
+    return event->mark.at;
+}

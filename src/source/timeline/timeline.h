@@ -8,6 +8,8 @@
 /* Events may come this much later than others that started after them. */
 #define TIMELINE_LATENESS_NS INT64_C(3000000000)
 
+#define TIMELINE_MOST_GPUS 64
+
 typedef struct Timeline Timeline;
 
 Timeline *timeline_new(void);
@@ -24,6 +26,9 @@ void timeline_add(Timeline *timeline, const TimelineEvent *event);
 typedef void TimelineListener(void *context, const TimelineEvent *event);
 void timeline_listen(Timeline *timeline, TimelineListener *listener, void *context);
 
+/* Lets the analysis read the lines that it names from their files. That is for a live job alone: a
+ * trace may name any file. */
+void timeline_read_sources(Timeline *timeline);
 /* Ends the timeline, and writes what it shows into the report's program section, over whatever an
  * earlier analysis left there. GPUs are joined to the report's devices by UUID, or by a key that is
  * a device's index, and are added where they are missing. `started` is when the job began. */

@@ -305,10 +305,6 @@ void encode_event(Encoder *encoder, const TimelineEvent *event)
     case TIMELINE_SAMPLE:
         encode_sample(encoder, &event->sample);
         break;
-    case TIMELINE_COUNT:
-        begin_moment(encoder, 'C', "launches", event->count.pid, event->count.at);
-        text_add(encoder->out, ",\"args\":{\"launches\":%" PRIu64 "}}", event->count.launches);
-        break;
     case TIMELINE_MARK:
         begin_moment(encoder, 'i', mark_words[event->mark.kind], event->mark.pid, event->mark.at);
         text_add(encoder->out, ",\"s\":\"p\"}");
@@ -333,7 +329,7 @@ void encode_gpu(Encoder *encoder, const char *key, const char *name)
 bool encode_end(Encoder *encoder, int64_t started, const Report *report, Error *error)
 {
     FOR_EACH_IN_MAP(Track, track, encoder->tracks)
-    close_frames(encoder, track, 0);
+        close_frames(encoder, track, 0);
     AUTO_REPORT Report *anonymous =
         encoder->anonymize ? disguise_report(report, &encoder->gpu_keys) : NULL;
     if (encoder->anonymize && !anonymous)
@@ -364,7 +360,7 @@ void encoder_free(Encoder *encoder)
     Map *labelled[] = {&encoder->symbols, &encoder->calls, &encoder->frames, &encoder->stacks};
     for (size_t i = 0; i < COUNT_OF(labelled); i++) {
         FOR_EACH_IN_MAP(Defined, entry, *labelled[i])
-        free(entry->label);
+            free(entry->label);
         map_clear(labelled[i]);
     }
     map_clear(&encoder->processes);

@@ -185,10 +185,7 @@ static bool read_moment(const ParsedEvent *event, int64_t at, TimelineEvent *rea
     int pid = int_of(event, KEY_PID), kind = WORD_AT(mark_words, event_text(event, KEY_NAME));
     if (kind >= 0)
         *read = (TimelineEvent){TIMELINE_MARK, .mark = {at, pid, (MarkKind)kind}};
-    else
-        *read =
-            (TimelineEvent){TIMELINE_COUNT, .count = {at, event_count(event, KEY_LAUNCHES), pid}};
-    return kind >= 0 || event_has(event, KEY_LAUNCHES);
+    return kind >= 0;
 }
 
 bool own_reader_take(OwnReader *reader, const ParsedEvent *event, Error *error)

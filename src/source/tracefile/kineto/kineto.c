@@ -1,12 +1,12 @@
 #include "source/tracefile/kineto/kineto.h"
 
 #include "model/sections/program.h"
-#include "source/timeline/calls.h"
 #include "source/tracefile/bounds.h"
 #include "source/tracefile/kineto/frames.h"
 #include "source/tracefile/kineto/header.h"
 #include "source/tracefile/kineto/products.h"
 #include "source/tracefile/kineto/replay.h"
+#include "trace/call_kind.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -266,11 +266,11 @@ static void add_devices(KinetoReader *reader, const json_t *header, Report *repo
         LIST_ADD(numbers, timeline_gpu(reader->timeline, key, device->name));
     }
     FOR_EACH_IN_MAP(NumberedKind, found, reader->kinds)
-    for (size_t i = 0; found->kind.role == ROLE_GPU && i < numbers.count; i++)
-        if (reader->gpus.items[i] == found->kind.operation.gpu) {
-            found->kind.operation.gpu = numbers.items[i];
-            break;
-        }
+        for (size_t i = 0; found->kind.role == ROLE_GPU && i < numbers.count; i++)
+            if (reader->gpus.items[i] == found->kind.operation.gpu) {
+                found->kind.operation.gpu = numbers.items[i];
+                break;
+            }
 }
 
 Report *kineto_finish(KinetoReader *reader, const json_t *header, int64_t *started, Error *error)

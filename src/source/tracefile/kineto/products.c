@@ -5,9 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_COUNTED 4096
-#define MOST_LISTED 64
-
 static const struct {
     const char *name;
     int first_factor; /* among its inputs */
@@ -20,17 +17,6 @@ static const struct {
     {"double,", "fp64"},         {"c10::Float8_", "fp8"}, {"signed char,", "int8"},
     {"c10::complex", "complex"},
 };
-
-typedef struct {
-    int64_t m, n, k;
-    const char *type;
-} Shape;
-
-typedef struct {
-    Shape shape;
-    int64_t calls;
-    double work;
-} ProductCalls;
 
 static const char *skip_items(const char *list, char separator, int count)
 {
@@ -72,41 +58,8 @@ void products_count(Map *products, const ParsedEvent *event)
             !read_sizes(skip_items(inputs, ';', first), left) ||
             !read_sizes(skip_items(inputs, ';', first + 1), right))
             continue;
-        Shape shape = {left[1], right[2], left[2],
-                       type_of(skip_items(event_text(event, KEY_INPUT_TYPES), ',', first))};
-        if (map_count(products) == MOST_COUNTED && !map_find(products, &shape, sizeof shape))
-            return;
-        ProductCalls *product = map_at(products, &shape, sizeof shape, sizeof *product);
-        product->shape = shape;
-        product->calls++;
-        product->work += (double)left[0] * (double)shape.m * (double)shape.n * (double)shape.k;
+        ProductShape shape = {left[1], right[2], left[2],
+                              type_of(skip_items(event_text(event, KEY_INPUT_TYPES), ',', first))};
+        products_add(products, shape, (double)left[0]);
     }
-}
-
-static int by_work(const void *left, const void *right)
-{
-    const ProductCalls *a = left, *b = right;
-    return (a->work < b->work) - (a->work > b->work)
-               ?: memcmp(&a->shape, &b->shape, offsetof(Shape, type))
-                      ?: strcmp(a->shape.type, b->shape.type);
-}
-
-json_t *products_to_json(const Map *products)
-{
-    LIST(ProductCalls) sorted = {0};
-    FOR_EACH_IN_MAP(ProductCalls, product, *products)
-    LIST_ADD(sorted, *product);
-    if (sorted.count == 0)
-        return NULL;
-    qsort(sorted.items, sorted.count, sizeof(ProductCalls), by_work);
-    json_t *list = json_array();
-    for (size_t i = 0; i < sorted.count && i < MOST_LISTED; i++) {
-        const Shape *shape = &sorted.items[i].shape;
-        json_array_append_new(list,
-                              json_pack("{sI sI sI ss sI}", "m", (json_int_t)shape->m, "n",
-                                        (json_int_t)shape->n, "k", (json_int_t)shape->k, "type",
-                                        shape->type, "calls", (json_int_t)sorted.items[i].calls));
-    }
-    free(sorted.items);
-    return list;
 }

@@ -1,0 +1,27 @@
+/* Hands a timeline's events to the parts that sum them up, and puts their sums into the report. */
+#pragma once
+
+#include "model/report.h"
+#include "source/timeline/gpu_time.h"
+#include "source/timeline/process.h"
+
+typedef struct {
+    const char *key, *name;
+    GpuTime *time; /* NULL until it has done some work */
+} TimelineGpu;
+
+/* Zeroed, it has seen nothing. */
+typedef struct {
+    LIST(TimelineGpu) gpus;
+    Map processes; /* by number */
+    Map host;      /* the spots of every main thread, over the whole run */
+    Lookups lookups;
+    SourceLines lines;
+    double operations, late_operations;
+    int64_t last_end;
+} Analysis;
+
+/* In order of start. */
+void analysis_take(Analysis *analysis, const TimelineEvent *events, size_t count, bool last);
+void analysis_record(Analysis *analysis, int64_t started, Report *report);
+void analysis_clear(Analysis *analysis);
