@@ -17,8 +17,11 @@
 #define CLEARLY_BETTER 1.02
 /* Of the best landmark's time. */
 #define LEAST_COVER 0.5
-/* Of the stretch. Compiling may well take the rest. */
-#define LEAST_SHARE 0.03
+/* A pause within a brief loop does not make that loop the job. */
+#define LONGEST_COUNTED 10
+/* Steps are the job if they hold most of its work, or if they end it and take this much of its
+ * time, since compiling and tuning may well take the rest. */
+#define LEAST_FINAL_SHARE 0.03
 /* A longer period is the step if this much of its work is not in the shorter one; or, where the
  * shorter one has neither an optimizer nor a copy to or from the host, the second share. */
 #define MUCH_NEW_WORK 0.25
@@ -106,18 +109,24 @@ static void measure(const PeriodSearch *search, Landmark *landmark)
     size_t count = landmark->launches.count - 1, whole = 0;
     if (count < LEAST_STEPS)
         return;
-    AUTO_FREE double *distances = alloc_zeroed(count, sizeof *distances);
-    for (size_t i = 0; i < count; i++)
+    AUTO_FREE double *distances = alloc_zeroed(2 * count, sizeof *distances);
+    double *seconds = distances + count;
+    WorkSpan span;
+    for (size_t i = 0; i < count; i++) {
         distances[i] = landmark->launches.items[i + 1] - landmark->launches.items[i];
+        span_before(search, landmark, i + 1, &span);
+        seconds[i] = span_seconds(search->stretch, span);
+    }
+    double longest =
+        LONGEST_COUNTED * numbers_quantile(seconds, count, count > LEAST_STEPS ? 0.5 : 0);
     landmark->distance = numbers_median(distances, count);
     for (size_t i = 0; i < count; i++) {
-        WorkSpan span;
         if (!span_before(search, landmark, i + 1, &span))
             continue;
         double factor = fmax(distances[i] / landmark->distance, landmark->distance / distances[i]);
         double weight = factor <= EVEN ? 1 : factor <= NEARLY_EVEN ? NEARLY_EVEN_WEIGHT : 0;
         landmark->evenness += weight;
-        landmark->cover_seconds += weight * span_seconds(search->stretch, span);
+        landmark->cover_seconds += weight * fmin(seconds[i], longest);
         whole++;
     }
     bool enough = landmark->evenness >= LEAST_STEPS;
@@ -247,6 +256,27 @@ static const Landmark *choose(const PeriodSearch *search)
     return step;
 }
 
+static double kernel_seconds(const Stretch *stretch, size_t first, size_t last)
+{
+    double seconds = 0;
+    for (size_t i = first; i < last; i++)
+        seconds +=
+            stretch->work.items[i].kind ? operation_seconds(stretch->work.items[i].operation) : 0;
+    return seconds;
+}
+
+static bool are_the_job(const Stretch *stretch, WorkSpans steps, double cover_seconds)
+{
+    size_t end = stretch->work.count - 1;
+    double within = 0;
+    FOR_EACH(step, steps)
+        within += kernel_seconds(stretch, step.first, step.last);
+    WorkSpan all = {0, end, false}, after = {steps.items[steps.count - 1].last, end, false};
+    return cover_seconds >= LEAST_FINAL_SHARE * span_seconds(stretch, all) &&
+           (within >= kernel_seconds(stretch, 0, end) / 2 ||
+            span_seconds(stretch, after) <= cover_seconds);
+}
+
 Period period_find(const Stretch *stretch)
 {
     PeriodSearch search = {.stretch = stretch};
@@ -256,14 +286,14 @@ Period period_find(const Stretch *stretch)
             note_launch(&search, launch, way);
     const Landmark *landmark = choose(&search);
     Period period = {0};
-    if (landmark &&
-        landmark->cover_seconds >=
-            LEAST_SHARE * span_seconds(stretch, (WorkSpan){0, stretch->work.count - 1, false})) {
+    if (landmark) {
         period.launches = landmark->distance;
         WorkSpan span;
         for (size_t i = 1; i < landmark->launches.count; i++)
             if (span_before(&search, landmark, i, &span))
                 LIST_ADD(period.steps, span);
+        if (period.steps.count > 0 && !are_the_job(stretch, period.steps, landmark->cover_seconds))
+            period.steps.count = 0;
     }
     FOR_EACH_IN_MAP(Landmark, each, search.landmarks)
         free(each->launches.items);
