@@ -47,7 +47,7 @@ static bool describe_device(TraceRing *ring, void *driver, int ordinal)
         get_uuid = dlsym(driver, "cuDeviceGetUuid");
     int device;
     unsigned char uuid[UUID_BYTES];
-    char text[256] = "", *name = text + 2 * sizeof uuid + 1;
+    char text[TRACE_TEXT_LIMIT] = "", *name = text + 2 * sizeof uuid + 1;
     if (!get_device || !get_name || !get_uuid || get_device(&device, ordinal) != 0 ||
         get_uuid(uuid, device) != 0)
         return false;

@@ -8,6 +8,7 @@ static size_t read_process(Memory *memory, const MemoryRange *ranges, size_t cou
     struct iovec here[MOST_RANGES], there[MOST_RANGES];
     if (count == 0)
         return 0;
+    here[0] = there[0] = (struct iovec){0}; /* GCC 12 does not see that the loop sets them */
     for (size_t i = 0; i < count; i++) {
         here[i] = (struct iovec){ranges[i].into, ranges[i].size};
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in the other process */

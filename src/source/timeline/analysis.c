@@ -137,10 +137,9 @@ static void record_gpu(const TimelineGpu *gpu, int64_t started, int64_t steps_be
     Facts *use = use_of(section, device_of(gpu, report)->index);
     /* A profiler is started once the job has warmed up. */
     gpu_time_record(gpu->time, started, !member_known(section, PROGRAM_PROFILER), steps_begin, use);
-    member_set_number(use, USE_AFTER_SECONDS,
-                      fmax(0, member_number(section, PROGRAM_SECONDS) -
-                                  member_number(use, USE_STARTUP_SECONDS) -
-                                  member_number(use, USE_STEADY_SECONDS)));
+    double after = member_number(section, PROGRAM_SECONDS) -
+                   member_number(use, USE_STARTUP_SECONDS) - member_number(use, USE_STEADY_SECONDS);
+    member_set_number(use, USE_AFTER_SECONDS, fmax(0, round(after * 1e9) / 1e9));
 }
 
 /* A launcher or a loader may touch the GPU too, so it is the process that keeps it busiest. */

@@ -13,6 +13,7 @@
 #define NEARLY_EVEN 1.6
 #define NEARLY_EVEN_WEIGHT 0.6
 #define LEAST_EVENNESS 0.55
+#define LEAST_STEP_SHARE 0.2
 #define LESS_EVEN 0.9
 #define CLEARLY_BETTER 1.02
 /* Of the best landmark's time. */
@@ -256,6 +257,24 @@ static const Landmark *choose(const PeriodSearch *search)
     return step;
 }
 
+/* A landmark that comes again at once belongs to the step that it began. */
+static WorkSpans steps_of(const PeriodSearch *search, const Landmark *landmark)
+{
+    WorkSpans steps = {0};
+    Launch from = search->launches.items[landmark->launches.items[0]];
+    uint32_t began = landmark->launches.items[0];
+    FOR_EACH(launch, landmark->launches) {
+        Launch to = search->launches.items[launch];
+        if (launch - began < LEAST_STEP_SHARE * landmark->distance)
+            continue;
+        if (from.breaks == to.breaks)
+            LIST_ADD(steps, (WorkSpan){from.position, to.position, false});
+        from = to;
+        began = launch;
+    }
+    return steps;
+}
+
 static double kernel_seconds(const Stretch *stretch, size_t first, size_t last)
 {
     double seconds = 0;
@@ -288,10 +307,7 @@ Period period_find(const Stretch *stretch)
     Period period = {0};
     if (landmark) {
         period.launches = landmark->distance;
-        WorkSpan span;
-        for (size_t i = 1; i < landmark->launches.count; i++)
-            if (span_before(&search, landmark, i, &span))
-                LIST_ADD(period.steps, span);
+        period.steps = steps_of(&search, landmark);
         if (period.steps.count > 0 && !are_the_job(stretch, period.steps, landmark->cover_seconds))
             period.steps.count = 0;
     }
