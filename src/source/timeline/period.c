@@ -201,7 +201,10 @@ static bool is_better_step(const PeriodSearch *search, const Landmark *longer,
     /* A landmark that is uneven by itself is part of a longer pattern. */
     if (shorter->evenness < LESS_EVEN * longer->evenness && repeats <= MOST_LAYERS)
         return true;
-    return !shorter_meets_host && added.share >= SOME_NEW_WORK && repeats <= MOST_LAYERS;
+    bool has_more = added.share > 0 || fmod(longer->distance, shorter->distance) > 0;
+    /* A little new work that ends in a copy may be logging; without one it ends a pass. */
+    return !shorter_meets_host && repeats <= MOST_LAYERS &&
+           (added.share >= SOME_NEW_WORK || (has_more && !meets_host(search, longer)));
 }
 
 /* Within a period, the landmark that covers most; of equals, the first, which begins the step. */

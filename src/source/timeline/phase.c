@@ -61,9 +61,14 @@ static size_t warm_up_steps(const Stretch *stretch, WorkSpans steps)
     UsualStep usual = usual_step(stretch, steps);
     size_t count = steps.count > 2;
     double first_steps = fmin(fmax(WARM_UP_STEPS, WARM_UP_SHARE * steps.count), steps.count / 2.0);
-    for (size_t i = 0; i < (size_t)first_steps; i++)
-        if (is_slow(stretch, steps.items[i], &usual) && (i < WARM_UP_STEPS || i == count))
+    for (size_t i = 0; i < (size_t)first_steps; i++) {
+        /* A loader's first batches are ready before the loop begins. */
+        bool head_start =
+            i == count && SLOW_FACTOR * span_seconds(stretch, steps.items[i]) < usual.seconds;
+        if (head_start ||
+            (is_slow(stretch, steps.items[i], &usual) && (i < WARM_UP_STEPS || i == count)))
             count = i + 1;
+    }
     return count;
 }
 
