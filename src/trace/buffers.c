@@ -10,7 +10,9 @@
 /* CUPTI keeps a buffer until all its work has ended, so on a busy GPU until it is full. Sizing each
  * to last a fraction of a second bounds what a crash loses, and keeps a launch storm cheap. */
 #define SMALLEST_BUFFER ((size_t)4 << 10)
-#define LARGEST_BUFFER ((size_t)128 << 10)
+/* A profiler that takes over loses the records that still go into the last one. */
+#define LARGEST_BUFFER ((size_t)16 << 10)
+#define BACKLOG_BUFFER ((size_t)128 << 10)
 #define MOST_LENT 2048
 /* A graph's launch fills many at once, and must not run out of them. */
 #define MOST_SMALL_LENT (MOST_LENT / 8)
@@ -57,7 +59,7 @@ static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 {
     bool few_lent = lent < MOST_SMALL_LENT;
     bool recording = ring->state <= TRACE_PAUSED;
-    size_t wanted = few_lent && recording ? buffer_bytes : LARGEST_BUFFER;
+    size_t wanted = few_lent && recording ? buffer_bytes : BACKLOG_BUFFER;
     *buffer = malloc(wanted);
     *size = *most_records = 0;
     Loan *loan = *buffer ? change_loan(NULL, *buffer) : NULL;
