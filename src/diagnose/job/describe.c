@@ -5,10 +5,9 @@ static void describe_slow_steps(const Job *job, Insight *insight)
 {
     const JobSteps *step = &job->run->step;
     const HostSpot *worst = NULL;
-    for (const HostSpot *spot = job->run->idle.spots.items;
-         spot < job->run->idle.spots.items + job->run->idle.spots.count; spot++)
-        if (spot->in_slow_steps > 0.5 && (!worst || spot->seconds > worst->seconds))
-            worst = spot;
+    FOR_EACH(spot, job->run->idle.spots)
+        if (spot.in_slow_steps > 0.5 && (!worst || spot.seconds > worst->seconds))
+            worst = &job->run->idle.spots.items[spot_position];
     bool placed = worst && worst->place.file &&
                   worst->seconds + worst->copy_seconds >= step->slow_seconds / 4;
     AUTO_FREE char *place = placed ? code_place_name(&worst->place) : NULL;

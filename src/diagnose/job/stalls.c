@@ -2,6 +2,7 @@
 #include "diagnose/job/job.h"
 
 #define MOSTLY 0.5
+#define FREES_IN_BULK 4
 
 /* The spots of one cause. */
 typedef struct {
@@ -128,6 +129,16 @@ static const struct {
     {CAUSE_RECOMPILATION, FIX_COMPILE_ONCE, "the job goes on compiling after its warm-up", NULL},
 };
 
+static void add_tuning(const Job *job, Finding *finding)
+{
+    double seconds = job->run->idle.tuning_seconds;
+    if (!(seconds >= JOB_NOTE_SHARE * job->seconds))
+        return;
+    finding_evidence(finding, "For another %.0f%% it only tries out kernels for the compiler.",
+                     job_percent(job, seconds));
+    job_set_gain(job, finding, finding->gain_seconds + seconds);
+}
+
 static void judge_named(const Job *job)
 {
     bool has_stacks =
@@ -149,6 +160,8 @@ static void judge_named(const Job *job)
         if (!finding)
             continue;
         describe_stall(job, finding, cause, &stall);
+        if (cause == CAUSE_RECOMPILATION)
+            add_tuning(job, finding);
         job_fix(finding, job->dialect,
                 stalls[i].choose_fix ? stalls[i].choose_fix(job, &stall.longest) : stalls[i].fix);
     }
@@ -174,6 +187,16 @@ static bool judge_cpu_work(const Job *job)
     return overflows;
 }
 
+/* A pool that reaches a limit of its own frees all that it holds, without a call that fails. With
+ * the pool turned off, each free is followed by an allocation. */
+static bool empties_pool_unasked(const Job *job, const Stall *releasing)
+{
+    const JobIdle *idle = &job->run->idle;
+    return (job->dialect == IN_PYTORCH || job->dialect == IN_CUPY) && idle->frees.where.count > 0 &&
+           releasing->seconds < MOSTLY * idle->frees.idle_seconds &&
+           idle->frees.count >= FREES_IN_BULK * idle->allocations.count;
+}
+
 /* True if it is for want of memory. */
 static bool judge_allocator(const Job *job)
 {
@@ -181,11 +204,16 @@ static bool judge_allocator(const Job *job)
     Stall releasing = stall_of(job, CAUSE_ALLOCATOR_CHURN);
     bool recurs = idle->frees.count >= JOB_LEAST_SPELLS;
     double seconds = fmax(releasing.seconds, recurs ? allocator_seconds(job) : 0);
-    bool overflows =
-        idle->failed_allocations >= JOB_LEAST_SPELLS && seconds >= JOB_NOTE_SHARE * job->seconds;
+    bool overflows = (idle->failed_allocations >= JOB_LEAST_SPELLS ||
+                      (recurs && empties_pool_unasked(job, &releasing))) &&
+                     seconds >= JOB_NOTE_SHARE * job->seconds;
+    /* A free waits for the GPU. Without that, the host would have worked ahead meanwhile. */
+    double ahead = recurs ? fmin(idle->frees.seconds - idle->frees.idle_seconds,
+                                 job->run->step.idle_seconds - seconds)
+                          : 0;
     Finding *finding =
-        job_find(job, overflows ? CAUSE_VRAM_OVERFLOW : CAUSE_ALLOCATOR_CHURN, seconds,
-                 JOB_STALL_SHARE, "%s",
+        job_find(job, overflows ? CAUSE_VRAM_OVERFLOW : CAUSE_ALLOCATOR_CHURN,
+                 seconds + fmax(0, ahead), JOB_STALL_SHARE, "%s",
                  overflows ? "memory runs out, so the allocator frees its cache and tries again"
                            : "the job frees GPU memory and allocates it again");
     if (!finding)

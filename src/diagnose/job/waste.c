@@ -16,8 +16,6 @@
 #define ALIGNED_SAVING 0.8
 #define CHANNELS_LAST_NORM_SAVING 0.55
 #define STRIDED_COPY_SAVING 0.9
-/* A fused kernel also does the two products without writing the scores. */
-#define FUSED_ATTENTION_SAVING 1.05
 /* Less of the kernels' time than this is a stray kernel, and no trait of the job. */
 #define TRACE_SHARE 0.03
 #define TRANSPOSING_SHARE 0.2
@@ -30,7 +28,7 @@
 /* What the whole of the job's work shows. */
 typedef struct {
     const Job *job;
-    double tensor_speedup, fp64_slowdown;
+    double tensor_speedup, tf32_speedup, fp64_slowdown;
     double in_16_bits, in_32_bits, on_cuda_cores, changing_layout,
         transposing; /* shares of kernel time */
 } WorkMix;
@@ -41,6 +39,11 @@ typedef double Saving(const WorkMix *mix, const KernelSum *kernel);
 static bool has_trait(const KernelSum *kernel, const char *trait)
 {
     return text_equal(kernel->trait, trait);
+}
+
+static bool is_product(const KernelSum *kernel)
+{
+    return text_has_pattern(kernel->class, CLASS_MATMUL "|" CLASS_CONVOLUTION);
 }
 
 static bool wants_tensor_cores(const KernelSum *kernel)
@@ -55,7 +58,7 @@ static double with_tensor_cores(const WorkMix *mix, const KernelSum *kernel)
     if (wants_tensor_cores(kernel))
         return kernel->seconds * (1 - 1 / mix->tensor_speedup);
     bool follows = text_equal(kernel->type, NUMBERS_FP32) && !has_trait(kernel, TRAIT_OPTIMIZER) &&
-                   mix->on_cuda_cores >= JOB_WASTE_SHARE;
+                   mix->on_cuda_cores >= JOB_WASTE_SHARE && mix->tensor_speedup > mix->tf32_speedup;
     return follows ? kernel->seconds * HALF_THE_BYTES : 0;
 }
 
@@ -64,8 +67,9 @@ static double without_fp64(const WorkMix *mix, const KernelSum *kernel)
     if (!text_equal(kernel->type, NUMBERS_FP64))
         return 0;
     double narrower = mix->in_16_bits > mix->in_32_bits ? 4 : 2;
-    bool product = text_has_pattern(kernel->class, CLASS_MATMUL "|" CLASS_CONVOLUTION);
-    return kernel->seconds * (1 - 1 / (product ? fmax(mix->fp64_slowdown, narrower) : narrower));
+    if (is_product(kernel))
+        narrower = fmax(narrower, fmax(mix->fp64_slowdown, mix->tf32_speedup));
+    return kernel->seconds * (1 - 1 / narrower);
 }
 
 static double when_aligned(__attribute__((unused)) const WorkMix *mix, const KernelSum *kernel)
@@ -86,7 +90,7 @@ static double in_better_layout(const WorkMix *mix, const KernelSum *kernel)
 static double with_fused_attention(__attribute__((unused)) const WorkMix *mix,
                                    const KernelSum *kernel)
 {
-    return kernel->attention_seconds * FUSED_ATTENTION_SAVING;
+    return kernel->attention_seconds;
 }
 
 /* What a narrower type or a better layout saves is not counted again. */
@@ -102,16 +106,16 @@ static double when_fused(const WorkMix *mix, const KernelSum *kernel)
 static WorkMix mix_of(const Job *job)
 {
     const Device *device = job->gpu->device;
-    WorkMix mix = {job,
-                   TENSOR_EFFICIENCY * limit_tensor(device) / limit_fp32(device),
-                   limit_fp32(device) / limit_fp64(device),
-                   0,
-                   0,
-                   0,
-                   0,
-                   0};
-    mix.tensor_speedup =
-        known(mix.tensor_speedup) ? fmax(1, mix.tensor_speedup) : USUAL_TENSOR_SPEEDUP;
+    double speedup = TENSOR_EFFICIENCY * limit_tensor(device) / limit_fp32(device);
+    speedup = known(speedup) ? fmax(1, speedup) : USUAL_TENSOR_SPEEDUP;
+    WorkMix mix = {.job = job,
+                   .tensor_speedup = speedup,
+                   .tf32_speedup =
+                       limit_compute_capability(device) >= 80 ? fmax(1, speedup / 2) : 1,
+                   .fp64_slowdown = limit_fp32(device) / limit_fp64(device)};
+    /* Outside PyTorch, which has autocast, TF32 is the easy fix, and it has half the rate. */
+    if (job->dialect != IN_PYTORCH && mix.tf32_speedup > 1)
+        mix.tensor_speedup = mix.tf32_speedup;
     FOR_EACH(kernel, job->run->work.kernels) {
         double share = kernel.seconds / job->run->work.kernel_seconds;
         mix.in_16_bits += text_has_pattern(kernel.type, NUMBERS_BF16 "|" NUMBERS_FP16) ? share : 0;
@@ -141,9 +145,7 @@ static Finding *find_waste(const WorkMix *mix, CauseId cause, Saving *saving, do
     FOR_EACH(kernel, job->run->work.kernels) {
         double own = fmax(0, saving(mix, &kernel));
         saved += own;
-        seconds += cause == CAUSE_UNFUSED_ATTENTION ? fmin(own, kernel.seconds)
-                   : own > 0                        ? kernel.seconds
-                                                    : 0;
+        seconds += cause == CAUSE_UNFUSED_ATTENTION || own == 0 ? own : kernel.seconds;
         worst = kernel.name && own > most ? kernel.name : worst;
         most = kernel.name ? fmax(most, own) : most;
     }
@@ -187,9 +189,10 @@ static void judge_precision(const WorkMix *mix)
 {
     const Job *job = mix->job;
     bool by_accident = job->run->work.trains || mix->in_16_bits + mix->in_32_bits >= TRACE_SHARE;
-    double named = 0;
+    double named = 0, in_products = 0;
     FOR_EACH(kernel, job->run->work.kernels) {
         named += without_fp64(mix, &kernel);
+        in_products += is_product(&kernel) ? without_fp64(mix, &kernel) : 0;
         by_accident |= text_has_pattern(kernel.name, "float32_float64|float64_float32");
     }
     Finding *finding;
@@ -211,6 +214,10 @@ static void judge_precision(const WorkMix *mix)
     }
     if (!finding)
         return;
+    if (mix->tf32_speedup > fmax(2, mix->fp64_slowdown) &&
+        in_products >= JOB_NOTE_SHARE * job->seconds)
+        finding_evidence(
+            finding, "This card is fast at fp64 products, so they gain only in TF32 or 16 bits.");
     finding_evidence(finding,
                      "The fix changes the arithmetic, and much scientific code needs fp64.");
     job_fix(finding, job->dialect, FIX_SINGLE_PRECISION);

@@ -58,6 +58,7 @@ const FieldRow job_idle_fields[] = {
     FIELD(JobIdle, brief_seconds, "brief_seconds"),
     FIELD(JobIdle, brief_gaps, "brief_gaps"),
     FIELD(JobIdle, failed_allocations, "failed_allocations"),
+    FIELD(JobIdle, tuning_seconds, "tuning_seconds"),
     OBJECT_FIELD(JobIdle, waits, "waits", call_fields),
     OBJECT_FIELD(JobIdle, allocations, "allocations", call_fields),
     OBJECT_FIELD(JobIdle, frees, "frees", call_fields),

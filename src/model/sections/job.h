@@ -58,6 +58,7 @@ typedef struct {
     HostSpots spots; /* the longest first; the rest are summed without a place */
     IdleCalls waits, allocations, frees, code_loads;
     double failed_allocations;
+    double tuning_seconds; /* not idle: the GPU ran a compiler's trials */
 } JobIdle;
 
 /* Kernels of one name, or without a name, all those of one kind. */
@@ -146,6 +147,7 @@ extern const FieldRow job_step_fields[], job_idle_fields[], job_work_fields[], h
 #define TRAIT_LAYOUT_CHANGE "layout-change"
 #define TRAIT_CHANNELS_FIRST "channels-first"
 #define TRAIT_STRIDED "strided"
+#define TRAIT_MAYBE_FUSED "maybe-fused"
 #define TRAIT_SOFTMAX "softmax"
 #define TRAIT_LOSS "loss"
 #define TRAIT_OPTIMIZER "optimizer"

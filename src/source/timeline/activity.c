@@ -29,6 +29,9 @@ static size_t sign_of(Map *known, const Frame *frame)
     if (sign)
         return *sign;
     sign = map_at(known, &key, sizeof key, sizeof *sign);
+    /* A compiler's or a loader's file that is being imported is not at work yet. */
+    if (text_equal(frame->function, "<module>"))
+        *sign = COUNT_OF(signs);
     for (; *sign < COUNT_OF(signs); ++*sign)
         if (signs[*sign].scope == (frame->library ? IN_LIBRARY : IN_OWN_CODE) &&
             (!signs[*sign].files || text_has_pattern(frame->file, signs[*sign].files)) &&

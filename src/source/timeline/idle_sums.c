@@ -12,6 +12,7 @@
 #define LONGEST_RESTART_SECONDS 150e-6
 /* Less is a loss, a flag or a token, and not data. */
 #define SIZEABLE_BYTES 2048
+#define SCALAR_BYTES 16
 /* A sample that is longer stands for a thread that slept all through it. */
 #define LONGEST_SAMPLE_NS 20000000
 
@@ -176,6 +177,13 @@ static void charge_calls(IdleSums *sums, const Stretch *stretch, const Gap *gap)
     }
 }
 
+static bool compiles_at(const Stretch *stretch, int64_t time)
+{
+    const StackSample *sample = sample_before(stretch, time);
+    return sample && text_equal(sample_doing(&stretch->lookups->activities, sample).activity,
+                                ACTIVITY_COMPILING);
+}
+
 static void add_gap(IdleSums *sums, const Stretch *stretch, Gap *gap)
 {
     gap->copy_seconds = fmin(gap->copy_seconds, gap_seconds(gap));
@@ -188,6 +196,10 @@ static void add_gap(IdleSums *sums, const Stretch *stretch, Gap *gap)
         sums->brief_seconds += idle;
         sums->brief_gaps++;
     }
+    /* Work that starts from an idle GPU while the thread compiles is the compiler's own trials. */
+    if (gap->end - gap->start > 2 * QUEUED_GAP_NS && compiles_at(stretch, gap->busy_since) &&
+        compiles_at(stretch, gap->end))
+        sums->tuning_seconds += (gap->start - gap->busy_since) / 1e9 + gap->copy_seconds;
     charge_gap(sums, stretch, gap);
     charge_calls(sums, stretch, gap);
 }
@@ -206,6 +218,14 @@ static void add_copy(Gap *gap, const Work *copy)
         gap->sent_bytes += operation->size;
         gap->ender = gap->ender ?: copy->launcher;
     }
+}
+
+/* Numbers that are fetched one by one are so many waits, with no kernel between them. */
+static bool fetches_again(const Gap *gap, const GpuOperation *copy)
+{
+    return copy->kind == OPERATION_FROM_DEVICE && copy->size <= SCALAR_BYTES &&
+           gap->fetched_bytes > 0 && copy->start > gap->start &&
+           (copy->start - gap->start) / 1e9 < BRIEF_GAP_SECONDS;
 }
 
 static void count_spells(IdleSums *sums, const Stretch *stretch, int64_t start, int64_t end)
@@ -234,6 +254,11 @@ void idle_sums_add(IdleSums *sums, const Stretch *stretch, WorkSpan span)
     for (size_t i = span.first; i <= span.last; i++) {
         const Work *work = &stretch->work.items[i];
         if (!operation_computes(work->operation) && i < span.last) {
+            if (fetches_again(&gap, work->operation)) {
+                gap.end = work->operation->start;
+                add_gap(sums, stretch, &gap);
+                gap = (Gap){.start = gap.end, .busy_since = gap.end, .slow = span.slow};
+            }
             add_copy(&gap, work);
             continue;
         }
@@ -265,7 +290,8 @@ json_t *idle_sums_to_json(const IdleSums *sums, SourceLines *lines)
                     .allocations = calls_of(&sums->allocations, lines),
                     .frees = calls_of(&sums->frees, lines),
                     .code_loads = calls_of(&sums->code_loads, lines),
-                    .failed_allocations = sums->failed_allocations};
+                    .failed_allocations = sums->failed_allocations,
+                    .tuning_seconds = sums->tuning_seconds};
     json_t *json = fields_write(job_idle_fields, &idle);
     fields_clear(job_idle_fields, &idle);
     return json;

@@ -16,7 +16,7 @@ typedef struct {
     double brief_seconds, brief_gaps;
     double brief_votes; /* the part of brief_seconds that the samples stand for */
     CallTally waits, allocations, frees, code_loads;
-    double failed_allocations;
+    double failed_allocations, tuning_seconds;
     Doing latest; /* of the latest sample, by which spells are counted */
     int64_t latest_time;
 } IdleSums;

@@ -71,6 +71,8 @@ static uint64_t launch_under_way(const HostCall *before, const HostCall *next, i
 static void lay_samples_over_launches(const Stretch *stretch, const ProcessEvents *events, int tid,
                                       Map *stacks)
 {
+    if (events->calls.count == 0)
+        return;
     const HostCall *before = NULL, *call = events->calls.items, *end = call + events->calls.count;
     FOR_EACH(sample, stretch->samples) {
         for (; call < end && (call->tid != tid || call->end < sample.at); call++)
@@ -88,6 +90,19 @@ static const KernelKind *kind_of(Lookups *lookups, const char *name)
     return kind;
 }
 
+/* Without calls to go by: what an idle GPU starts on has only just been launched. */
+static const Stack *stack_before_idle_start(const Stretch *stretch, const GpuOperation *operation)
+{
+    size_t count = stretch->work.count, position = stretch_sample_after(stretch, operation->start);
+    if (count == 0 || position == stretch->samples.count)
+        return NULL;
+    const StackSample *sample = &stretch->samples.items[position];
+    return !sample->exact && sample->at > stretch->work.items[count - 1].operation->end &&
+                   sample->at < operation->start && operation->start - sample->at < PREPARING_NS
+               ? sample->stack
+               : NULL;
+}
+
 static void list_work(Stretch *stretch, const ProcessEvents *events, const Map *stacks)
 {
     size_t breaks = 0;
@@ -96,6 +111,8 @@ static void list_work(Stretch *stretch, const ProcessEvents *events, const Map *
         if (operation->gpu != stretch->gpu)
             continue;
         Work work = {operation, .launcher = stack_of(stacks, operation->correlation)};
+        if (!work.launcher && map_count(stacks) == 0)
+            work.launcher = stack_before_idle_start(stretch, operation);
         if (operation->kind == OPERATION_KERNEL)
             work.kind = kind_of(stretch->lookups, operation->name);
         for (; breaks < events->breaks.count && events->breaks.items[breaks] <= operation->start;

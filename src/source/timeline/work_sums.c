@@ -13,6 +13,10 @@
 #define FUSED_KERNEL_LENGTH 1.3
 /* Scaling, masking, casting, the softmax and dropout, or their gradients. */
 #define MOST_SCORE_KERNELS 20
+/* The products on either side spend about this much of their time writing or reading the scores. */
+#define SCORES_IN_PRODUCT 0.6
+/* XLA leaves one operation by itself here and there, but this much of a chain only without jit. */
+#define LEAST_UNFUSED_SHARE 0.25
 
 typedef enum {
     ROLE_OTHER,
@@ -36,7 +40,7 @@ typedef struct {
 /* The simple kernels since the last of another kind. */
 typedef struct {
     LIST(RunKernel) kernels;
-    bool after_product;
+    RunKernel product; /* before them; its tally is NULL if that kernel was none */
 } SimpleRun;
 
 static KernelRole role_of(const KernelKind *kind)
@@ -47,8 +51,10 @@ static KernelRole role_of(const KernelKind *kind)
         return ROLE_SOFTMAX;
     bool simple =
         text_has_pattern(kind->class, CLASS_ELEMENTWISE "|" CLASS_REDUCTION "|" CLASS_COPY);
-    return simple && (!kind->trait || text_equal(kind->trait, TRAIT_STRIDED)) ? ROLE_SIMPLE
-                                                                              : ROLE_OTHER;
+    return simple && (!kind->trait ||
+                      text_has_pattern(kind->trait, TRAIT_STRIDED "|" TRAIT_MAYBE_FUSED))
+               ? ROLE_SIMPLE
+               : ROLE_OTHER;
 }
 
 static KernelTally *tally_of(Map *kernels, const char *name, const KernelKind *kind)
@@ -69,12 +75,13 @@ static KernelTally *tally_of(Map *kernels, const char *name, const KernelKind *k
 
 static void add_chain(WorkSums *sums, const RunKernel *chain, size_t count)
 {
-    double all = 0, longest = 0;
+    double all = 0, longest = 0, unfused = 0;
     for (size_t i = 0; i < count; i++) {
         all += chain[i].seconds;
+        unfused += text_equal(chain[i].tally->sum.trait, TRAIT_MAYBE_FUSED) ? 0 : chain[i].seconds;
         longest = fmax(longest, chain[i].seconds);
     }
-    if (count < 2 || !(all > 0))
+    if (count < 2 || !(unfused > LEAST_UNFUSED_SHARE * all))
         return;
     /* Tiny kernels beside a large one do not make that one any shorter. */
     double typical = 0;
@@ -96,22 +103,25 @@ static bool works_on_scores(const SimpleRun *run, bool before_product)
         sum |= exponent && kernel.tally->reduces;
         exponent |= kernel.tally->exponentiates;
     }
-    return run->after_product && before_product && (softmax || sum) &&
+    return run->product.tally && before_product && (softmax || sum) &&
            run->kernels.count <= MOST_SCORE_KERNELS;
 }
 
-static void end_run(WorkSums *sums, SimpleRun *run, bool before_product)
+static void end_run(WorkSums *sums, SimpleRun *run, RunKernel product)
 {
     size_t count = run->kernels.count;
-    if (works_on_scores(run, before_product))
+    if (works_on_scores(run, product.tally)) {
         FOR_EACH(kernel, run->kernels)
             kernel.tally->sum.attention_seconds += kernel.seconds;
-    else
+        run->product.tally->sum.attention_seconds += SCORES_IN_PRODUCT * run->product.seconds;
+        product.tally->sum.attention_seconds += SCORES_IN_PRODUCT * product.seconds;
+    } else {
         for (size_t first = 0; first < count; first += LONGEST_CHAIN)
             add_chain(sums, run->kernels.items + first,
                       count - first < LONGEST_CHAIN ? count - first : LONGEST_CHAIN);
+    }
     run->kernels.count = 0;
-    run->after_product = before_product;
+    run->product = product;
 }
 
 static void add_kernel(WorkSums *sums, SimpleRun *run, const Work *work)
@@ -127,7 +137,7 @@ static void add_kernel(WorkSums *sums, SimpleRun *run, const Work *work)
     if (tally->role >= ROLE_SIMPLE)
         LIST_ADD(run->kernels, (RunKernel){tally, seconds});
     else
-        end_run(sums, run, tally->role == ROLE_PRODUCT);
+        end_run(sums, run, (RunKernel){tally->role == ROLE_PRODUCT ? tally : NULL, seconds});
 }
 
 void work_sums_add(WorkSums *sums, const Stretch *stretch, WorkSpan span)
@@ -144,11 +154,15 @@ void work_sums_add(WorkSums *sums, const Stretch *stretch, WorkSpan span)
         } else if (operation->kind == OPERATION_PAGE_OUT) {
             sums->totals.paged_out_bytes += operation->size;
         } else if (operation->kind == OPERATION_FROM_DEVICE) {
-            end_run(sums, &run, false);
+            end_run(sums, &run, (RunKernel){0});
         }
     }
-    const KernelKind *next = stretch->work.items[span.last].kind;
-    end_run(sums, &run, next && text_equal(next->class, CLASS_MATMUL));
+    const Work *next = &stretch->work.items[span.last];
+    bool before_product = next->kind && role_of(next->kind) == ROLE_PRODUCT;
+    end_run(sums, &run,
+            (RunKernel){before_product ? tally_of(&sums->kernels, next->operation->name, next->kind)
+                                       : NULL,
+                        operation_seconds(next->operation)});
     free(run.kernels.items);
 }
 
