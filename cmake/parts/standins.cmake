@@ -14,8 +14,9 @@ endfunction()
 add_standin(cuda cuda)
 add_standin(nvml nvidia-ml)
 
-if(EXISTS "${GPUWHY_CUDA_INCLUDE}/cuda.h" AND EXISTS "${GPUWHY_CUDA_INCLUDE}/nvml.h")
-    add_library(driver_declarations OBJECT EXCLUDE_FROM_ALL tests/vendor/driver_declarations.c)
+if(EXISTS "${GPUWHY_CUDA_INCLUDE}/cupti.h" AND EXISTS "${GPUWHY_CUDA_INCLUDE}/nvml.h")
+    add_library(driver_declarations OBJECT EXCLUDE_FROM_ALL tests/vendor/driver_declarations.c
+        tests/vendor/cupti_declarations.c)
     target_include_directories(driver_declarations SYSTEM PRIVATE ${GPUWHY_CUDA_INCLUDE})
     target_include_directories(driver_declarations PRIVATE src)
     target_link_libraries(driver_declarations PRIVATE PkgConfig::JANSSON)

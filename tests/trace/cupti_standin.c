@@ -63,8 +63,28 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
     return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name)
+{
+    static const char *const names[] = {
+        [CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020] = "cudaGetDevice_v3020",
+        [CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020] = "cudaDeviceSynchronize_v3020",
+        [CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000] = "cudaLaunchKernel_v7000",
+    };
+    bool listed = domain == CUPTI_CB_DOMAIN_RUNTIME_API && cbid < sizeof names / sizeof *names;
+    *name = listed ? names[cbid] : NULL;
+    return *name ? CUPTI_SUCCESS : CUPTI_ERROR_INVALID_PARAMETER;
+}
+
+CUptiResult cuptiActivityEnableRuntimeApi(__attribute__((unused)) CUpti_CallbackId cbid,
+                                          __attribute__((unused)) uint8_t enable)
+{
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
+    if (kind == CUPTI_ACTIVITY_KIND_KERNEL && enabled >> CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL & 1)
+        return CUPTI_ERROR_NOT_COMPATIBLE;
     enabled |= UINT64_C(1) << kind;
     return CUPTI_SUCCESS;
 }
@@ -116,11 +136,14 @@ void standin_record(const void *record, size_t size)
     if (!(enabled >> ((const CUpti_Activity *)record)->kind & 1))
         return;
     pthread_mutex_lock(&lock);
-    if (used + sizeof size + size > capacity) {
+    static size_t records, most_records;
+    if (used + sizeof size + size > capacity || (most_records > 0 && records == most_records)) {
         deliver();
-        request(&lent, &capacity, &(size_t){0});
+        request(&lent, &capacity, &most_records);
+        records = 0;
     }
     if (lent) {
+        records++;
         memcpy(lent + used, &size, sizeof size);
         memcpy(lent + used + sizeof size, record, size);
         used += sizeof size + size;

@@ -1,13 +1,16 @@
 /* A CUDA program in outline: loads the injected library as cuInit does, then acts out the lines
  * of its standard input through the stand-in for libcupti. Times are in microseconds.
  *
- *   kernel TIME BLOCKS THREADS NAME     upload|download TIME BYTES PAGEABLE     peer|fill TIME
- * BYTES gap TIME      device ORDINAL        storm COUNT (as fast as it can)         unfinished
- *   profiler      fork      abort       status (prints whether it is traced)
+ *   kernel TIME BLOCKS THREADS NAME        launch ...: the same, with the call that launched it
+ *   upload|download TIME BYTES PAGEABLE    peer|fill TIME BYTES
+ *   gap TIME        wait TIME: the call that waited through the TIME before
+ *   device ORDINAL  storm COUNT: kernels as fast as it can       unfinished
+ *   profiler        profiler-ends          fork       abort      status: whether it is traced
  */
 #include "cupti_standin.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +23,7 @@ static __typeof__(&standin_record) record;
 static __typeof__(&cuptiGetTimestamp) timestamp;
 static void *cupti;
 static uint64_t cursor;
-static uint32_t device, version;
+static uint32_t device, version, correlation;
 
 static void *needed(void *address)
 {
@@ -52,7 +55,7 @@ static void kernel(uint64_t start, uint64_t end, int blocks, int threads, const 
     RECORD(type, .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, .start = start, .end = end, \
            .gridX = 1, .gridY = blocks, .gridZ = 1, .blockX = 1, .blockY = 1, .blockZ = threads, \
            .registersPerThread = 24, .staticSharedMemory = 16, .dynamicSharedMemory = 48, \
-           .name = name)
+           .name = name, .correlationId = correlation)
     if (version < 19)
         KERNEL(CUpti_ActivityKernel4);
 #if CUPTI_API_VERSION >= 19
@@ -92,10 +95,30 @@ static const char *lasting(const char *name)
     return names[i] ? names[i] : (names[i] = strdup(name));
 }
 
+static inline __attribute__((always_inline)) void call(uint32_t function, uint64_t start,
+                                                       uint64_t end)
+{
+    record(&(CUpti_ActivityAPI){.kind = CUPTI_ACTIVITY_KIND_RUNTIME,
+                                .cbid = function,
+                                .start = start,
+                                .end = end,
+                                .threadId = (uint32_t)pthread_self(),
+                                .correlationId = ++correlation},
+           sizeof(CUpti_ActivityAPI));
+}
+
+static __attribute__((noinline)) void wait_for_gpu(long microseconds)
+{
+    call(CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020, cursor - microseconds * 1000,
+         cursor + 1000);
+}
+
 static void act_timed(const char *verb, const long *numbers, const char *name)
 {
     uint64_t start = cursor, end = advance(numbers[0]);
-    if (strcmp(verb, "kernel") == 0)
+    if (strcmp(verb, "launch") == 0)
+        call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, start - 2000, start - 1000);
+    if (strcmp(verb, "kernel") == 0 || strcmp(verb, "launch") == 0)
         kernel(start, end, (int)numbers[1], (int)numbers[2], lasting(name));
     else if (strcmp(verb, "upload") == 0 || strcmp(verb, "download") == 0)
         copy(start, end, numbers[1], *verb == 'u', numbers[2]);
@@ -135,6 +158,10 @@ static void act(char *line)
         kernel(0, 0, 1, 1, "unfinished");
     } else if (strcmp(verb, "profiler") == 0) {
         subscribe();
+    } else if (strcmp(verb, "profiler-ends") == 0) {
+        CUPTI(cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    } else if (strcmp(verb, "wait") == 0) {
+        wait_for_gpu(numbers[0]);
     } else if (strcmp(verb, "fork") == 0) {
         if (fork() == 0)
             exit(EXIT_SUCCESS);

@@ -1,32 +1,46 @@
 /* The watcher's arithmetic: the time split, bounded histories, and whose a process is. */
 #include "diagnose/program/program.h"
 #include "source/program/card_processes.h"
-#include "source/program/timeline.h"
+#include "source/timeline/timeline.h"
 #include "support/unit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { PLAIN = 1, OTHER, NCCL };
+#define PLAIN "plain"
+#define OTHER "other"
+#define NCCL "ncclKernel_AllReduce_RING_LL_Sum_float"
 
-static KernelNames names;
-
-static void kernel(GpuTimeline *timeline, uint64_t name, int64_t from_us, int64_t to_us)
+static void add(Timeline *timeline, GpuOperation operation, int64_t from_us, int64_t to_us)
 {
-    gpu_timeline_add(timeline, &(TraceEvent){.kind = EVENT_KERNEL,
-                                             .name_id = name,
-                                             .start = from_us * 1000,
-                                             .end = to_us * 1000,
-                                             .size = 100,
-                                             .threads = 256});
+    operation.start = from_us * 1000;
+    operation.end = to_us * 1000;
+    operation.gpu = timeline_gpu(timeline, "0", NULL);
+    timeline_add(timeline, &(TimelineEvent){TIMELINE_OPERATION, .operation = operation});
 }
 
-static void upload(GpuTimeline *timeline, size_t bytes, int64_t from_us, int64_t to_us)
+static void kernel(Timeline *timeline, const char *name, int64_t from_us, int64_t to_us)
 {
-    gpu_timeline_add(timeline, &(TraceEvent){.kind = EVENT_TO_DEVICE,
-                                             .pageable = true,
-                                             .start = from_us * 1000,
-                                             .end = to_us * 1000,
-                                             .size = bytes});
+    const char *kept = names_kernel(timeline_names(timeline), name, strlen(name));
+    add(timeline, (GpuOperation){.name = kept, .size = 100, .threads = 256}, from_us, to_us);
+}
+
+static void upload(Timeline *timeline, size_t bytes, int64_t from_us, int64_t to_us)
+{
+    add(timeline, (GpuOperation){.kind = OPERATION_TO_DEVICE, .pageable = true, .size = bytes},
+        from_us, to_us);
+}
+
+/* Frees the timeline. `late` may be NULL. */
+static Facts *use_of(Timeline *timeline, double *late)
+{
+    AUTO_REPORT Report *report = report_new("run");
+    timeline_record(timeline, 0, report);
+    timeline_free(timeline);
+    const json_t *section = report_section(report, SECTION_PROGRAM);
+    if (late)
+        *late = member_number(section, PROGRAM_LATE_RECORDS);
+    return json_incref(json_array_get(json_object_get(section, PROGRAM_GPUS), 0));
 }
 
 #define assert_us(facts, name, expected) \
@@ -34,16 +48,15 @@ static void upload(GpuTimeline *timeline, size_t bytes, int64_t from_us, int64_t
 
 TEST(a_moment_counts_once_whatever_the_order)
 {
-    GpuTimeline *timeline = gpu_timeline_new(&names);
+    Timeline *timeline = timeline_new();
     upload(timeline, 8, 2050, 2060);
     kernel(timeline, NCCL, 120, 300);
     upload(timeline, MIB, 250, 1000);
     kernel(timeline, PLAIN, 50, 150);
     kernel(timeline, PLAIN, 0, 100);
     kernel(timeline, PLAIN, 2000, 2040);
-    json_auto_t *use = json_object();
-    RunPhases phases = gpu_timeline_record(timeline, use);
-    assert_near((phases.steady_to - phases.steady_from) * 1e6, 2060, 1e-6);
+    json_auto_t *use = use_of(timeline, NULL);
+    assert_us(use, USE_STEADY_SECONDS, 2060);
     assert_us(use, USE_KERNEL_SECONDS, 190);
     assert_us(use, USE_LAUNCH_SECONDS, 240);
     assert_us(use, USE_COMMUNICATION_SECONDS, 150);
@@ -55,71 +68,67 @@ TEST(a_moment_counts_once_whatever_the_order)
     const Facts *copies = json_object_get(use, USE_COPIES);
     assert_us(json_object_get(copies, COPY_TO_DEVICE_PAGEABLE), "seconds", 750);
     assert_us(json_object_get(copies, COPY_SMALL), "seconds", 10);
-    gpu_timeline_free(timeline);
 }
 
 TEST(loading_and_first_launches_are_start_up)
 {
-    GpuTimeline *timeline = gpu_timeline_new(&names);
+    Timeline *timeline = timeline_new();
     upload(timeline, GIB, 0, 1000);
     kernel(timeline, OTHER, 2000, 2010);
     for (int step = 0; step < 100; step++)
         kernel(timeline, PLAIN, 900000 + step * 100, 900100 + step * 100);
-    json_auto_t *use = json_object();
-    RunPhases phases = gpu_timeline_record(timeline, use);
-    assert_near(phases.steady_from, 0.9, 1e-9);
+    json_auto_t *use = use_of(timeline, NULL);
+    assert_near(member_number(use, USE_STARTUP_SECONDS), 0.9, 1e-9);
     assert_us(use, USE_KERNEL_SECONDS, 10000);
     assert_true(member_number(use, USE_IDLE_SECONDS) == 0);
     assert_true(member_number(use, USE_LONGEST_GAP_SECONDS) == 0);
     assert_int_equal(json_object_size(json_object_get(use, USE_COPIES)), 0);
-    gpu_timeline_free(timeline);
 }
 
 TEST(a_later_phase_does_not_make_the_first_one_start_up)
 {
-    GpuTimeline *timeline = gpu_timeline_new(&names);
+    Timeline *timeline = timeline_new();
     for (int step = 0; step < 100; step++)
         kernel(timeline, step < 40 ? PLAIN : OTHER, step * 100, step * 100 + 100);
-    json_auto_t *use = json_object();
-    assert_true(gpu_timeline_record(timeline, use).steady_from == 0);
-    gpu_timeline_free(timeline);
+    json_auto_t *use = use_of(timeline, NULL);
+    assert_true(member_number(use, USE_STARTUP_SECONDS) == 0);
 }
 
 TEST(a_run_longer_than_the_window_adds_up_and_says_what_came_late)
 {
-    GpuTimeline *timeline = gpu_timeline_new(&names);
+    Timeline *timeline = timeline_new();
     for (int step = 0; step < 600000; step++)
         kernel(timeline, PLAIN, (step ^ 1) * 10, (step ^ 1) * 10 + 4);
     kernel(timeline, PLAIN, 5, 6);
-    json_auto_t *use = json_object();
-    assert_true(gpu_timeline_record(timeline, use).late_events == 1);
+    double late;
+    json_auto_t *use = use_of(timeline, &late);
+    assert_true(late == 1);
     assert_near(member_number(use, USE_KERNEL_SECONDS), 2.4, 1e-9);
     assert_int_equal(member_int(use, USE_SHORT_GAPS, 0), 599999);
-    gpu_timeline_free(timeline);
 }
 
 TEST(endless_new_kernels_keep_their_time_in_the_total)
 {
-    GpuTimeline *timeline = gpu_timeline_new(&names);
-    for (int step = 0; step < 20000; step++)
-        kernel(timeline, 1000 + step, step * 10, step * 10 + 10);
-    json_auto_t *use = json_object();
-    gpu_timeline_record(timeline, use);
+    Timeline *timeline = timeline_new();
+    for (int step = 0; step < 20000; step++) {
+        AUTO_FREE char *name = text_format("kernel%d", step);
+        kernel(timeline, name, step * 10, step * 10 + 10);
+    }
+    json_auto_t *use = use_of(timeline, NULL);
     assert_near(member_number(use, USE_ALL_KERNEL_SECONDS), 0.2, 1e-9);
     assert_in_range(json_array_size(json_object_get(use, USE_KERNELS)), 1, 64);
-    gpu_timeline_free(timeline);
 }
 
 TEST(names_are_made_readable)
 {
-    AUTO_FREE char *name = kernel_name_readable("_ZN2at6native5scaleIfEEvPT_i");
-    assert_string_equal(name, "at::native::scale<float>");
+    Names *names = names_new();
+    const char symbol[] = "_ZN2at6native5scaleIfEEvPT_i";
+    assert_string_equal(names_kernel(names, symbol, strlen(symbol)), "at::native::scale<float>");
+    names_free(names);
     AUTO_FREE char *label = program_kernel_label("(anonymous namespace)::f<at::native::Add>", 20);
     assert_string_equal(label, "f<Add>");
     AUTO_FREE char *cut = program_kernel_label("a_rather_long_name", 10);
     assert_string_equal(cut, "a_rathe...");
-    assert_true(kernel_name_communicates("_Z40ncclDevKernel_AllReduce_Sum_f32_RING_LL24ncclDev"));
-    assert_false(kernel_name_communicates("_Z9my_kernelPf"));
 }
 
 TEST(a_week_of_readings_fits_and_keeps_its_means)
@@ -194,7 +203,6 @@ TEST(a_neighbours_share_is_of_the_steady_part)
 
 int main(void)
 {
-    kernel_names_add(&names, NCCL, "ncclKernel_AllReduce_RING_LL_Sum_float");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_moment_counts_once_whatever_the_order),
         cmocka_unit_test(loading_and_first_launches_are_start_up),
