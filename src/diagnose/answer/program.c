@@ -98,10 +98,10 @@ static char *answer_with_gain(const ProgramRun *program, const Finding *finding)
 {
     double left = 1 - finding->saves_share, after = roughly(program->step.seconds * left);
     if (!(after > 0))
-        return text_format("Your code: %s. It could run about %.3gx as fast.", finding->summary,
+        return text_format("The code: %s. It could run about %.3gx as fast.", finding->summary,
                            roughly(1 / left));
     double unit = after >= 1 ? 1 : after >= 1e-3 ? 1e-3 : 1e-6;
-    return text_format("Your code: a step takes %s, and could take about %g %s (%.3gx as fast).",
+    return text_format("The code: a step takes %s, and could take about %g %s (%.3gx as fast).",
                        text_seconds(program->step.seconds).text, after / unit,
                        unit == 1      ? "s"
                        : unit == 1e-3 ? "ms"

@@ -171,9 +171,8 @@ static bool share_a_kernel(const ComparedRun *before, const ComparedRun *after)
 
 /* Whichever way the times went, they mean less if the work was not the same. */
 static void say_if_other_work(BaselineChange *change, const ComparedRun *before,
-                              const ComparedRun *after)
+                              const ComparedRun *after, double launches)
 {
-    double launches = MEAN_OF(after, launches) / MEAN_OF(before, launches);
     if (!share_a_kernel(before, after))
         insight_say(
             change->insight,
@@ -192,7 +191,9 @@ Finding *compare_programs(BaselineChange *change)
     if (!reason && has_steps(&before) && has_steps(&after)) {
         before.scale = earlier.step.seconds / MEAN_OF(&before, steady_seconds);
         after.scale = later.step.seconds / MEAN_OF(&after, steady_seconds);
-        say_if_other_work(change, &before, &after);
+        say_if_other_work(change, &before, &after,
+                          later.work.launches / later.step.count /
+                              (earlier.work.launches / earlier.step.count));
         Finding *finding = compare_steps(change, &earlier.step, &later.step);
         if (finding)
             name_grown_kernel(finding, &before, &after,
@@ -209,7 +210,8 @@ Finding *compare_programs(BaselineChange *change)
             reason = "a run was not watched to its end, and has no trace";
     }
     if (!reason) {
-        say_if_other_work(change, &before, &after);
+        say_if_other_work(change, &before, &after,
+                          MEAN_OF(&after, launches) / MEAN_OF(&before, launches));
         return compare_runs(change, &before, &after);
     }
     diagnosis_not_checked(change->context->diagnosis, CAUSE_REGRESSION, NO_DEVICE, "%s", reason);

@@ -85,8 +85,10 @@ static void add_problem(Text *html, const Problem *problem)
             strings_add_once(&fixes, effect->fix);
     }
     AUTO_FREE char *gain = gain_in_words(lead);
-    if (gain)
-        html_add(html, "<dt>Saves</dt><dd>%c%s</dd>\n", toupper((unsigned char)*gain), gain + 1);
+    if (gain) {
+        *gain = (char)toupper((unsigned char)*gain);
+        html_add(html, "<dt>Saves</dt><dd>%s</dd>\n", gain);
+    }
     Text advice = {0};
     html_paragraphs(&advice, &fixes);
     html_wrap(html, "<dt>Fix</dt><dd>", &advice, "</dd>");

@@ -165,17 +165,18 @@ double gpu_time_kernel_seconds(const GpuTime *gpu)
     return gpu->stats.seconds;
 }
 
-/* A loop repeats its kernels, so start-up lasts while new ones keep appearing, and at least until
- * the steps begin. */
+/* A loop repeats its kernels, so start-up lasts while new ones keep appearing, and until the
+ * steps begin, unless what came before them kept the GPU busy. */
 static size_t steady_mark(const GpuTime *gpu, int64_t steps_begin)
 {
     size_t last = 0;
     for (size_t i = 1; i < gpu->marks.count; i++) {
         const TimeTotals *before = &gpu->marks.items[i].before;
-        if (before->time <= steps_begin ||
-            (gpu->marks.items[i].new_kernel &&
-             before->operations <= MOST_STARTUP_SHARE * gpu->totals.operations &&
-             before->busy_ns <= MOST_STARTUP_SHARE * gpu->totals.busy_ns))
+        bool little_work = before->busy_ns <= MOST_STARTUP_SHARE * gpu->totals.busy_ns;
+        bool mostly_idle = 2 * before->busy_ns < before->time - gpu->marks.items[0].before.time;
+        if ((before->time <= steps_begin && (little_work || mostly_idle)) ||
+            (gpu->marks.items[i].new_kernel && little_work &&
+             before->operations <= MOST_STARTUP_SHARE * gpu->totals.operations))
             last = i;
     }
     return last;

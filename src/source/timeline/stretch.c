@@ -6,6 +6,8 @@
 
 /* Python prepares a launch within this time, mostly on the launch's own line. */
 #define PREPARING_NS 100000
+/* JAX, for one, launches through the driver, and makes only stray calls to the runtime. */
+#define FEW_CALLS_SHARE 0.02
 
 static int busiest_gpu(const ProcessEvents *events)
 {
@@ -97,6 +99,9 @@ static const Stack *stack_before_idle_start(const Stretch *stretch, const GpuOpe
     if (count == 0 || position == stretch->samples.count)
         return NULL;
     const StackSample *sample = &stretch->samples.items[position];
+    if (text_equal(activity_of_stack(&stretch->lookups->activities, sample->stack).activity,
+                   ACTIVITY_WAITING))
+        return NULL;
     return !sample->exact && sample->at > stretch->work.items[count - 1].operation->end &&
                    sample->at < operation->start && operation->start - sample->at < PREPARING_NS
                ? sample->stack
@@ -106,12 +111,16 @@ static const Stack *stack_before_idle_start(const Stretch *stretch, const GpuOpe
 static void list_work(Stretch *stretch, const ProcessEvents *events, const Map *stacks)
 {
     size_t breaks = 0;
+    size_t launch_calls = 0;
+    FOR_EACH(call, events->calls)
+        launch_calls += call.kind == CALL_LAUNCH;
+    bool through_driver = launch_calls < FEW_CALLS_SHARE * events->operations.count;
     for (size_t i = 0; i < events->operations.count; i++) {
         const GpuOperation *operation = &events->operations.items[i];
         if (operation->gpu != stretch->gpu)
             continue;
         Work work = {operation, .launcher = stack_of(stacks, operation->correlation)};
-        if (!work.launcher && map_count(stacks) == 0)
+        if (through_driver && !work.launcher)
             work.launcher = stack_before_idle_start(stretch, operation);
         if (operation->kind == OPERATION_KERNEL)
             work.kind = kind_of(stretch->lookups, operation->name);
