@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import pytest
-from harness import BUILD, GPUWHY, alarms, environment, finding, gpuwhy, parse_report
+from harness import BUILD, GPUWHY, alarms, environment, finding, gpuwhy, parse_report, report_of
 from machine import Machine
 
 PROGRAM = BUILD / "tests" / "trace" / "pretend_program"
@@ -15,7 +15,7 @@ LIBRARY = BUILD / "libgpuwhy-trace.so"
 MIB = 1 << 20
 BUSY = "kernel 2000 100000 256 _Z5scalePfi\n"
 
-pytestmark = pytest.mark.skipif(not LIBRARY.exists(), reason="built without CUPTI's headers")
+pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="the stand-in needs CUPTI's headers")
 
 
 class Bench:
@@ -107,6 +107,20 @@ def test_the_dearest_finding_leads(bench):
     assert finding(report, "host-bound")["gain_seconds"] == pytest.approx(0.117, rel=1e-4)
     bench.run(("kernel 2000 4 256 few\ngap 3000\n") * 40, options=["--ignore", "host-bound"])
     assert bench.said().startswith("The code: 41% of the time goes to kernels that leave")
+
+
+def test_a_native_wait_is_placed_and_its_trace_gives_the_same(bench, tmp_path):
+    trace = tmp_path / "job.json.gz"
+    step = "launch 300 100000 256 _Z5scalePfi\nwait 300\ngap 200\n"
+    report = bench.run(step * 600, options=("--passive", "--trace", trace))
+    found = report["findings"][0]
+    assert found["cause"] == "host-sync" and found["saves_share"] == pytest.approx(0.4, abs=0.02)
+    assert found["where"][0]["file"].endswith("pretend_program.c")
+    assert found["where"][0]["function"] == "call"
+    assert report["program"]["step"]["seconds"] == pytest.approx(500e-6)
+    again = report_of("explain", trace)
+    assert again["findings"] == report["findings"]
+    assert again["program"]["idle"] == report["program"]["idle"]
 
 
 def test_one_pause_is_no_alarm(bench):

@@ -11,7 +11,7 @@
 #define GPU_KEY "0123456789abcdef0123456789abcdef"
 /* A double could not hold it to the nanosecond. */
 #define STARTED INT64_C(1790000000123456789)
-#define EVENTS_IN_ROUND 6
+#define EVENTS_IN_ROUND 5
 
 static char folder[] = "/tmp/gpuwhy-trace-XXXXXX";
 
@@ -187,7 +187,7 @@ TEST(an_anonymized_file_keeps_only_the_names_of_libraries)
     assert_null(strstr(content.data, "456789abcdef"));
     AUTO_REPLAYED Replayed replayed = replayed_file(written.path);
     assert_int_equal(replayed.events.count, written.events.count);
-    AUTO_FREE char *call = event_in_words(&replayed.events.items[2]);
+    AUTO_FREE char *call = event_in_words(&replayed.events.items[1]);
     assert_mentions(call, "<o aten::item <p norm /site-packages/torch/_tensor.py:9 "
                           "<p* function-1 file-1:10 <n* function-2 file-2:3");
     const char *key, *name;
