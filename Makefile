@@ -47,12 +47,12 @@ docs: all
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
-package: cuda-headers all
+package: all
 	@scripts/install-needs package
 	cd $(BUILD) && cpack -B packages
-	scripts/make-tarball $(BUILD) $(CUDA_HEADERS)
+	scripts/make-tarball $(BUILD)
 
-# For the library that `gpuwhy run` injects, on a machine without a CUDA toolkit.
+# For the tests that hold gpuwhy's declarations against NVIDIA's, on a machine without a toolkit.
 cuda-headers:
 	@scripts/conda-environment .deps/cuda cuda-cupti-dev cuda-nvml-dev cuda-cudart-dev_linux-64 \
 		cuda-crt-dev_linux-64 'cuda-version>=13'

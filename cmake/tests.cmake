@@ -26,7 +26,9 @@ foreach(source IN LISTS cli_tests)
         ENVIRONMENT "GPUWHY_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
 
-# `make test-quick` leaves these out. They run kernels, a browser or MPI, or wait for deadlines.
-set(slow_tests bench check_cpu failures html mpi python_stacks run_process run_trace survey tune)
+# `make test-quick` leaves these out. They run kernels, a browser or MPI, wait for deadlines, or
+# start gpuwhy hundreds of times.
+set(slow_tests bench check_cpu compare_inputs explain_messy failures html mpi outputs python_stacks
+    run_process run_trace survey tune)
 list(TRANSFORM slow_tests PREPEND cli/test_)
 set_tests_properties(${slow_tests} PROPERTIES LABELS slow)

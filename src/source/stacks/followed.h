@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Task task;
-    bool uses_cuda, window_open;
+    bool uses_cuda, traced;
     int64_t due, interval; /* of the next visit, and the usual time between visits */
 
     clockid_t cpu_clock;

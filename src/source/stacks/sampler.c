@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define INTERVAL_IN_WINDOW MILLISECOND
+#define INTERVAL_WHILE_TRACED MILLISECOND
 #define INTERVAL_WITH_CUDA (5 * MILLISECOND)
 #define INTERVAL_BEFORE_CUDA (20 * MILLISECOND)
 #define INTERVAL_OF_OTHERS (200 * MILLISECOND)
@@ -23,7 +23,7 @@
 
 typedef struct {
     pid_t pid;
-    enum { NEWS_USES_CUDA, NEWS_WINDOW_OPENS, NEWS_WINDOW_CLOSES } kind;
+    enum { NEWS_USES_CUDA, NEWS_TRACED, NEWS_UNTRACED } kind;
 } News;
 
 typedef LIST(News) NewsList;
@@ -94,7 +94,7 @@ static void take_news(StackSampler *sampler, News news)
     if (news.kind == NEWS_USES_CUDA)
         process->next_search = 0;
     else
-        process->window_open = news.kind == NEWS_WINDOW_OPENS;
+        process->traced = news.kind == NEWS_TRACED;
     process->uses_cuda = true;
     process->due = 0;
 }
@@ -102,7 +102,7 @@ static void take_news(StackSampler *sampler, News news)
 static int64_t interval_of(const StackSampler *sampler, const Followed *process)
 {
     if (process->uses_cuda && process->attached && !process->stopped)
-        return process->window_open ? INTERVAL_IN_WINDOW : INTERVAL_WITH_CUDA;
+        return process->traced ? INTERVAL_WHILE_TRACED : INTERVAL_WITH_CUDA;
     return process->uses_cuda || !sampler->cuda_seen ? INTERVAL_BEFORE_CUDA : INTERVAL_OF_OTHERS;
 }
 
@@ -227,9 +227,9 @@ void stack_sampler_uses_cuda(StackSampler *sampler, pid_t pid)
     tell(sampler, (News){pid, NEWS_USES_CUDA});
 }
 
-void stack_sampler_hurry(StackSampler *sampler, pid_t pid, bool open)
+void stack_sampler_hurry(StackSampler *sampler, pid_t pid, bool traced)
 {
-    tell(sampler, (News){pid, open ? NEWS_WINDOW_OPENS : NEWS_WINDOW_CLOSES});
+    tell(sampler, (News){pid, traced ? NEWS_TRACED : NEWS_UNTRACED});
 }
 
 void stack_sampler_stop(StackSampler *sampler, StacksOutcome *outcome)

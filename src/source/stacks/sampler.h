@@ -21,6 +21,6 @@ StackSampler *stack_sampler_start(pid_t program, Timeline *timeline);
 /* Once a process uses CUDA, those that do not are sampled seldom. */
 void stack_sampler_uses_cuda(StackSampler *sampler, pid_t pid);
 /* Sampling is fastest while this is set for the process. */
-void stack_sampler_hurry(StackSampler *sampler, pid_t pid, bool open);
+void stack_sampler_hurry(StackSampler *sampler, pid_t pid, bool traced);
 /* Adds the last samples, and frees the sampler. */
 void stack_sampler_stop(StackSampler *sampler, StacksOutcome *outcome);
