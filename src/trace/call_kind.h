@@ -20,26 +20,16 @@ static inline CallKind call_kind(const char *name)
         const char *part;
         CallKind kind;
     } kinds[] = {
-        {"HostFunc", CALL_OTHER},
-        {"Node", CALL_OTHER},
-        {"Launch", CALL_LAUNCH},
-        {"Memset", CALL_LAUNCH},
-        {"Memcpy", CALL_COPY},
-        {"Synchronize", CALL_WAIT},
-        {"Malloc", CALL_ALLOCATE},
-        {"MemAlloc", CALL_ALLOCATE},
-        {"HostAlloc", CALL_ALLOCATE},
-        {"HostRegister", CALL_ALLOCATE},
-        {"MemCreate", CALL_ALLOCATE},
-        {"MemMap", CALL_ALLOCATE},
-        {"MemSetAccess", CALL_ALLOCATE},
-        {"Free", CALL_FREE},
-        {"HostUnregister", CALL_FREE},
-        {"MemRelease", CALL_FREE},
-        {"MemUnmap", CALL_FREE},
-        {"ModuleLoad", CALL_LOAD_CODE},
-        {"LibraryLoad", CALL_LOAD_CODE},
-        {"LinkComplete", CALL_LOAD_CODE},
+        {"HostFunc", CALL_OTHER},        {"Node", CALL_OTHER},
+        {"Launch", CALL_LAUNCH},         {"Memset", CALL_LAUNCH},
+        {"Memcpy", CALL_COPY},           {"Synchronize", CALL_WAIT},
+        {"Malloc", CALL_ALLOCATE},       {"MemAlloc", CALL_ALLOCATE},
+        {"HostAlloc", CALL_ALLOCATE},    {"HostRegister", CALL_ALLOCATE},
+        {"MemCreate", CALL_ALLOCATE},    {"MemMap", CALL_ALLOCATE},
+        {"MemSetAccess", CALL_ALLOCATE}, {"Free", CALL_FREE},
+        {"HostUnregister", CALL_FREE},   {"MemRelease", CALL_FREE},
+        {"MemUnmap", CALL_FREE},         {"ModuleLoad", CALL_LOAD_CODE},
+        {"LibraryLoad", CALL_LOAD_CODE}, {"LinkComplete", CALL_LOAD_CODE},
     };
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (strstr(name, kinds[i].part))

@@ -37,7 +37,7 @@ NativeStacks *native_stacks_new(Names *names)
 static void forget_binaries(NativeStacks *stacks)
 {
     FOR_EACH_IN_MAP(NativeBinary, binary, stacks->binaries)
-    native_binary_clear(binary);
+        native_binary_clear(binary);
     map_clear(&stacks->binaries);
     stacks->own_binaries = stacks->places = 0;
 }
@@ -128,7 +128,7 @@ static void add_frames(NativeStacks *stacks, const NativeProcess *process, uint6
     if (stacks->places < MOST_PLACES)
         return;
     FOR_EACH_IN_MAP(NativeBinary, each, stacks->binaries)
-    native_binary_forget_places(each);
+        native_binary_forget_places(each);
     stacks->places = 0;
 }
 

@@ -71,7 +71,7 @@ const NativeFrames *native_binary_frames(NativeBinary *binary, pid_t pid,
 void native_binary_forget_places(NativeBinary *binary)
 {
     FOR_EACH_IN_MAP(NativeFrames, frames, binary->places)
-    free(frames->items);
+        free(frames->items);
     map_clear(&binary->places);
 }
 

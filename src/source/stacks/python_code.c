@@ -19,7 +19,7 @@
 void python_codes_clear(PythonCodes *codes)
 {
     FOR_EACH_IN_MAP(PythonCode, code, codes->codes)
-    free(code->lines.items);
+        free(code->lines.items);
     map_clear(&codes->codes);
     codes->bytes = 0;
 }

@@ -66,8 +66,7 @@ static void update_list(SampledThreads *threads, const PythonThreads *states, pi
         state->address = 0;
     }
     threads->list.count = kept;
-    FOR_EACH_IN_MAP(PythonThread, state, chosen)
-    {
+    FOR_EACH_IN_MAP(PythonThread, state, chosen) {
         if (!state->address)
             continue;
         SampledThread *thread = alloc_zeroed(1, sizeof *thread);
