@@ -13,9 +13,9 @@
 /* A profiler that takes over loses the records that still go into the last one. */
 #define LARGEST_BUFFER ((size_t)16 << 10)
 #define BACKLOG_BUFFER ((size_t)128 << 10)
-#define MOST_LENT 2048
+#define MOST_LENT 736
 /* A graph's launch fills many at once, and must not run out of them. */
-#define MOST_SMALL_LENT (MOST_LENT / 8)
+#define MOST_SMALL_LENT 256
 /* A stack takes about 10 us, and a record of a launch and its call about 140 bytes each. */
 #define STACKS_PER_SECOND 1000
 #define RECORD_BYTES 140

@@ -1,5 +1,5 @@
 /* A GPU that is busy, but with kernels that do their work slowly. Each cause says what share of a
- * kernel's time its fix would save; docs/jobs.md gives the measurements behind these shares. */
+ * kernel's time its fix would save; docs/jobs.md says where these shares come from. */
 #include "diagnose/job/job.h"
 #include "diagnose/program/program.h"
 #include "hardware/limits.h"
