@@ -50,13 +50,13 @@ static double crossing(Point a, Point b, double height)
 /* A run of points, by position. */
 typedef struct {
     size_t first, last;
-} Stretch;
+} CurveStretch;
 
 typedef struct {
     CurvePoints points;
     double heights[CURVE_MAX_POINTS]; /* logarithmic, rising, and rid of single outliers */
     double flat;                      /* how far heights may differ within a plateau */
-    Stretch stretches[CURVE_MAX_POINTS / FEWEST_POINTS + 1];
+    CurveStretch stretches[CURVE_MAX_POINTS / FEWEST_POINTS + 1];
     size_t count;
 } SmoothedCurve;
 
@@ -82,7 +82,7 @@ static double width(const SmoothedCurve *smoothed, size_t first, size_t last)
     return log(smoothed->points.items[last].x / smoothed->points.items[first].x);
 }
 
-static double height_of(const SmoothedCurve *smoothed, Stretch stretch)
+static double height_of(const SmoothedCurve *smoothed, CurveStretch stretch)
 {
     return numbers_median(smoothed->heights + stretch.first, stretch.last - stretch.first + 1);
 }
@@ -90,7 +90,7 @@ static double height_of(const SmoothedCurve *smoothed, Stretch stretch)
 /* Takes the widest flat stretch in [begin, end), then does the same on either side of it. */
 static void find_flats(SmoothedCurve *smoothed, size_t begin, size_t end)
 {
-    Stretch widest = {begin, begin};
+    CurveStretch widest = {begin, begin};
     double most = log(NARROWEST);
     for (size_t first = begin; first < end; first++) {
         double low = INFINITY, high = -INFINITY;
@@ -100,7 +100,7 @@ static void find_flats(SmoothedCurve *smoothed, size_t begin, size_t end)
             if (high - low > smoothed->flat)
                 break;
             if (last - first + 1 >= FEWEST_POINTS && width(smoothed, first, last) > most) {
-                widest = (Stretch){first, last};
+                widest = (CurveStretch){first, last};
                 most = width(smoothed, first, last);
             }
         }
@@ -117,7 +117,7 @@ static void join_without_steps(SmoothedCurve *smoothed)
 {
     size_t kept = 0;
     for (size_t i = 0; i < smoothed->count; i++) {
-        Stretch flat = smoothed->stretches[i];
+        CurveStretch flat = smoothed->stretches[i];
         while (kept > 0 &&
                height_of(smoothed, flat) - height_of(smoothed, smoothed->stretches[kept - 1]) <
                    STEP_IN_FLATS * smoothed->flat)
@@ -129,7 +129,7 @@ static void join_without_steps(SmoothedCurve *smoothed)
 
 /* Whether the curve climbs somewhere in first..last by a whole step, and much more steeply than the
  * plateau itself may. Any piece of a gentle slope is flat, but has no such edge. */
-static bool has_edge(const SmoothedCurve *smoothed, Stretch plateau, size_t first, size_t last)
+static bool has_edge(const SmoothedCurve *smoothed, CurveStretch plateau, size_t first, size_t last)
 {
     double own_rise = smoothed->heights[plateau.last] - smoothed->heights[plateau.first];
     double steep = STEP_STEEPER * fmax(smoothed->flat, own_rise) /
@@ -147,7 +147,7 @@ static void drop_pieces_of_slopes(SmoothedCurve *smoothed)
 {
     size_t kept = 0, before = 0, end = smoothed->points.count - 1;
     for (size_t i = 0; i < smoothed->count; i++) {
-        Stretch flat = smoothed->stretches[i];
+        CurveStretch flat = smoothed->stretches[i];
         size_t after = i + 1 < smoothed->count ? smoothed->stretches[i + 1].first : end;
         bool most_of_curve = width(smoothed, flat.first, flat.last) > width(smoothed, 0, end) / 2;
         if (most_of_curve || has_edge(smoothed, flat, before, flat.first) ||
@@ -207,7 +207,7 @@ Plateaus curve_plateaus(const Measurement *curve, CurveDirection direction)
     drop_narrow_ends(&smoothed);
 
     for (size_t i = 0; i < smoothed.count && i < CURVE_MAX_PLATEAUS; i++) {
-        Stretch flat = smoothed.stretches[i];
+        CurveStretch flat = smoothed.stretches[i];
         Plateau *plateau = &plateaus.items[plateaus.count++];
         *plateau = (Plateau){smoothed.points.items[flat.first].x,
                              smoothed.points.items[flat.last].x, NAN, NAN};

@@ -15,26 +15,26 @@ CuptiApi cupti;
 typedef struct {
     const char *name;
     char path[PATH_MAX];
-} LoadedFile;
+} LoadedLibrary;
 
 static int note_library(struct dl_phdr_info *library, __attribute__((unused)) size_t size,
                         void *context)
 {
-    LoadedFile *file = context;
+    LoadedLibrary *file = context;
     if (strncmp(basename(library->dlpi_name), file->name, strlen(file->name)) != 0)
         return 0;
     return snprintf(file->path, sizeof file->path, "%s", library->dlpi_name) > 0;
 }
 
-static bool find_loaded(LoadedFile *file, const char *name)
+static bool find_loaded(LoadedLibrary *file, const char *name)
 {
-    *file = (LoadedFile){.name = name};
+    *file = (LoadedLibrary){.name = name};
     return dl_iterate_phdr(note_library, file);
 }
 
 void *loaded_library(const char *name)
 {
-    LoadedFile file;
+    LoadedLibrary file;
     return find_loaded(&file, name) ? dlopen(file.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
 
@@ -102,7 +102,7 @@ static TraceState try_beside(TraceRing *ring, const char *runtime)
 
 TraceState cupti_load(TraceRing *ring)
 {
-    LoadedFile loaded;
+    LoadedLibrary loaded;
     /* Two copies in one process would compete for the driver. */
     if (find_loaded(&loaded, "libcupti"))
         return try_file(ring, loaded.path);

@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     size_t position;
     size_t breaks; /* before it */
-} Launch;
+} LaunchPosition;
 
 typedef struct {
     LIST(uint32_t) launches;
@@ -53,7 +53,7 @@ typedef struct {
 
 typedef struct {
     const Stretch *stretch;
-    LIST(Launch) launches;
+    LIST(LaunchPosition) launches;
     Map landmarks;
 } PeriodSearch;
 
@@ -67,7 +67,7 @@ static void list_launches(PeriodSearch *search)
     FOR_EACH(work, search->stretch->work) {
         breaks += work.after_break;
         if (work.kind || (kernels <= LEAST_STEPS && work.operation->kind < OPERATION_PAGE_IN))
-            LIST_ADD(search->launches, (Launch){work_position, breaks});
+            LIST_ADD(search->launches, (LaunchPosition){work_position, breaks});
     }
 }
 
@@ -99,8 +99,8 @@ static void note_launch(PeriodSearch *search, size_t launch, int way)
 static bool span_before(const PeriodSearch *search, const Landmark *landmark, size_t i,
                         WorkSpan *span)
 {
-    Launch from = search->launches.items[landmark->launches.items[i - 1]];
-    Launch to = search->launches.items[landmark->launches.items[i]];
+    LaunchPosition from = search->launches.items[landmark->launches.items[i - 1]];
+    LaunchPosition to = search->launches.items[landmark->launches.items[i]];
     *span = (WorkSpan){from.position, to.position, false};
     return from.breaks == to.breaks;
 }
@@ -264,10 +264,10 @@ static const Landmark *choose(const PeriodSearch *search)
 static WorkSpans steps_of(const PeriodSearch *search, const Landmark *landmark)
 {
     WorkSpans steps = {0};
-    Launch from = search->launches.items[landmark->launches.items[0]];
+    LaunchPosition from = search->launches.items[landmark->launches.items[0]];
     uint32_t began = landmark->launches.items[0];
     FOR_EACH(launch, landmark->launches) {
-        Launch to = search->launches.items[launch];
+        LaunchPosition to = search->launches.items[launch];
         if (launch - began < LEAST_STEP_SHARE * landmark->distance)
             continue;
         if (from.breaks == to.breaks)
