@@ -1,5 +1,6 @@
 #include "hardware/kernel_kinds.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const struct {
@@ -14,7 +15,7 @@ static const struct {
 static const struct {
     const char *patterns, *type;
 } stated_types[] = {
-    {"float64|complex128|d884gemm|dgemm|dgemv|zgemm|_f64", NUMBERS_FP64},
+    {"float64|complex128|[dz]884gemm|dgemm|dgemv|zgemm|_f64", NUMBERS_FP64},
     {"e4m3|e5m2|nvjet*_qq", NUMBERS_FP8},
     {"_i8i8|_s8_|i16832gemm|i8816gemm", NUMBERS_INT8},
     {"tf32|tensorop_s1688gemm_[0-9]|nvjet*_sss", NUMBERS_TF32},
@@ -32,6 +33,16 @@ static const struct {
     {"Float8_", NUMBERS_FP8}, {"float", NUMBERS_FP32},
 };
 
+/* As a type, and not as in "double_buffered". */
+static const char *find_type(const char *name, const char *word)
+{
+    const char *at = strstr(name, word);
+    while (at && text_equal(word, "double") &&
+           (isalpha((unsigned char)at[strlen(word)]) || at[strlen(word)] == '_'))
+        at = strstr(at + 1, word);
+    return at;
+}
+
 static const char *type_of(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(stated_types); i++)
@@ -39,7 +50,7 @@ static const char *type_of(const char *name)
             return stated_types[i].type;
     const char *first = NULL, *type = NULL;
     for (size_t i = 0; i < COUNT_OF(named_types); i++) {
-        const char *at = strstr(name, named_types[i].word);
+        const char *at = find_type(name, named_types[i].word);
         if (at && (!first || at < first)) {
             first = at;
             type = named_types[i].type;
@@ -57,7 +68,9 @@ KernelKind kernel_kind(const char *name)
             kind.trait = kinds[i].trait;
             break;
         }
+    /* A job's own kernel may be a backward Euler step. */
+    bool of_library = !text_equal(kind.class, CLASS_OTHER) || text_contains(name, "at::native::");
     kind.trains = text_equal(kind.trait, TRAIT_OPTIMIZER) ||
-                  text_has_pattern(name, "backward|bprop|dgrad|wgrad|_bwd");
+                  (of_library && text_has_pattern(name, "backward|bprop|dgrad|wgrad|_bwd"));
     return kind;
 }

@@ -4,7 +4,7 @@
 #include "trace/cupti_loader.h"
 
 /* Has CUPTI use these buffers from now on, and forgets those that another profiler was given. */
-CuptiResult buffers_register(TraceRing *ring);
+CuptiResult buffers_register(TraceRing *shared);
 /* Whether each buffer comes with the stack of the call that asked for it. */
 void buffers_take_stacks(bool wanted);
 /* Sizes the next buffers by what was used in the seconds since the last call. */

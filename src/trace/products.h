@@ -6,4 +6,4 @@
 #include <stdbool.h>
 
 /* Does nothing if the job has not loaded cuBLASLt, or keeps its own log of it. */
-void products_log(TraceRing *ring, bool on);
+void products_log(TraceRing *shared, bool on);

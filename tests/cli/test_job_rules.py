@@ -1,6 +1,7 @@
 """The rules for jobs, on simulated traces of shapes that the recordings do not have."""
 
 import json
+import random
 
 import pytest
 from harness import alarms, finding, report_of
@@ -18,6 +19,7 @@ class Job:
         self.define("gpu", key="0", name="Card")
         self.define("thread_name", tid=5000000, device=0, stream=7)
         self.define("thread_name", tid=5000001, thread=1)
+        self.cpus_used, self.library = 1.0, "torch"
 
     def define(self, kind, /, tid=0, **members):
         self.events.append({"ph": "M", "name": kind, "pid": 1, "tid": tid, "args": members})
@@ -29,19 +31,22 @@ class Job:
                             "ts": self.now, "dur": length, "args": members})
         self.now += length
 
-    def kernel(self, name, length):
-        self.span("kernel", 5000000, length, symbol=self.define("symbol", name=name),
+    def kernel(self, name, length, track=5000000):
+        self.span("kernel", track, length, symbol=self.define("symbol", name=name),
                   blocks=100000, threads=256)
+
+    def copy(self, kind):
+        self.span(kind, 5000000, 50, bytes=1 << 20)
 
     def train(self):
         for _ in range(4):
             self.kernel(PRODUCT, 2000)
         self.kernel(OPTIMIZER, 2000)
 
-    def host(self, length, line, library=None, state="running"):
+    def host(self, length, line, library=None, state="running", function="main"):
         frames = [self.define("frame", name=library[1], file=library[0], line=1, kind="python",
                               library=True)] if library else []
-        frames.append(self.define("frame", name="main", file="/job/train.py", line=line,
+        frames.append(self.define("frame", name=function, file="/job/train.py", line=line,
                                   kind="python", library=False))
         self.span("sample", 5000001, length, stack=self.define("stack", frames=frames),
                   state=state, at=length / 2)
@@ -50,7 +55,9 @@ class Job:
         self.events.append({"ph": "i", "name": name, "pid": 1, "tid": 1, "ts": self.now})
 
     def judged(self):
-        program = {"python_version": "3.12.0", "libraries": [{"name": "torch"}]}
+        program = {"python_version": "3.12.0", "gpus_present": 1,
+                   "libraries": [{"name": self.library, "cuda_loaded": True}],
+                   "gpus": [{"device": 0, "cpus_used": self.cpus_used}] * ("symbol" in self.counts)}
         report = {"format": 1, "tool_version": "0.1.0", "command": "run", "program": program,
                   "time": "2025-01-01T00:00:00Z", "host": {"name": "simulated", "facts": {}},
                   "devices": [], "measurements": []}
@@ -100,12 +107,90 @@ def test_the_fix_for_data_fits_the_loader(job, library, state, fix):
     assert found["cause"] == "data-loading" and fix in found["fix"]
 
 
-def test_a_server_that_waits_for_requests_is_not_slow(job):
+@pytest.mark.parametrize("function", ["main", "read_request"])
+def test_a_server_that_waits_for_requests_is_not_slow(job, function):
+    job.cpus_used = 0.25
     for _ in range(30):
+        job.copy("to_device")
         job.kernel(PRODUCT, 9000)
-        job.host(41000, 23, state="sleeping")
+        job.host(41000, 23, state="sleeping", function=function)
     report = job.judged()
     assert alarms(report) == set() and "sleeps" in finding(report, "host-bound")["summary"]
+    assert report["answer"].startswith("Nothing is clearly wrong")
+
+
+def test_a_job_that_sleeps_while_its_workers_compute_is_starved(job):
+    job.cpus_used = 1.2
+    for _ in range(30):
+        job.copy("to_device")
+        job.kernel(PRODUCT, 9000)
+        job.host(41000, 23, state="sleeping")
+    assert alarms(job.judged()) == {"data-loading", "host-bound"}
+
+
+@pytest.mark.parametrize("cpus_used, blamed", [(0.2, False), (1.0, True)])
+def test_a_thread_without_samples_is_judged_by_the_cpus(job, cpus_used, blamed):
+    job.cpus_used = cpus_used
+    for _ in range(30):
+        job.kernel(PRODUCT, 9000)
+        job.copy("from_device")
+        job.now += 41000
+    assert ("cpu-fallback" in alarms(job.judged())) == blamed
+
+
+def test_writing_results_is_not_loading(job):
+    for _ in range(30):
+        job.kernel(PRODUCT, 9000)
+        job.host(20000, 14, ("/env/lib/python3.12/site-packages/PIL/Image.py", "save"))
+    assert alarms(job.judged()) == {"checkpoint-stall", "host-bound"}
+
+
+@pytest.mark.parametrize("function", ["evaluate_checkpoint", "load_and_embed"])
+def test_a_function_s_name_does_not_explain_gaps_between_launches(job, function):
+    for _ in range(3000):
+        job.kernel(PRODUCT, 10)
+        job.host(40, 14, (TORCH + "nn/modules/linear.py", "forward"), function=function)
+    assert alarms(job.judged()) == {"launch-bound"}
+
+
+def test_waiting_for_the_other_half_of_a_model_is_not_work_on_the_cpu(job):
+    job.define("gpu", key="1", name="Card")
+    job.define("thread_name", tid=5000002, device=1, stream=7)
+    for _ in range(30):
+        job.kernel(PRODUCT, 10000)
+        job.copy("from_device")
+        job.host(9000, 14, (TORCH + "nn/modules/linear.py", "forward"))
+        job.now -= 9000
+        job.kernel(PRODUCT, 9000, track=5000002)
+    assert alarms(job.judged()) == {"host-bound"}
+
+
+@pytest.mark.parametrize("kernels, steps, line", [(600, 100, [40]), (300, 150, [])])
+def test_uneven_work_before_the_steps_is_not_warm_up(job, kernels, steps, line):
+    chance = random.Random(1)
+    for _ in range(kernels):
+        job.kernel(f"feature_{chance.randrange(12)}", chance.randrange(100, 400))
+        job.host(chance.randrange(2000, 6000), 40)
+    for _ in range(steps):
+        job.train()
+    found = finding(job.judged(), "host-bound")
+    assert found["severity"] == "warning"
+    assert [place["line"] for place in found.get("where", [])] == line
+
+
+def test_a_long_pause_before_the_steps_is_warm_up(job):
+    job.train()
+    job.host(8000000, 9)
+    for _ in range(100):
+        job.train()
+    assert alarms(job.judged()) == set()
+
+
+@pytest.mark.parametrize("library, causes", [("torch", {"cpu-fallback"}), ("numba", set())])
+def test_only_a_library_made_for_gpus_is_expected_to_use_one(job, library, causes):
+    job.library = library
+    job.host(5000000, 9)
+    assert alarms(job.judged()) == causes
 
 
 def test_time_in_which_a_job_was_stopped_is_not_its_own(job):
@@ -142,6 +227,8 @@ def test_importing_a_compiler_is_not_compiling(job):
     (["wrapped_add", "loop_multiply_fusion", "wrapped_subtract"], {"unfused-kernels"}),
     (["loop_add_fusion", "loop_multiply_fusion", "loop_subtract_fusion"], set()),
     (["volta_dgemm_64x64_nn", "solve<double>"], set()),
+    (["volta_dgemm_64x64_nn", "backward_euler<double>"], set()),
+    (["volta_dgemm_64x64_nn", "at::native::tanh_backward<double>"], {"double-precision"}),
 ])
 def test_a_busy_gpu(job, kernels, causes):
     for name in kernels * 40:

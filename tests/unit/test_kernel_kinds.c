@@ -26,6 +26,11 @@ TEST(a_name_tells_class_type_and_trait)
         {"loop_add_fusion", CLASS_ELEMENTWISE, NULL, TRAIT_MAYBE_FUSED},
         {"wrapped_add", CLASS_ELEMENTWISE, NULL, NULL},
         {"cupy_multiply__float64_float64_float64", CLASS_ELEMENTWISE, NUMBERS_FP64, NULL},
+        {"cutlass::Kernel2<cutlass_80_tensorop_i16832gemm_s8_128x64_128x3_tn_align16>",
+         CLASS_MATMUL, NUMBERS_INT8, TRAIT_TENSOR_CORES},
+        {"cutlass_80_tensorop_z884gemm_32x32_16x4_nn_align1", CLASS_MATMUL, NUMBERS_FP64, NULL},
+        {"double_buffered<float>", CLASS_OTHER, NUMBERS_FP32, NULL},
+        {"relax<double2>", CLASS_OTHER, NUMBERS_FP64, NULL},
         {"relax", CLASS_OTHER, NULL, NULL},
     };
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {

@@ -83,8 +83,10 @@ static char *answer_for_sound_job(const ProgramRun *program, const GpuUse *use,
         program->step.count > 0
             ? text_format(": a step takes %s", text_seconds(program->step.seconds).text)
             : text_copy("");
-    return text_format("%s%s. %s", slack > 0 ? "Nothing is clearly wrong" : "No waste was found",
-                       step, bound);
+    bool waits = program->step.idle_seconds >= PROGRAM_WAIT_SHARE * program->step.judged_seconds;
+    return text_format("%s%s. %s",
+                       slack > 0 || waits ? "Nothing is clearly wrong" : "No waste was found", step,
+                       bound);
 }
 
 /* Two digits, as the estimate is no better. */

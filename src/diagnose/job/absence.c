@@ -29,6 +29,15 @@ static bool lacks_cuda(const ProgramRun *run)
     return lacks;
 }
 
+/* Most users of Numba compile for the CPU on purpose. */
+static bool has_gpu_library(const ProgramRun *run)
+{
+    bool has = false;
+    FOR_EACH(library, run->libraries)
+        has |= !text_equal(library.name, LIBRARY_NUMBA);
+    return has;
+}
+
 void job_judge_absence(RuleContext *context, const ProgramRun *run)
 {
     double computing = 0;
@@ -36,7 +45,7 @@ void job_judge_absence(RuleContext *context, const ProgramRun *run)
         computing += text_equal(spot.activity, ACTIVITY_IMPORTING) ? 0 : spot.seconds;
     bool tried = run->cuda_processes > 0, busy = computing >= JOB_LEAST_CPU_SECONDS;
     bool blocked = run->gpus_hidden || run->cuda_start_error || lacks_cuda(run);
-    if (!(tried || run->libraries.count > 0) || run->profiler ||
+    if (!(tried || has_gpu_library(run)) || run->profiler ||
         !(blocked ||
           (busy && run->gpus_present > 0 && !run->trace_gap.message && run->libraries.count > 0)))
         return;

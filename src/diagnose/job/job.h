@@ -46,6 +46,8 @@ void where_settle(Finding *finding);
 
 /* The cause of the idle time at a spot, or CAUSE_NONE. */
 CauseId job_cause_at(const Job *job, const HostSpot *spot);
+/* As against sleeping. */
+bool job_computes_at(const Job *job, const HostSpot *spot);
 /* Whether the thread only waits there for something from outside, as a server does. */
 bool job_rests_at(const Job *job, const HostSpot *spot);
 

@@ -14,13 +14,13 @@ static double unexplained_seconds(const Job *job)
 {
     double seconds = job->run->idle.brief_seconds;
     FOR_EACH(spot, job->run->idle.spots) {
-        bool explained = job_cause_at(job, &spot) || job_rests_at(job, &spot);
+        bool explained = job_cause_at(job, &spot) || job_rests_at(job, &spot) ||
+                         text_equal(spot.activity, ACTIVITY_OTHER_GPU);
         if (spot.brief && explained)
             seconds -= spot.seconds;
         /* A thread that cannot be seen may be resting. */
         else if (!spot.brief && !explained && !(spot.in_slow_steps > 0.5) &&
-                 job->run->step.count > 0 &&
-                 (job->run->python_version || job->use->cpus_used >= PROGRAM_COMPUTING_CPUS))
+                 job->run->step.count > 0 && (spot.sleeping > 0 || job_computes_at(job, &spot)))
             seconds += spot.seconds;
     }
     return fmax(0, seconds);

@@ -24,6 +24,23 @@ static double allocator_seconds(const Job *job)
     return job->run->idle.allocations.idle_seconds + job->run->idle.frees.idle_seconds;
 }
 
+bool job_computes_at(const Job *job, const HostSpot *spot)
+{
+    /* Where the thread's state was not seen, the CPUs' use shows whether it waits. */
+    if (spot->running + spot->sleeping + spot->on_disk < MOSTLY)
+        return !(job->use->cpus_used < PROGRAM_COMPUTING_CPUS);
+    return spot->sleeping < MOSTLY;
+}
+
+/* A job that trains has no requests to wait for, and an idle server has no threads that compute. */
+static bool may_be_a_server(const Job *job)
+{
+    double own_cpus = 1;
+    FOR_EACH(spot, job->run->idle.spots)
+        own_cpus -= job_computes_at(job, &spot) ? 0 : spot.seconds / job->seconds;
+    return !job->run->work.trains && !(job->use->cpus_used - own_cpus >= PROGRAM_COMPUTING_CPUS);
+}
+
 /* Without a name in the stack, the copies around a gap tell what it was for. */
 static CauseId cause_by_copies(const Job *job, const HostSpot *spot)
 {
@@ -38,26 +55,27 @@ static CauseId cause_by_copies(const Job *job, const HostSpot *spot)
     if (fetched && (spot->on_disk >= MOSTLY ||
                     (spot->in_slow_steps >= MOSTLY && waits && job->run->work.trains)))
         return CAUSE_CHECKPOINT_STALL;
-    /* Only a job that trains is sure not to be waiting for requests. Without samples, the CPUs' use
-     * shows whether it waits. */
-    if (spot->sleeping >= MOSTLY ||
-        (!job->run->python_version && job->use->cpus_used < PROGRAM_COMPUTING_CPUS))
-        return sent && job->run->work.trains ? CAUSE_DATA_LOADING : CAUSE_NONE;
+    if (!job_computes_at(job, spot))
+        return sent && !may_be_a_server(job) ? CAUSE_DATA_LOADING : CAUSE_NONE;
     return fetched ? CAUSE_CPU_FALLBACK : sent ? CAUSE_DATA_LOADING : CAUSE_NONE;
-}
-
-CauseId job_cause_at(const Job *job, const HostSpot *spot)
-{
-    for (size_t i = 0; i < COUNT_OF(named_causes); i++)
-        if (text_equal(spot->activity, named_causes[i].activity))
-            return named_causes[i].cause;
-    return cause_by_copies(job, spot);
 }
 
 bool job_rests_at(const Job *job, const HostSpot *spot)
 {
-    return spot->sleeping >= MOSTLY && !job->run->work.trains && !job_cause_at(job, spot) &&
-           text_equal(spot->activity, ACTIVITY_OTHER);
+    return spot->sleeping >= MOSTLY &&
+           (text_equal(spot->activity, ACTIVITY_OTHER) ||
+            text_equal(spot->activity, ACTIVITY_DATA)) &&
+           may_be_a_server(job);
+}
+
+CauseId job_cause_at(const Job *job, const HostSpot *spot)
+{
+    if (job_rests_at(job, spot))
+        return CAUSE_NONE;
+    for (size_t i = 0; i < COUNT_OF(named_causes); i++)
+        if (text_equal(spot->activity, named_causes[i].activity))
+            return named_causes[i].cause;
+    return cause_by_copies(job, spot);
 }
 
 /* The copies go with a checkpoint or with work on the CPU, but a batch must still be sent. */
@@ -123,7 +141,8 @@ static const struct {
     FixId (*choose_fix)(const Job *job, const HostSpot *longest);
 } stalls[] = {
     {CAUSE_DATA_LOADING, .summary = "the GPU waits for its next batch", .choose_fix = fix_for_data},
-    {CAUSE_CHECKPOINT_STALL, FIX_SAVE_LESS, "the GPU waits while the job saves its state", NULL},
+    {CAUSE_CHECKPOINT_STALL, FIX_SAVE_LESS,
+     "the GPU waits while the job saves its state or results", NULL},
     {CAUSE_GARBAGE_COLLECTION, .summary = "the GPU waits for Python's garbage collector",
      .choose_fix = fix_for_collector},
     {CAUSE_RECOMPILATION, FIX_COMPILE_ONCE, "the job goes on compiling after its warm-up", NULL},

@@ -50,11 +50,14 @@ static void place_host_bound(const Job *job, Finding *finding)
     where_settle(finding);
     if (resting >= MOSTLY_RESTING * idle && resting > 0) {
         excuse(finding, "the job sleeps between pieces of work, as a server with a light load does",
-               "None, if it is waiting for requests.");
+               "That needs no fix if it is waiting for requests.");
         finding_evidence(finding, "The GPU is idle %.0f%% of the time.", job_percent(job, idle));
     } else if (run->step.count > 0 && idle < PROGRAM_WAIT_SHARE / 2 * job->seconds) {
-        excuse(finding, "the GPU waited for the host, but not within the steps",
-               "None, if that was loading, compiling, evaluating or saving.");
+        if (run->work.launches >= (1 - MOST_WARM_UP_SHARE) * job->use->launches)
+            excuse(finding, "the GPU waited for the host, but not within the steps",
+                   "That needs no fix if it was loading, compiling, evaluating or saving.");
+        else
+            finding_evidence(finding, "It waits in another part of the job than its steps.");
         finding->where.count = 0;
         FOR_EACH(pause, run->step.pauses)
             where_add(finding, pause.place, pause.seconds);

@@ -63,7 +63,7 @@ static void judge_long_gaps(const Subject *gpu, const GpuUse *use, double own_sh
                                       "the program paused once, for %#e", longest);
         finding_evidence(pause, "Apart from that it waited for the host %.0f%% of the time.",
                          100 * (seconds - longest) / fmax(use->steady_seconds - longest, 1e-9));
-        finding_fix(pause, "None, if that was loading, compiling or saving.");
+        finding_fix(pause, "That needs no fix if it was loading, compiling or saving.");
     } else {
         Finding *finding = subject_find(gpu, CAUSE_HOST_BOUND, SEVERITY_WARNING,
                                         "the GPU waits for the host %.0f%% of the time",

@@ -18,6 +18,7 @@ const FieldRow host_spot_fields[] = {
     FIELD(HostSpot, copy_seconds, "copy_seconds"),
     FIELD(HostSpot, spells, "spells"),
     FIELD(HostSpot, in_slow_steps, "in_slow_steps"),
+    FIELD(HostSpot, running, "running"),
     FIELD(HostSpot, sleeping, "sleeping"),
     FIELD(HostSpot, on_disk, "on_disk"),
     FIELD(HostSpot, fetched, "fetched"),

@@ -24,8 +24,9 @@ typedef struct {
     double copy_seconds;  /* and for which it only copied to or from the host */
     double spells;        /* how often the thread came there */
     /* Shares of the two times: */
-    double in_slow_steps, sleeping, on_disk;
-    double fetched, sent; /* in gaps with a sizeable copy from the GPU, and to it */
+    double in_slow_steps;
+    double running, sleeping, on_disk; /* for the rest, the thread's state is not known */
+    double fetched, sent;              /* in gaps with a sizeable copy from the GPU, and to it */
 } HostSpot;
 
 typedef LIST(HostSpot) HostSpots;
@@ -110,6 +111,9 @@ extern const FieldRow job_step_fields[], job_idle_fields[], job_work_fields[], h
 /* A gap this short is part of launching, unless the stack says otherwise. */
 #define BRIEF_GAP_SECONDS 1e-3
 
+/* A warm-up holds at most this much of the GPU's operations, unless a compiler is tuning. */
+#define MOST_WARM_UP_SHARE 0.25
+
 /* These words are part of the report format. */
 #define ACTIVITY_DATA "data"
 #define ACTIVITY_DATALOADER "dataloader" /* PyTorch's */
@@ -120,6 +124,7 @@ extern const FieldRow job_step_fields[], job_idle_fields[], job_work_fields[], h
 #define ACTIVITY_WAITING "waiting" /* for the GPU */
 #define ACTIVITY_MODEL "model"     /* within a neural network's layers */
 #define ACTIVITY_IMPORTING "importing"
+#define ACTIVITY_OTHER_GPU "other-gpu" /* another of the process's GPUs computed meanwhile */
 #define ACTIVITY_OTHER "other"
 
 #define CLASS_MATMUL "matmul"

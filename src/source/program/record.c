@@ -195,7 +195,7 @@ void watch_record(Watch *watch, const ChildProgram *program, char *const *argume
     member_set_number(section, PROGRAM_SECONDS, watch->seconds);
     timeline_read_sources(watch->timeline);
     timeline_record(watch->timeline, watch_started(watch), report);
-    json_auto_t *traced = recording.traced = json_incref(json_object_get(section, PROGRAM_GPUS));
+    recording.traced = json_incref(json_object_get(section, PROGRAM_GPUS));
     /* The survey did not read these while the program ran. */
     fact_remove(report->host, HOST_CPU_BUSY);
     fact_remove(report->host, HOST_CPU_THROTTLED);
@@ -209,6 +209,7 @@ void watch_record(Watch *watch, const ChildProgram *program, char *const *argume
             member_append(section, PROGRAM_GPUS, use);
         }
     }
+    json_decref(recording.traced);
     keep_only(report, &used);
     member_set_number(section, PROGRAM_SECONDS, watch->seconds);
     record_reading_trouble(&watch->readings, report);

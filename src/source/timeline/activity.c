@@ -57,8 +57,10 @@ static Doing read_stack(Map *known, const Stack *stack)
         size_t sign = sign_of(known, frame);
         bool counts =
             frame->library ? own_frames == 0 || counts_further_out(sign) : own_frames <= OWN_FRAMES;
-        if (counts && sign < first)
+        if (counts && sign < first) {
             first = sign;
+            doing.by_context = own_frames > 0;
+        }
         if (own_frames == 0 && frame->kind != FRAME_NATIVE)
             doing.callee = frame;
     }

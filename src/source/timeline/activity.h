@@ -9,6 +9,7 @@ typedef struct {
     const Frame *place;  /* the innermost of the job's own, or NULL */
     const Frame *callee; /* the library's frame that it called, or NULL */
     const char *activity;
+    bool by_context; /* told by the job's own names or by its callers, not by what it called */
 } Doing;
 
 /* Accepts NULL. `known` keeps the answers. */

@@ -64,9 +64,14 @@ static void add_operation(Analysis *analysis, const GpuOperation *operation)
 
 static void add_host_sample(Analysis *analysis, const StackSample *sample)
 {
-    if (sample->tid == sample->pid && sample->state == THREAD_RUNNING)
-        spots_at(&analysis->host, sample_doing(&analysis->lookups.activities, sample), false)
-            ->seconds += (sample->end - sample->start) / 1e9;
+    if (sample->tid != sample->pid)
+        return;
+    Doing doing = sample_doing(&analysis->lookups.activities, sample);
+    double seconds = (sample->end - sample->start) / 1e9;
+    if (sample->state == THREAD_RUNNING)
+        spots_at(&analysis->host, doing, false)->seconds += seconds;
+    if (analysis->operations > 0 && doing_compiles(doing))
+        analysis->compiling_seconds += seconds;
 }
 
 void analysis_take(Analysis *analysis, const TimelineEvent *events, size_t count, bool last)
@@ -131,12 +136,12 @@ static Facts *use_of(json_t *section, int device)
     return use;
 }
 
-static void record_gpu(const TimelineGpu *gpu, int64_t started, int64_t steps_begin, Report *report,
+static void record_gpu(const TimelineGpu *gpu, int64_t started, WarmUp warm_up, Report *report,
                        json_t *section)
 {
     Facts *use = use_of(section, device_of(gpu, report)->index);
     /* A profiler is started once the job has warmed up. */
-    gpu_time_record(gpu->time, started, !member_known(section, PROGRAM_PROFILER), steps_begin, use);
+    gpu_time_record(gpu->time, started, !member_known(section, PROGRAM_PROFILER), warm_up, use);
     double after = member_number(section, PROGRAM_SECONDS) -
                    member_number(use, USE_STARTUP_SECONDS) - member_number(use, USE_STEADY_SECONDS);
     member_set_number(use, USE_AFTER_SECONDS, fmax(0, round(after * 1e9) / 1e9));
@@ -180,9 +185,10 @@ void analysis_record(Analysis *analysis, int64_t started, Report *report)
     bool mostly_steps = phase && phase->count > 0 &&
                         phase->work.totals.kernel_seconds >
                             gpu_time_kernel_seconds(analysis->gpus.items[phase->gpu].time) / 2;
+    WarmUp warm_up = {mostly_steps ? phase->start : 0, analysis->compiling_seconds};
     FOR_EACH(gpu, analysis->gpus)
         if (gpu.time)
-            record_gpu(&gpu, started, mostly_steps ? phase->start : 0, report, section);
+            record_gpu(&gpu, started, warm_up, report, section);
     record_host(analysis, section);
     double seconds = fmin(fmax(0, member_number(section, PROGRAM_SECONDS)), 1e9);
     if (phase)

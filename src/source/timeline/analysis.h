@@ -18,6 +18,7 @@ typedef struct {
     Lookups lookups;
     SourceLines lines;
     double operations, late_operations;
+    double compiling_seconds; /* of main threads, once a GPU has had work */
     int64_t last_end;
 } Analysis;
 

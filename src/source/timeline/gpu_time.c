@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* Start-up may hold this much of the operations and of the busy time. Kernels that first appear
- * later than that belong to another phase of the real work. */
-#define MOST_STARTUP_SHARE 0.25
 #define MARKED_GAP_NS 20000000
 #define MOST_MARKS 8192
 
@@ -166,17 +163,19 @@ double gpu_time_kernel_seconds(const GpuTime *gpu)
 }
 
 /* A loop repeats its kernels, so start-up lasts while new ones keep appearing, and until the
- * steps begin, unless what came before them kept the GPU busy. */
-static size_t steady_mark(const GpuTime *gpu, int64_t steps_begin)
+ * steps begin. What holds much of the work is another phase of the job, though. */
+static size_t steady_mark(const GpuTime *gpu, WarmUp warm_up)
 {
     size_t last = 0;
     for (size_t i = 1; i < gpu->marks.count; i++) {
         const TimeTotals *before = &gpu->marks.items[i].before;
-        bool little_work = before->busy_ns <= MOST_STARTUP_SHARE * gpu->totals.busy_ns;
-        bool mostly_idle = 2 * before->busy_ns < before->time - gpu->marks.items[0].before.time;
-        if ((before->time <= steps_begin && (little_work || mostly_idle)) ||
-            (gpu->marks.items[i].new_kernel && little_work &&
-             before->operations <= MOST_STARTUP_SHARE * gpu->totals.operations))
+        bool little_work = before->busy_ns <= MOST_WARM_UP_SHARE * gpu->totals.busy_ns;
+        bool few_operations = before->operations <= MOST_WARM_UP_SHARE * gpu->totals.operations;
+        double idle_ns = before->time - gpu->marks.items[0].before.time - before->busy_ns;
+        bool compiled = warm_up.compiling_seconds > idle_ns / 2e9;
+        bool before_steps = before->time <= warm_up.end && (few_operations || compiled) &&
+                            (little_work || idle_ns > before->busy_ns);
+        if (before_steps || (gpu->marks.items[i].new_kernel && little_work && few_operations))
             last = i;
     }
     return last;
@@ -222,8 +221,7 @@ static void record_split(Facts *use, const TimeTotals *from, const TimeTotals *t
     record_sum(use, USE_LONG_GAPS, USE_LONG_GAP_SECONDS, from->long_gaps, to->long_gaps, scale);
 }
 
-void gpu_time_record(GpuTime *gpu, int64_t started, bool has_startup, int64_t steps_begin,
-                     Facts *use)
+void gpu_time_record(GpuTime *gpu, int64_t started, bool has_startup, WarmUp warm_up, Facts *use)
 {
     int64_t last_end = 0;
     for (WorkKind work = 0; work < WORK_KINDS; work++)
@@ -231,7 +229,7 @@ void gpu_time_record(GpuTime *gpu, int64_t started, bool has_startup, int64_t st
             last_end = gpu->busy_until[work];
     advance(gpu, last_end);
 
-    size_t steady = has_startup ? steady_mark(gpu, steps_begin) : 0;
+    size_t steady = has_startup ? steady_mark(gpu, warm_up) : 0;
     const TimeTotals *from = &gpu->marks.items[steady].before, *to = &gpu->totals;
     double longest_gap_ns = 0;
     for (size_t i = steady; i < gpu->marks.count; i++)

@@ -6,6 +6,11 @@
 
 typedef struct GpuTime GpuTime;
 
+typedef struct {
+    int64_t end; /* where the steps begin; 0 if they are not known */
+    double compiling_seconds;
+} WarmUp;
+
 GpuTime *gpu_time_new(void);
 void gpu_time_free(GpuTime *gpu);
 /* In order of start. False for one whose time has been added up already, which counts in part. */
@@ -14,7 +19,5 @@ bool gpu_time_add(GpuTime *gpu, const GpuOperation *operation);
  * for it. */
 void gpu_time_interrupt(GpuTime *gpu);
 double gpu_time_kernel_seconds(const GpuTime *gpu);
-/* Sets the USE_* facts that come from the trace. Needs at least one operation. `steps_begin` is 0
- * if they are not known. */
-void gpu_time_record(GpuTime *gpu, int64_t started, bool has_startup, int64_t steps_begin,
-                     Facts *use);
+/* Sets the USE_* facts that come from the trace. Needs at least one operation. */
+void gpu_time_record(GpuTime *gpu, int64_t started, bool has_startup, WarmUp warm_up, Facts *use);

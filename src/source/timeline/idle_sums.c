@@ -41,11 +41,15 @@ static void charge(IdleSums *sums, const Gap *gap, Doing doing, ThreadState stat
 {
     bool brief = gap_seconds(gap) < BRIEF_GAP_SECONDS;
     double copying = seconds * gap->copy_seconds / gap_seconds(gap);
+    /* A function that is named for loading or saving may well launch kernels too. */
+    if (brief && doing.by_context && gap->fetched_bytes + gap->sent_bytes < SIZEABLE_BYTES)
+        doing.activity = ACTIVITY_OTHER;
     sums->brief_votes += brief ? seconds - copying : 0;
     spot_add(spots_at(&sums->spots, doing, brief),
              &(Spot){.seconds = seconds - copying,
                      .copy_seconds = copying,
                      .in_slow_steps = gap->slow ? seconds : 0,
+                     .running = state == THREAD_RUNNING ? seconds : 0,
                      .sleeping = state == THREAD_SLEEPING ? seconds : 0,
                      .on_disk = state == THREAD_ON_DISK ? seconds : 0,
                      .fetched = gap->fetched_bytes >= SIZEABLE_BYTES ? seconds : 0,
@@ -89,7 +93,10 @@ static void charge_samples(IdleSums *sums, const Stretch *stretch, const Gap *ga
 static void charge_gap(IdleSums *sums, const Stretch *stretch, const Gap *gap)
 {
     bool brief = gap_seconds(gap) < BRIEF_GAP_SECONDS;
-    if (stretch->samples.count > 0) {
+    if (!brief && stretch_seconds_elsewhere(stretch, gap->start, gap->end) > gap_seconds(gap) / 2) {
+        charge(sums, gap, (Doing){.activity = ACTIVITY_OTHER_GPU}, THREAD_UNKNOWN,
+               gap_seconds(gap));
+    } else if (stretch->samples.count > 0) {
         charge_samples(sums, stretch, gap);
     } else if (!brief || gap->ender) {
         Doing doing = {.place = stack_place(gap->ender), .activity = ACTIVITY_OTHER};
@@ -272,6 +279,14 @@ void idle_sums_add(IdleSums *sums, const Stretch *stretch, WorkSpan span)
                   .slow = span.slow};
     }
     count_spells(sums, stretch, start, stretch_time(stretch, span.last));
+}
+
+bool idle_sums_mostly_compiling(const IdleSums *sums)
+{
+    double seconds = 0;
+    FOR_EACH_IN_MAP(Spot, spot, sums->spots)
+        seconds += doing_compiles(spot->doing) ? spot->seconds : 0;
+    return seconds > sums->idle_seconds / 2;
 }
 
 static IdleCalls calls_of(const CallTally *calls, SourceLines *lines)

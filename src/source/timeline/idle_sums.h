@@ -22,6 +22,7 @@ typedef struct {
 } IdleSums;
 
 void idle_sums_add(IdleSums *sums, const Stretch *stretch, WorkSpan span);
+bool idle_sums_mostly_compiling(const IdleSums *sums);
 /* A JOB_IDLE. */
 json_t *idle_sums_to_json(const IdleSums *sums, SourceLines *lines);
 void idle_sums_clear(IdleSums *sums);

@@ -4,6 +4,8 @@
  * that a user would call a step. */
 #include "source/timeline/period.h"
 
+#include "source/timeline/idle_sums.h"
+
 #include <stdlib.h>
 
 #define MOST_LANDMARKS 16384
@@ -287,8 +289,25 @@ static double kernel_seconds(const Stretch *stretch, size_t first, size_t last)
     return seconds;
 }
 
+/* Work without a period that outlasts the steps is no warm-up, unless it is a compiler's. */
+static bool follow_other_work(const Stretch *stretch, WorkSpans steps)
+{
+    WorkSpan before = {0, steps.items[0].first, false};
+    WorkSpan all = {before.last, steps.items[steps.count - 1].last, false};
+    if (before.last <= MOST_WARM_UP_SHARE * stretch->work.count ||
+        span_seconds(stretch, before) <= span_seconds(stretch, all))
+        return false;
+    IdleSums idle = {0};
+    idle_sums_add(&idle, stretch, before);
+    bool compiles = idle_sums_mostly_compiling(&idle);
+    idle_sums_clear(&idle);
+    return !compiles;
+}
+
 static bool are_the_job(const Stretch *stretch, WorkSpans steps, double cover_seconds)
 {
+    if (follow_other_work(stretch, steps))
+        return false;
     size_t end = stretch->work.count - 1;
     double within = 0;
     FOR_EACH(step, steps)

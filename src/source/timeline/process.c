@@ -7,7 +7,7 @@
 #define MOST_PHASES 6
 /* Steps of one phase differ this much in their number of launches. */
 #define LIKE_STEPS 1.15
-/* Steps matter more than what came before them without a period, unless they are this brief. */
+/* Steps matter more than a warm-up that has no period, unless they are this brief. */
 #define LEAST_STEPS_SHARE 0.03
 
 void gpu_process_add(GpuProcess *process, const TimelineEvent *event)
@@ -92,9 +92,14 @@ void gpu_process_digest(GpuProcess *process, Lookups *lookups, bool last)
 static double weight_of(const Phase *phase, const GpuProcess *process)
 {
     bool led_to_steps = false;
-    FOR_EACH(other, process->phases)
+    double launches = 0;
+    FOR_EACH(other, process->phases) {
         led_to_steps |= phase->count == 0 && other.count > 0 && other.end > phase->end;
-    return phase->seconds * (led_to_steps ? LEAST_STEPS_SHARE : 1);
+        launches += other.work.totals.launches;
+    }
+    bool warms_up = led_to_steps && (phase->work.totals.launches <= MOST_WARM_UP_SHARE * launches ||
+                                     idle_sums_mostly_compiling(&phase->idle));
+    return phase->seconds * (warms_up ? LEAST_STEPS_SHARE : 1);
 }
 
 const Phase *gpu_process_main_phase(const GpuProcess *process)

@@ -11,13 +11,20 @@ typedef struct {
     bool brief;
 } SpotKey;
 
+bool doing_compiles(Doing doing)
+{
+    return text_equal(doing.activity, ACTIVITY_COMPILING) ||
+           text_equal(doing.activity, ACTIVITY_IMPORTING);
+}
+
 Doing sample_doing(Map *activities, const StackSample *sample)
 {
     Doing doing = activity_of_stack(activities, sample->stack);
     /* Compilers and imports make garbage of their own. */
-    if (sample->collecting && !text_equal(doing.activity, ACTIVITY_COMPILING) &&
-        !text_equal(doing.activity, ACTIVITY_IMPORTING))
+    if (sample->collecting && !doing_compiles(doing)) {
         doing.activity = ACTIVITY_COLLECTING;
+        doing.by_context = false;
+    }
     return doing;
 }
 
@@ -41,6 +48,7 @@ void spot_add(Spot *spot, const Spot *more)
     spot->copy_seconds += more->copy_seconds;
     spot->spells += more->spells;
     spot->in_slow_steps += more->in_slow_steps;
+    spot->running += more->running;
     spot->sleeping += more->sleeping;
     spot->on_disk += more->on_disk;
     spot->fetched += more->fetched;
@@ -74,6 +82,7 @@ static void list_spot(HostSpots *list, const Spot *spot, double brief_scale, Sou
                        .copy_seconds = spot->copy_seconds * scale,
                        .spells = spot->spells,
                        .in_slow_steps = spot->in_slow_steps / all,
+                       .running = spot->running / all,
                        .sleeping = spot->sleeping / all,
                        .on_disk = spot->on_disk / all,
                        .fetched = spot->fetched / all,

@@ -9,9 +9,11 @@ typedef struct {
     Doing doing;
     bool brief;
     double seconds, copy_seconds, spells;
-    double in_slow_steps, sleeping, on_disk, fetched, sent; /* seconds of both kinds */
+    double in_slow_steps, running, sleeping, on_disk, fetched, sent; /* seconds of both kinds */
 } Spot;
 
+/* Importing counts as compiling. */
+bool doing_compiles(Doing doing);
 Doing sample_doing(Map *activities, const StackSample *sample);
 /* Once there are too many, new lines share a spot without a place. */
 Spot *spots_at(Map *spots, Doing doing, bool brief);

@@ -99,13 +99,24 @@ static const Stack *stack_before_idle_start(const Stretch *stretch, const GpuOpe
     if (count == 0 || position == stretch->samples.count)
         return NULL;
     const StackSample *sample = &stretch->samples.items[position];
-    if (text_equal(activity_of_stack(&stretch->lookups->activities, sample->stack).activity,
+    /* A thread that has not moved since the sample before is still waiting for earlier work. */
+    if ((position > 0 && sample[-1].stack == sample->stack) ||
+        text_equal(activity_of_stack(&stretch->lookups->activities, sample->stack).activity,
                    ACTIVITY_WAITING))
         return NULL;
     return !sample->exact && sample->at > stretch->work.items[count - 1].operation->end &&
                    sample->at < operation->start && operation->start - sample->at < PREPARING_NS
                ? sample->stack
                : NULL;
+}
+
+static void add_elsewhere(Stretch *stretch, const GpuOperation *operation)
+{
+    size_t count = stretch->elsewhere.count;
+    if (count == 0 || operation->start > stretch->elsewhere.items[count - 1].end)
+        LIST_ADD(stretch->elsewhere, (BusySpan){operation->start, operation->end});
+    else if (operation->end > stretch->elsewhere.items[count - 1].end)
+        stretch->elsewhere.items[count - 1].end = operation->end;
 }
 
 static void list_work(Stretch *stretch, const ProcessEvents *events, const Map *stacks)
@@ -117,8 +128,11 @@ static void list_work(Stretch *stretch, const ProcessEvents *events, const Map *
     bool through_driver = launch_calls < FEW_CALLS_SHARE * events->operations.count;
     for (size_t i = 0; i < events->operations.count; i++) {
         const GpuOperation *operation = &events->operations.items[i];
-        if (operation->gpu != stretch->gpu)
+        if (operation->gpu != stretch->gpu) {
+            if (operation_computes(operation))
+                add_elsewhere(stretch, operation);
             continue;
+        }
         Work work = {operation, .launcher = stack_of(stacks, operation->correlation)};
         if (through_driver && !work.launcher)
             work.launcher = stack_before_idle_start(stretch, operation);
@@ -165,6 +179,7 @@ void stretch_clear(Stretch *stretch)
     free(stretch->work.items);
     free(stretch->calls.items);
     free(stretch->samples.items);
+    free(stretch->elsewhere.items);
 }
 
 /* `ends` is the first item's, and items are `size` bytes apart. */
@@ -191,4 +206,16 @@ size_t stretch_call_after(const Stretch *stretch, int64_t time)
 {
     size_t count = stretch->calls.count;
     return count ? first_after(&stretch->calls.items->end, count, sizeof(HostCall), time) : 0;
+}
+
+double stretch_seconds_elsewhere(const Stretch *stretch, int64_t start, int64_t end)
+{
+    const BusySpan *spans = stretch->elsewhere.items;
+    size_t count = stretch->elsewhere.count;
+    double ns = 0;
+    for (size_t i = count ? first_after(&spans->end, count, sizeof *spans, start) : 0;
+         i < count && spans[i].start < end; i++)
+        ns += (spans[i].end < end ? spans[i].end : end) -
+              (spans[i].start > start ? spans[i].start : start);
+    return ns / 1e9;
 }

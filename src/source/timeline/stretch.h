@@ -27,10 +27,15 @@ typedef struct {
 } Work;
 
 typedef struct {
+    int64_t start, end;
+} BusySpan;
+
+typedef struct {
     int gpu;
     LIST(Work) work;
     LIST(HostCall) calls;      /* all but launches, in order of end, with the stacks known */
     LIST(StackSample) samples; /* of the launching thread */
+    LIST(BusySpan) elsewhere;  /* in which the process's other GPUs compute; none overlap */
     Lookups *lookups;
 } Stretch;
 
@@ -46,6 +51,8 @@ void stretch_clear(Stretch *stretch);
 /* The position of the first sample, or call, that ends after this time. */
 size_t stretch_sample_after(const Stretch *stretch, int64_t time);
 size_t stretch_call_after(const Stretch *stretch, int64_t time);
+/* For how long the process's other GPUs computed between these times. */
+double stretch_seconds_elsewhere(const Stretch *stretch, int64_t start, int64_t end);
 
 static inline int64_t stretch_time(const Stretch *stretch, size_t position)
 {

@@ -66,10 +66,11 @@ static KernelTally *tally_of(Map *kernels, const char *name, const KernelKind *k
     if (name && map_count(kernels) >= MOST_NAMES)
         return tally_of(kernels, NULL, kind);
     tally = map_at(kernels, key, sizeof key, sizeof *tally);
-    *tally = (KernelTally){.sum = {name, kind->class, kind->type, kind->trait},
-                           .role = role_of(kind),
-                           .exponentiates = text_has_pattern(name, "exp_kernel|^cupy_exp__"),
-                           .reduces = text_equal(kind->class, CLASS_REDUCTION)};
+    *tally = (KernelTally){
+        .sum = {.name = name, .class = kind->class, .type = kind->type, .trait = kind->trait},
+        .role = role_of(kind),
+        .exponentiates = text_has_pattern(name, "exp_kernel"),
+        .reduces = text_equal(kind->class, CLASS_REDUCTION)};
     return tally;
 }
 
