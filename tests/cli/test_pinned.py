@@ -34,7 +34,9 @@ def record(desk, file, model, day=1, **faults):
 
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_recording(desk, name):
-    pin(desk, name, f"explain fixtures/{name}.json", recording=f"fixtures/{name}.json")
+    file = f"fixtures/{name}.json"
+    is_report = not name.startswith("traces/")
+    pin(desk, name, f"explain {file}", recording=file if is_report else None)
 
 
 @pytest.mark.parametrize("name", NAMES)
