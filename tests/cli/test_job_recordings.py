@@ -131,3 +131,9 @@ def test_anonymizing_removes_files_functions_and_lines(job, secrets):
     for secret in secrets:
         assert secret in json.dumps(plain) and secret not in json.dumps(hidden)
     assert alarms(hidden) == alarms(plain)
+
+
+def test_a_trace_whose_members_were_reordered_is_refused():
+    trace = json.loads(gzip.decompress((JOBS / "reservoir-slow.json.gz").read_bytes()))
+    result = gpuwhy("explain", "-", stdin=json.dumps(dict(reversed(trace.items()))))
+    assert result.returncode == 2 and "after its events" in result.stderr

@@ -11,6 +11,7 @@ typedef struct {
     json_t *header;
     OwnReader *own;
     KinetoReader *kineto;
+    bool read_as_kineto; /* some events have been */
 } Readers;
 
 static bool is_own(const Readers *readers)
@@ -20,6 +21,12 @@ static bool is_own(const Readers *readers)
 
 static bool check_format(const Readers *readers, Error *error)
 {
+    if (readers->read_as_kineto)
+        return fail(error,
+                    "%s has been rewritten with \"" OWN_FORMAT_MEMBER
+                    "\" after its events. Use the "
+                    "original file, or move that member to the start.",
+                    readers->name);
     return member_int(readers->header, OWN_FORMAT_MEMBER, 0) == OWN_FORMAT ||
            fail(error,
                 "%s is a trace of another format than %d, which this gpuwhy reads. Open it with a "
@@ -30,7 +37,8 @@ static bool check_format(const Readers *readers, Error *error)
 static bool take_event(void *context, const ParsedEvent *event, Error *error)
 {
     Readers *readers = context;
-    if (!is_own(readers))
+    readers->read_as_kineto |= !is_own(readers);
+    if (readers->read_as_kineto)
         return kineto_take(readers->kineto, event, error);
     return check_format(readers, error) && own_reader_take(readers->own, event, error);
 }
@@ -46,7 +54,7 @@ bool trace_replay(TraceBytes *bytes, Timeline *timeline, ReadTrace *trace, Error
                                          KINETO_MEMBERS, NULL};
     json_auto_t *header = json_object();
     Readers readers = {bytes->name, header, own_reader_new(timeline, bytes->name),
-                       kineto_new(timeline, bytes->name)};
+                       kineto_new(timeline, bytes->name), false};
     TraceWalk walk = {.wanted = wanted, .header = header, .take = take_event, .context = &readers};
     bool parsed = trace_parse(bytes, &walk, error);
     *trace = (ReadTrace){.own = is_own(&readers), .cut_short = walk.cut_short};
