@@ -6,6 +6,21 @@
 
 /* Valid JSON, and out of every range. */
 #define NO_NUMBER "1e999"
+#define BLOCK_BYTES 512
+
+enum { QUOTE = 1, ODD_OUTSIDE = 2, ODD_IN_STRING = 4 };
+
+/* Every nan and inf begins with one of these letters, and neither true nor false holds one. */
+static const unsigned char byte_kinds[256] = {
+    [0] = ODD_OUTSIDE | ODD_IN_STRING,
+    [1 ... 31] = ODD_IN_STRING,
+    ['\\'] = ODD_IN_STRING,
+    ['n'] = ODD_OUTSIDE,
+    ['N'] = ODD_OUTSIDE,
+    ['i'] = ODD_OUTSIDE,
+    ['I'] = ODD_OUTSIDE,
+    ['"'] = QUOTE,
+};
 
 static char *end_word(Mender *mender, char *out)
 {
@@ -95,12 +110,38 @@ static const char *mend_bare(Mender *mender, const char *in, const char *end, ch
     return in;
 }
 
+/* Nearly every block needs no mending, and a loop without branches tells that quickly. One without
+ * a quote may be part of a long value, which must be measured. */
+static bool passes_unchanged(Mender *mender, const char *block, size_t length)
+{
+    unsigned in_string = mender->in_string, odd = mender->escaped || mender->word_length > 0;
+    unsigned seen = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned kind = byte_kinds[(unsigned char)block[i]];
+        odd |= kind >> in_string & ODD_OUTSIDE;
+        in_string ^= kind & QUOTE;
+        seen |= kind;
+    }
+    if (odd || !(seen & QUOTE))
+        return false;
+    mender->in_string = in_string;
+    end_value(mender);
+    return true;
+}
+
 size_t mend_json(Mender *mender, const char *piece, size_t length, char *mended)
 {
     char *out = mended;
-    for (const char *end = piece + length; piece < end;)
-        piece = mender->in_string ? mend_string(mender, piece, end, &out)
-                                  : mend_bare(mender, piece, end, &out);
+    for (size_t done = 0; done < length; done += BLOCK_BYTES) {
+        size_t size = length - done < BLOCK_BYTES ? length - done : BLOCK_BYTES;
+        const char *in = piece + done, *end = in + size;
+        if (passes_unchanged(mender, in, size))
+            out = mempcpy(out, in, size);
+        else
+            while (in < end)
+                in = mender->in_string ? mend_string(mender, in, end, &out)
+                                       : mend_bare(mender, in, end, &out);
+    }
     if (mender->value_length > mender->longest)
         mender->longest = mender->value_length;
     return (size_t)(out - mended);
