@@ -32,6 +32,9 @@ FORMS = {
     "sorted keys": lambda text: rewritten(text, sort_keys=True),
     "whole numbers with a point": lambda text: json.dumps(json.loads(text, parse_int=float)),
     "zeros at the end": lambda text: text + bytes(100),
+    "in a fence": lambda text: b"Here is the trace:\r\n\r\n```json\r\n" + text + b"\r\n```\r\n",
+    "after a comment": lambda text: b"# from the second run\n" + text,
+    "between prompts": lambda text: b"[me@box ~]$ cat t.json\n" + text.strip() + b"[me@box ~]$ ",
 }
 
 
@@ -86,6 +89,9 @@ REFUSED = {
     "damaged gzip file": damaged_gzip,
     "is gzipped, and is no trace": lambda: gzip.compress(b"hello\n"),
     "damaged at line 11": lambda: PYTORCH.replace(b'"aten::item"', b"}"),
+    "damaged at line 13": lambda: b"\n```\n" + PYTORCH.replace(b'"aten::item"', b"}"),
+    "other text after the trace, from line 3": lambda: b"[" + OPERATOR + b"]\n\n[" + OPERATOR,
+    "other text after the trace, from line 4": lambda: b"[" + OPERATOR + b"]\n\n$ dmesg\nXid 79",
     "nested deeper than the limit": lambda: b"[" + OPERATOR + b"," + b"[" * 100,
     "value longer than the limit": lambda: b"[" + OPERATOR + b',"' + b"a" * 2**21 + b'"]',
     "more beside its events": lambda: b'{"traceEvents": [], "deviceProperties": [' + b"0," * 600000,

@@ -3,6 +3,7 @@
 #include "model/members.h"
 #include "source/tracefile/bounds.h"
 #include "source/tracefile/mend.h"
+#include "source/tracefile/wrapping.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -198,14 +199,24 @@ static size_t count_lines(const char *text, size_t length)
     return lines;
 }
 
+/* Returns the number of lines. */
+static size_t drop_wrapping(TraceBytes *bytes)
+{
+    const char *start = text_view(&bytes->head) + bytes->head_given;
+    size_t length = (size_t)(skip_wrapping(start) - start);
+    bytes->head_given += length;
+    return count_lines(start, length);
+}
+
 static void feed(Parser *parser, yajl_handle handle, TraceBytes *bytes)
 {
     AUTO_FREE char *mended = alloc_resize(NULL, MENDED_ROOM(TRACE_PIECE_BYTES), 1);
     Mender mender = {0};
     const char *piece;
-    size_t line = 1;
-    for (size_t length;
-         !failed(parser->error) && (length = trace_bytes_next(bytes, &piece, parser->error));) {
+    size_t line = 1 + drop_wrapping(bytes);
+    AUTO_TEXT Text tail = {0};
+    for (size_t length; !failed(parser->error) && tail.length <= TRACE_LONGEST_VALUE &&
+                        (length = trace_bytes_next(bytes, &piece, parser->error));) {
         length = mend_json(&mender, piece, length, mended);
         if (mender.longest > TRACE_LONGEST_VALUE) {
             fail(parser->error, "%s has a value longer than the limit of %s.", parser->name,
@@ -217,9 +228,18 @@ static void feed(Parser *parser, yajl_handle handle, TraceBytes *bytes)
                  line + count_lines(mended, sound < length ? sound : length),
                  (int)strcspn(cause, ".\n"), cause);
             yajl_free_error(handle, (unsigned char *)cause);
+        } else if (parser->closed) {
+            size_t used = yajl_get_bytes_consumed(handle);
+            text_add_bytes(&tail, mended + used, length - used);
+            length = used;
         }
         line += count_lines(mended, length);
     }
+    const char *after = text_view(&tail), *other = skip_wrapping(after);
+    if (*other || tail.length > TRACE_LONGEST_VALUE)
+        fail(parser->error,
+             "%s has other text after the trace, from line %zu. Give that as a file of its own.",
+             parser->name, line + count_lines(after, (size_t)(other - after)));
 }
 
 bool trace_parse(TraceBytes *bytes, TraceWalk *walk, Error *error)
@@ -242,7 +262,8 @@ bool trace_parse(TraceBytes *bytes, TraceWalk *walk, Error *error)
     parser->key = EVENT_KEY_COUNT;
     yajl_handle handle = alloc_checked(yajl_alloc(&callbacks, NULL, parser));
     /* Names are made printable where they are kept. */
-    if (yajl_config(handle, yajl_dont_validate_strings, 1))
+    if (yajl_config(handle, yajl_dont_validate_strings, 1) &&
+        yajl_config(handle, yajl_allow_trailing_garbage, 1))
         feed(parser, handle, bytes);
     else
         fail(error, "Cannot read %s: yajl refuses its settings.", bytes->name);
@@ -266,7 +287,7 @@ static bool has_member(const char *head, const char *quoted)
 
 bool trace_recognize(const char *head)
 {
-    head = skip_space(head);
+    head = skip_wrapping(head);
     if (*head == '[')
         return *skip_space(head + 1) == '{' && has_member(head, "\"ph\"");
     /* Kineto's lists of devices and ranks come first, and may be all that there is in the head. */
