@@ -322,6 +322,8 @@ Period period_find(const Stretch *stretch)
 {
     PeriodSearch search = {.stretch = stretch};
     list_launches(&search);
+    if (!search.launches.items)
+        return (Period){0};
     for (size_t launch = 0; launch < search.launches.count; launch++)
         for (int way = 0; way < WAYS; way++)
             note_launch(&search, launch, way);
