@@ -196,7 +196,7 @@ void program_list_kernels(const Subject *gpu, const GpuUse *use)
         return;
     Insight *insight = diagnosis_insight(gpu->diagnosis, TOPIC_KERNELS, gpu->index);
     AUTO_STRINGS Strings listed = {0};
-    double shapes;
+    double shapes = 1;
     for (KernelLaunches kernel;
          listed.count < KERNELS_SHOWN && (kernel = next_kernel(use, &listed, &shapes)).name;) {
         strings_add(&listed, kernel.name);

@@ -38,7 +38,8 @@ static void make_room(Analysis *analysis)
 static void meet_processes(Analysis *analysis, const TimelineEvent *events, size_t count)
 {
     bool made_room = false;
-    for (const TimelineEvent *event = events; event < events + count; event++) {
+    for (size_t i = 0; i < count; i++) {
+        const TimelineEvent *event = &events[i];
         int pid = pid_of(event);
         if (event->kind != TIMELINE_OPERATION || map_find(&analysis->processes, &pid, sizeof pid))
             continue;
@@ -77,7 +78,8 @@ static void add_host_sample(Analysis *analysis, const StackSample *sample)
 void analysis_take(Analysis *analysis, const TimelineEvent *events, size_t count, bool last)
 {
     meet_processes(analysis, events, count);
-    for (const TimelineEvent *event = events; event < events + count; event++) {
+    for (size_t i = 0; i < count; i++) {
+        const TimelineEvent *event = &events[i];
         int pid = pid_of(event);
         GpuProcess *process = map_find(&analysis->processes, &pid, sizeof pid);
         if (event->kind == TIMELINE_OPERATION)

@@ -67,15 +67,16 @@ static double vote_of(const Gap *gap, const StackSample *sample)
 
 static void charge_samples(IdleSums *sums, const Stretch *stretch, const Gap *gap)
 {
-    const StackSample *first = stretch->samples.items + stretch_sample_after(stretch, gap->start);
-    const StackSample *last = first, *end = stretch->samples.items + stretch->samples.count;
+    const StackSample *samples = stretch->samples.items;
+    size_t first = stretch_sample_after(stretch, gap->start), last = first;
     bool brief = gap_seconds(gap) < BRIEF_GAP_SECONDS;
     double votes = 0, overlap = 0;
-    for (; last < end && last->start < gap->end; last++) {
-        votes += vote_of(gap, last);
-        overlap += overlap_seconds(gap, last->start, last->end);
+    for (; last < stretch->samples.count && samples[last].start < gap->end; last++) {
+        votes += vote_of(gap, &samples[last]);
+        overlap += overlap_seconds(gap, samples[last].start, samples[last].end);
     }
-    for (const StackSample *sample = first; sample < last && overlap > 0; sample++) {
+    for (size_t i = first; i < last && overlap > 0; i++) {
+        const StackSample *sample = &samples[i];
         double share = votes > 0 ? vote_of(gap, sample) / votes
                                  : overlap_seconds(gap, sample->start, sample->end) / overlap;
         double seconds = brief ? vote_of(gap, sample) : share * gap_seconds(gap);
