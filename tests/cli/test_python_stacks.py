@@ -120,7 +120,7 @@ def test_stacks_that_change_quickly_are_seldom_mixed(python):
             callers.get(called.function, caller.function) == caller.function
             for called, caller in zip(each["frames"], [*each["frames"][1:], Frame("", "", 0, 0)])
         )
-        for each in sample(python, CHURN, "1")["sample"]
+        for each in sample(python, CHURN, "4")["sample"]
         if each["frames"][0].function in callers
     ]
     assert sum(possible) > 0.9 * len(possible)

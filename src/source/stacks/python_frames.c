@@ -6,6 +6,9 @@
 
 /* It divides the size of a page, so a block can be read if any byte of it can. */
 #define BLOCK_BYTES 1024
+/* Blocks are copied one after another, so a caller may return before its block's turn. The nearest
+ * few are therefore copied before the innermost frame as well as after it. */
+#define MOST_COPIED_TWICE 3
 #define OWNED_BY_GENERATOR 1
 /* This owner and those above mark where C called Python, and run no code of the job's. */
 #define OWNED_BY_INTERPRETER 3
@@ -18,7 +21,9 @@ typedef struct {
     uint8_t bytes[MOST_BLOCKS][BLOCK_BYTES];
     bool used[MOST_BLOCKS];
     size_t count;
-    StackHint *hint; /* gets the blocks in the order of their use */
+    uint8_t earlier_bytes[MOST_COPIED_TWICE][BLOCK_BYTES];
+    size_t first_twice, twice_count; /* among `addresses` */
+    StackHint *hint;                 /* gets the blocks in the order of their use */
 } Snapshot;
 
 static uint64_t block_of(uint64_t address)
@@ -26,7 +31,7 @@ static uint64_t block_of(uint64_t address)
     return address - address % BLOCK_BYTES;
 }
 
-/* Fetches the innermost frame first, and in the same call the blocks that are likely to hold the
+/* Fetches the innermost frame, and in the same call the blocks that are likely to hold the
  * others. Returns the time at which it began. */
 static int64_t take_snapshot(Snapshot *snapshot, uint64_t innermost, size_t frame_bytes)
 {
@@ -36,14 +41,21 @@ static int64_t take_snapshot(Snapshot *snapshot, uint64_t innermost, size_t fram
     snapshot->addresses[count++] = first;
     if (last != first)
         snapshot->addresses[count++] = last;
+    snapshot->first_twice = count;
     for (size_t i = 0; i < hint->count && count < MOST_BLOCKS; i++)
         if (hint->blocks[i] != first && hint->blocks[i] != last)
             snapshot->addresses[count++] = hint->blocks[i];
-    MemoryRange ranges[MOST_BLOCKS];
+    size_t twice = MIN(MOST_COPIED_TWICE, count - snapshot->first_twice);
+    MemoryRange ranges[MOST_COPIED_TWICE + MOST_BLOCKS];
+    for (size_t i = 0; i < twice; i++)
+        ranges[i] = (MemoryRange){snapshot->addresses[snapshot->first_twice + i], BLOCK_BYTES,
+                                  snapshot->earlier_bytes[i]};
     for (size_t i = 0; i < count; i++)
-        ranges[i] = (MemoryRange){snapshot->addresses[i], BLOCK_BYTES, snapshot->bytes[i]};
+        ranges[twice + i] = (MemoryRange){snapshot->addresses[i], BLOCK_BYTES, snapshot->bytes[i]};
     int64_t at = clock_now();
-    snapshot->count = snapshot->memory->read(snapshot->memory, ranges, count);
+    size_t whole = snapshot->memory->read(snapshot->memory, ranges, twice + count);
+    snapshot->count = whole - MIN(whole, twice);
+    snapshot->twice_count = snapshot->count >= snapshot->first_twice + twice ? twice : 0;
     memset(snapshot->used, 0, sizeof snapshot->used);
     snapshot->hint->count = 0;
     return at;
@@ -75,6 +87,18 @@ static bool copy_frame(Snapshot *snapshot, uint64_t address, uint8_t *into, size
     return address % sizeof(uint64_t) == 0 && copy_within_block(snapshot, address, into, first) &&
            (first == size ||
             copy_within_block(snapshot, address + first, into + first, size - first));
+}
+
+/* Whether the two copies of the word at this address differ, where there are two. */
+static bool changed_meanwhile(const Snapshot *snapshot, uint64_t address)
+{
+    size_t offset = address % BLOCK_BYTES;
+    for (size_t i = 0, later = snapshot->first_twice; i < snapshot->twice_count; i++, later++)
+        if (snapshot->addresses[later] == block_of(address) &&
+            offset + sizeof(uint64_t) <= BLOCK_BYTES)
+            return word_at(snapshot->earlier_bytes[i], offset) !=
+                   word_at(snapshot->bytes[later], offset);
+    return false;
 }
 
 /* 0 for a thread that is outside Python, or has ended. */
@@ -122,7 +146,8 @@ bool python_frames(Python *python, const PythonThread *thread, StackHint *hint, 
     int owner = 0;
     for (size_t steps = 1; address && steps <= MOST_RAW_FRAMES; steps++) {
         uint8_t bytes[SMALL_STRUCTURE];
-        if (address == landmark || !copy_frame(&snapshot, address, bytes, at->frame_bytes))
+        if (address == landmark || !copy_frame(&snapshot, address, bytes, at->frame_bytes) ||
+            changed_meanwhile(&snapshot, address + at->frame_code))
             return false;
         /* Brent's way to notice a loop. */
         if (powerof2(steps))
