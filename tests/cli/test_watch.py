@@ -215,6 +215,12 @@ def test_a_jobs_state(use, spots, state, cause):
     assert bool(alarms(report)) == (state == "starved" or cause == "tensor-cores-unused")
 
 
+@pytest.mark.parametrize("activity, is_ruled_out", [("model", True), ("releasing", False)])
+def test_a_noted_stall_keeps_the_host_from_being_ruled_out(activity, is_ruled_out):
+    report = looked(active(0.9, 0.5, 0.4), [spot(activity, 0.6), BACKWARD])
+    assert ("host-bound" in {each["cause"] for each in report["ruled_out"]}) == is_ruled_out
+
+
 def test_a_hot_card_holds_its_job_back():
     report = looked(
         active(0.9, 0.5, 0.4),

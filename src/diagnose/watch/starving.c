@@ -157,8 +157,10 @@ bool watch_judge_starving(const Job *job, const RankRun *process)
     if (!job->run->still_running)
         return false;
     if (!(idle >= PROGRAM_WAIT_SHARE * job->seconds)) {
-        subject_rule_out(job->gpu, CAUSE_HOST_BOUND, "It runs kernels %.0f%% of the time.",
-                         job->use->utilization_percent);
+        /* A stall that the stacks show is a wait for the host, however small. */
+        if (!named)
+            subject_rule_out(job->gpu, CAUSE_HOST_BOUND, "It runs kernels %.0f%% of the time.",
+                             job->use->utilization_percent);
         return false;
     }
     return process->standing.count > 0 ? judge_lines(job, process, idle)
