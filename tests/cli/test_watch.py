@@ -221,6 +221,30 @@ def test_a_noted_stall_keeps_the_host_from_being_ruled_out(activity, is_ruled_ou
     assert ("host-bound" in {each["cause"] for each in report["ruled_out"]}) == is_ruled_out
 
 
+def backward(share):
+    return spot("other", share, "loss.backward()", 0)
+
+
+@pytest.mark.parametrize("percent, spots, cause, source", [
+    (70, [spot("other", 0.55, "x.item()"), backward(0.25), spot("model", 0.2)],
+     "host-sync", "x.item()"),
+    (55, [spot("other", 0.3, "x.item()"), backward(0.4), spot("model", 0.3)],
+     "host-sync", "x.item()"),
+    (15, [backward(0.6), spot("model", 0.35), spot("other", 0.05, "x.item()")],
+     "launch-bound", "loss.backward()"),
+    (15, [backward(0.6), spot("other", 0.4)], "launch-bound", "loss.backward()"),
+    (15, [spot("model", 0.95, "net(x).item()"), spot("other", 0.05, "net(x).item()")],
+     "launch-bound", "net(x).item()"),
+    (65, [backward(0.6), spot("other", 0.3, "prepare()"), spot("model", 0.1)],
+     "host-bound", "prepare()"),
+    (60, [spot("other", 0.6, "x.item()"), spot("other", 0.4, "prepare()")],
+     "host-bound", "prepare()"),
+])
+def test_long_waits_are_told_from_slow_launches(percent, spots, cause, source):
+    [finding] = looked({"utilization_percent": percent}, spots)["findings"]
+    assert (finding["cause"], finding["where"][0]["source"]) == (cause, source)
+
+
 def test_a_hot_card_holds_its_job_back():
     report = looked(
         active(0.9, 0.5, 0.4),

@@ -76,12 +76,32 @@ static Finding *judge_named(const Job *job, const RankRun *process, double idle)
     return gravest;
 }
 
+/* In a backward pass the thread sleeps, while another launches kernels or waits for the GPU. */
+typedef enum { WORKING = 1, BACKWARD = 2, WAITING = 4 } SpotKinds;
+
+static SpotKinds kind_of(const HostSpot *spot)
+{
+    if (spot->backward)
+        return BACKWARD;
+    /* A thread that is within the layers of `model(x).item()` has not come to the wait yet. */
+    return spot->waits && !text_equal(spot->activity, ACTIVITY_MODEL) ? WAITING : WORKING;
+}
+
+static Share share_of(const RankRun *process, SpotKinds kinds)
+{
+    Share share = {0};
+    FOR_EACH(spot, process->standing)
+        if (kind_of(&spot) & kinds)
+            add_spot(&share, &spot);
+    return share;
+}
+
 static Finding *find_at(const Job *job, const RankRun *process, CauseId cause, Severity severity,
-                        bool waiting, const char *summary)
+                        SpotKinds blamed, const char *summary)
 {
     Finding *finding = subject_find(job->gpu, cause, severity, "%s", summary);
     FOR_EACH(spot, process->standing)
-        if (spot.waits == waiting)
+        if (kind_of(&spot) & blamed)
             where_add(finding, spot.place, spot.seconds);
     where_settle(finding);
     finding_evidence(finding, "The GPU runs kernels only %.0f%% of the time.",
@@ -91,41 +111,42 @@ static Finding *find_at(const Job *job, const RankRun *process, CauseId cause, S
 
 static bool judge_lines(const Job *job, const RankRun *process, double idle)
 {
-    Share working = {0}, waiting = {0};
-    FOR_EACH(spot, process->standing)
-        add_spot(spot.waits ? &waiting : &working, &spot);
+    Share working = share_of(process, WORKING), waiting = share_of(process, WAITING);
     const GpuUse *use = job->use;
     bool in_model = working.in_model >= MOSTLY * working.seconds && working.seconds > 0;
-    if (working.seconds < WATCH_HOST_LINES_SHARE * idle && waiting.seconds > 0) {
+    bool work_explains = working.seconds >= WATCH_HOST_LINES_SHARE * idle;
+    /* A thread that cannot launch fast enough finds the GPU done, and so never waits for long. */
+    bool waits_long = waiting.seconds >= PROGRAM_WAIT_SHARE * job->seconds;
+    if (in_model && use->cpus_used >= WATCH_FALLBACK_CPUS &&
+        use->utilization_percent < WATCH_FALLBACK_PERCENT) {
+        Finding *finding = find_at(job, process, CAUSE_CPU_FALLBACK, SEVERITY_WARNING, WORKING,
+                                   "the model, or a part of it, runs on the CPU");
+        finding_evidence(finding, "Its layers keep %.0f CPUs busy.", use->cpus_used);
+        job_fix(finding, job->dialect, FIX_MOVE_WORK);
+    } else if (waits_long && (in_model || !work_explains)) {
         bool for_ranks = text_equal(waiting.longest.activity, ACTIVITY_COLLECTIVE);
         Finding *finding = find_at(job, process, for_ranks ? CAUSE_HOST_BOUND : CAUSE_HOST_SYNC,
-                                   SEVERITY_WARNING, true,
+                                   SEVERITY_WARNING, WAITING,
                                    for_ranks ? "the job's thread waits for other ranks"
                                              : "the host keeps stopping to wait for the GPU");
         if (for_ranks)
             finding_fix(finding, "`gpuwhy run` on every rank shows which one is late.");
         else
             job_fix(finding, job->dialect, FIX_FEWER_WAITS);
-    } else if (in_model && use->cpus_used >= WATCH_FALLBACK_CPUS &&
-               use->utilization_percent < WATCH_FALLBACK_PERCENT) {
-        Finding *finding = find_at(job, process, CAUSE_CPU_FALLBACK, SEVERITY_WARNING, false,
-                                   "the model, or a part of it, runs on the CPU");
-        finding_evidence(finding, "Its layers keep %.0f CPUs busy.", use->cpus_used);
-        job_fix(finding, job->dialect, FIX_MOVE_WORK);
-    } else if (in_model) {
-        job_fix(find_at(job, process, CAUSE_LAUNCH_BOUND, SEVERITY_WARNING, false,
+    } else if (in_model || (!work_explains && trains(process))) {
+        job_fix(find_at(job, process, CAUSE_LAUNCH_BOUND, SEVERITY_WARNING, WORKING | BACKWARD,
                         "the GPU finishes the model's kernels faster than the host launches them"),
                 job->dialect, FIX_FEWER_LAUNCHES);
     } else if (working.seconds - working.on_cpu >= MOSTLY_RESTING * idle && !trains(process) &&
                job_rests_at(job, &working.longest)) {
         finding_fix(
-            find_at(job, process, CAUSE_HOST_BOUND, SEVERITY_NOTE, false,
+            find_at(job, process, CAUSE_HOST_BOUND, SEVERITY_NOTE, WORKING,
                     "the job sleeps between pieces of work, as a server with a light load does"),
             "That needs no fix if it is waiting for requests.");
         return false;
     } else {
         program_blame_host(job->gpu, use,
-                           find_at(job, process, CAUSE_HOST_BOUND, SEVERITY_WARNING, false,
+                           find_at(job, process, CAUSE_HOST_BOUND, SEVERITY_WARNING, WORKING,
                                    "the GPU waits for the host"));
     }
     return true;
@@ -138,7 +159,7 @@ static bool judge_without_stacks(const Job *job, const RankRun *process)
     bool at_work =
         use->cpus_used >= PROGRAM_COMPUTING_CPUS || use->disk_wait_share >= PROGRAM_STARVING_SHARE;
     Finding *finding =
-        find_at(job, process, CAUSE_HOST_BOUND, at_work ? SEVERITY_WARNING : SEVERITY_NOTE, false,
+        find_at(job, process, CAUSE_HOST_BOUND, at_work ? SEVERITY_WARNING : SEVERITY_NOTE, WORKING,
                 at_work ? "the GPU waits for the host" : "the GPU has little to do");
     if (at_work)
         program_blame_host(job->gpu, use, finding);
