@@ -11,7 +11,7 @@ from typing import Callable
 
 SMOKE = bool(os.environ.get("SMOKE"))
 DEVICE = "cpu" if SMOKE else "cuda"
-SECONDS = 0.1 if SMOKE else 2.5
+SECONDS = 0.1 if SMOKE else float(os.environ.get("STEADY_SECONDS", 2.5))
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 # Autotuning would take longer than the run; cuBLAS does well without it.
