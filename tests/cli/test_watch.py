@@ -228,6 +228,10 @@ def backward(share):
 @pytest.mark.parametrize("percent, spots, cause, source", [
     (70, [spot("other", 0.55, "x.item()"), backward(0.25), spot("model", 0.2)],
      "host-sync", "x.item()"),
+    (70, [spot("other", 0.5, "x.item()"), backward(0.3), spot("other", 0.13), spot("model", 0.07)],
+     "host-sync", "x.item()"),
+    (70, [spot("other", 0.3, "x.item()"), spot("other", 0.3, "prepare()"), spot("model", 0.2),
+          spot("model", 0.2, "other_layers()")], "host-bound", "prepare()"),
     (55, [spot("other", 0.3, "x.item()"), backward(0.4), spot("model", 0.3)],
      "host-sync", "x.item()"),
     (15, [backward(0.6), spot("model", 0.35), spot("other", 0.05, "x.item()")],
@@ -243,6 +247,12 @@ def backward(share):
 def test_long_waits_are_told_from_slow_launches(percent, spots, cause, source):
     [finding] = looked({"utilization_percent": percent}, spots)["findings"]
     assert (finding["cause"], finding["where"][0]["source"]) == (cause, source)
+
+
+def test_a_compile_may_be_the_first():
+    [finding] = looked({"utilization_percent": 0}, [spot("compiling", 1)])["findings"]
+    assert finding["cause"] == "recompilation"
+    assert "first compile" in " ".join(finding["evidence"])
 
 
 def test_a_hot_card_holds_its_job_back():

@@ -102,7 +102,7 @@
 /* A model whose layers keep this many CPUs busy, and the GPU this little, runs on them. */
 #define WATCH_FALLBACK_CPUS 2.0
 #define WATCH_FALLBACK_PERCENT 10
-/* Lines that do not wait for the GPU are to blame if they last this much of its idle time. */
+/* Lines that neither wait nor run a model are to blame from this much of the GPU's idle time. */
 #define WATCH_HOST_LINES_SHARE 0.6
 /* A kernel that spins keeps the GPU in use, and moves next to nothing. */
 #define WATCH_SPINNING_PERCENT 95

@@ -63,10 +63,12 @@ static Finding *judge_named(const Job *job, const RankRun *process, double idle)
             finding = report_releasing(job);
         if (!finding)
             continue;
-        /* One look cannot tell a first compile from a later one. */
-        if (cause == CAUSE_RECOMPILATION)
-            finding_reword(finding, "the GPU waits while the job compiles");
         describe_use(job, finding, &share);
+        if (cause == CAUSE_RECOMPILATION) {
+            finding_reword(finding, "the GPU waits while the job compiles");
+            finding_evidence(finding, "One look cannot tell a first compile, which needs no fix, "
+                                      "from a repeated one.");
+        }
         FOR_EACH(spot, process->standing)
             if (job_cause_named(spot.activity) == cause)
                 where_add(finding, spot.place, spot.seconds);
@@ -114,7 +116,8 @@ static bool judge_lines(const Job *job, const RankRun *process, double idle)
     Share working = share_of(process, WORKING), waiting = share_of(process, WAITING);
     const GpuUse *use = job->use;
     bool in_model = working.in_model >= MOSTLY * working.seconds && working.seconds > 0;
-    bool work_explains = working.seconds >= WATCH_HOST_LINES_SHARE * idle;
+    /* A model's layers feed the GPU, so only the other lines can keep it waiting by themselves. */
+    bool work_explains = working.seconds - working.in_model >= WATCH_HOST_LINES_SHARE * idle;
     /* A thread that cannot launch fast enough finds the GPU done, and so never waits for long. */
     bool waits_long = waiting.seconds >= PROGRAM_WAIT_SHARE * job->seconds;
     if (in_model && use->cpus_used >= WATCH_FALLBACK_CPUS &&
@@ -123,7 +126,7 @@ static bool judge_lines(const Job *job, const RankRun *process, double idle)
                                    "the model, or a part of it, runs on the CPU");
         finding_evidence(finding, "Its layers keep %.0f CPUs busy.", use->cpus_used);
         job_fix(finding, job->dialect, FIX_MOVE_WORK);
-    } else if (waits_long && (in_model || !work_explains)) {
+    } else if (waits_long && !work_explains) {
         bool for_ranks = text_equal(waiting.longest.activity, ACTIVITY_COLLECTIVE);
         Finding *finding = find_at(job, process, for_ranks ? CAUSE_HOST_BOUND : CAUSE_HOST_SYNC,
                                    SEVERITY_WARNING, WAITING,
@@ -133,7 +136,7 @@ static bool judge_lines(const Job *job, const RankRun *process, double idle)
             finding_fix(finding, "`gpuwhy run` on every rank shows which one is late.");
         else
             job_fix(finding, job->dialect, FIX_FEWER_WAITS);
-    } else if (in_model || (!work_explains && trains(process))) {
+    } else if (!waits_long && (in_model || (!work_explains && trains(process)))) {
         job_fix(find_at(job, process, CAUSE_LAUNCH_BOUND, SEVERITY_WARNING, WORKING | BACKWARD,
                         "the GPU finishes the model's kernels faster than the host launches them"),
                 job->dialect, FIX_FEWER_LAUNCHES);
