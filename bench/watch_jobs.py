@@ -19,12 +19,12 @@ from typing import Any
 OF_KERNELS = {"tensor-cores-unused", "double-precision", "misaligned-shapes", "memory-layout",
               "unfused-attention", "unfused-kernels"}
 SIDES = {"starved": "host", "wasteful": "kernels", "well-used": "well used"}
-WARM_UP_SECONDS = 4.5
 
 Job = dict[str, Any]
 
 
-def record(gpuwhy: str, folder: Path, runs: list[tuple[Job, str, Path]], seconds: str) -> None:
+def record(gpuwhy: str, folder: Path, runs: list[tuple[Job, str, Path]], warm_up: float,
+           seconds: str) -> None:
     """All import their libraries together, and then take turns on the GPU."""
     env = {**os.environ, "GATE": "1", "STEADY_SECONDS": "100", "PYTHONDONTWRITEBYTECODE": "1"}
     started = [
@@ -43,7 +43,7 @@ def record(gpuwhy: str, folder: Path, runs: list[tuple[Job, str, Path]], seconds
         next(line for line in process.stdout or [] if "READY" in line)
     for process, (_, _, saved) in zip(started, runs):
         print(file=process.stdin, flush=True)
-        time.sleep(WARM_UP_SECONDS)
+        time.sleep(warm_up)
         subprocess.run([gpuwhy, "watch", str(process.pid), "--for", seconds, "--save", saved],
                        stdout=subprocess.DEVNULL, check=False)
         os.killpg(process.pid, signal.SIGKILL)
@@ -56,6 +56,7 @@ def main() -> None:
     parser.add_argument("jobs", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--modes", default="slow,healthy", help="any of slow, fixed and healthy")
+    parser.add_argument("--warm-up", type=float, default=4.5, help="seconds before each look")
     parser.add_argument("--seconds", default="5")
     parser.add_argument("--again", action="store_true")
     arguments = parser.parse_args()
@@ -69,7 +70,7 @@ def main() -> None:
         if ("healthy" if "healthy" in job else mode) in wanted
     ]
     if not arguments.again:
-        record(arguments.gpuwhy, arguments.jobs, runs, arguments.seconds)
+        record(arguments.gpuwhy, arguments.jobs, runs, arguments.warm_up, arguments.seconds)
 
     sides, lines = [], []
     for job, mode, saved in runs:
