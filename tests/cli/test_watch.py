@@ -184,7 +184,11 @@ def active(sm, tensor, memory, fp32=0.02):
     }
 
 
-MODEL, BACKWARD = spot("model", 0.9), spot("other", 0.1, "loss.backward()", 0)
+def backward(share):
+    return spot("other", share, "loss.backward()", 0)
+
+
+MODEL, BACKWARD = spot("model", 0.9), backward(0.1)
 HALF = {"utilization_percent": 50}
 
 
@@ -219,10 +223,6 @@ def test_a_jobs_state(use, spots, state, cause):
 def test_a_noted_stall_keeps_the_host_from_being_ruled_out(activity, is_ruled_out):
     report = looked(active(0.9, 0.5, 0.4), [spot(activity, 0.6), BACKWARD])
     assert ("host-bound" in {each["cause"] for each in report["ruled_out"]}) == is_ruled_out
-
-
-def backward(share):
-    return spot("other", share, "loss.backward()", 0)
 
 
 @pytest.mark.parametrize("percent, spots, cause, source", [
