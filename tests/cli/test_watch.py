@@ -14,13 +14,21 @@ from harness import FIXTURES, GPUWHY, alarms, environment, finding, gpuwhy, repo
 from machine import Machine
 
 JOB = """import gc, mmap, sys, time
+sys.path.insert(0, sys.path[0] + "/site-packages/torch/nn")
+from layers import net
 with open(sys.argv[1], "rb") as device:
     context = mmap.mmap(device.fileno(), 0, prot=mmap.PROT_READ)
 index = [[row] for row in range(200_000)]
 print(flush=True)
 while sys.argv[2] == "collects":
     gc.collect()
+while sys.argv[2] == "infers":
+    net().item()
 time.sleep(600)
+"""
+LAYERS = """def net():
+    while True:
+        pass
 """
 
 
@@ -30,6 +38,8 @@ def job(folder, does="collects", **variables):
     (folder / "dev").mkdir(exist_ok=True)
     (folder / "dev" / "nvidia-uvm").write_text("x")
     (folder / "secret.py").write_text(JOB)
+    (folder / "site-packages/torch/nn").mkdir(parents=True, exist_ok=True)
+    (folder / "site-packages/torch/nn/layers.py").write_text(LAYERS)
     with subprocess.Popen(
         [sys.executable, folder / "secret.py", folder / "dev" / "nvidia-uvm", does],
         stdout=subprocess.PIPE,
@@ -70,6 +80,13 @@ def test_a_running_job_gets_its_cause_and_line_and_no_context(tmp_path):
         assert hidden.returncode == 1 and "secret" not in hidden.stdout + page.read_text()
         assert "starved" in page.read_text() and process.poll() is None
     assert not machine.calls("cuCtxCreate_v2") and not machine.calls("cuDevicePrimaryCtxRetain")
+
+
+def test_time_in_the_layers_is_no_wait_though_its_line_ends_in_one(tmp_path):
+    with job(tmp_path, "infers") as process:
+        report = watch(Machine(tmp_path, [{"processes": [process.pid], "utilization": 20}]))
+    first = report["findings"][0]
+    assert (first["cause"], first["where"][0]["source"]) == ("launch-bound", "net().item()")
 
 
 def test_a_sleeping_job_only_holds_memory(tmp_path):
@@ -237,8 +254,6 @@ def test_a_noted_stall_keeps_the_host_from_being_ruled_out(activity, is_ruled_ou
     (15, [backward(0.6), spot("model", 0.35), spot("other", 0.05, "x.item()")],
      "launch-bound", "loss.backward()"),
     (15, [backward(0.6), spot("other", 0.4)], "launch-bound", "loss.backward()"),
-    (15, [spot("model", 0.95, "net(x).item()"), spot("other", 0.05, "net(x).item()")],
-     "launch-bound", "net(x).item()"),
     (65, [backward(0.6), spot("other", 0.3, "prepare()"), spot("model", 0.1)],
      "host-bound", "prepare()"),
     (60, [spot("other", 0.6, "x.item()"), spot("other", 0.4, "prepare()")],

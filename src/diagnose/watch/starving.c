@@ -83,10 +83,7 @@ typedef enum { WORKING = 1, BACKWARD = 2, WAITING = 4 } SpotKinds;
 
 static SpotKinds kind_of(const HostSpot *spot)
 {
-    if (spot->backward)
-        return BACKWARD;
-    /* A thread that is within the layers of `model(x).item()` has not come to the wait yet. */
-    return spot->waits && !text_equal(spot->activity, ACTIVITY_MODEL) ? WAITING : WORKING;
+    return spot->backward ? BACKWARD : spot->waits ? WAITING : WORKING;
 }
 
 static Share share_of(const RankRun *process, SpotKinds kinds)

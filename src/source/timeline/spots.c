@@ -91,14 +91,16 @@ static void list_spot(HostSpots *list, const Spot *spot, double brief_scale, Sou
                        .sent = spot->sent / all};
     if (text_equal(listed.activity, ACTIVITY_OTHER) && !listed.brief)
         listed.activity = activity_of_line(listed.place.source) ?: listed.activity;
-    /* Functions that are written in C leave no frame, so the line's text counts too. In the
+    /* Functions that are written in C leave no frame, so the line's text counts too. A thread that
+     * is still within the layers of `model(x).item()` has not come to the wait, though. In the
      * backward pass a thread waits for another, which waits for the GPU. */
-    bool plain = text_has_pattern(listed.activity, "^" ACTIVITY_OTHER "$|" ACTIVITY_MODEL);
-    listed.backward = plain && (text_equal(listed.callee, "backward") ||
-                                text_contains(listed.place.source, "backward("));
+    bool unnamed = text_equal(listed.activity, ACTIVITY_OTHER);
+    listed.backward =
+        (unnamed || text_equal(listed.activity, ACTIVITY_MODEL)) &&
+        (text_equal(listed.callee, "backward") || text_contains(listed.place.source, "backward("));
     listed.waits = listed.backward ||
                    text_has_pattern(listed.activity, ACTIVITY_WAITING "|" ACTIVITY_COLLECTIVE) ||
-                   (plain && text_has_pattern(listed.place.source, WAITING_CALLS));
+                   (unnamed && text_has_pattern(listed.place.source, WAITING_CALLS));
     LIST_ADD(*list, listed);
 }
 
