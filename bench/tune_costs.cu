@@ -100,3 +100,43 @@ KERNEL(hidden_conflicts)
 {
     out[THREAD] = iterate(restage<8, 4>(in[THREAD]));
 }
+
+KERNEL(store_member)
+{
+    out[FIXED ? THREAD : 4 * THREAD] = in[THREAD];
+}
+
+KERNEL(store_every_other)
+{
+    out[FIXED ? THREAD : 2 * THREAD] = in[THREAD];
+}
+
+/* Its stores fill each sector between them, one after the other. */
+KERNEL(store_rows)
+{
+    int rows = count / 16;
+    if (THREAD >= rows)
+        return;
+    float value = in[THREAD];
+#pragma unroll 1
+    for (int column = 0; column < 16; column++)
+        out[FIXED ? column * rows + THREAD : THREAD * 16 + column] = value + column;
+}
+
+KERNEL(store_points)
+{
+    float value = in[THREAD];
+    for (int axis = 0; axis < 3; axis++)
+        out[FIXED ? axis * (count / 4) + THREAD : 3 * THREAD + axis] = value + axis;
+}
+
+KERNEL(store_in_tile)
+{
+    unsigned turned = threadIdx.x % 16 * 16 + threadIdx.x / 16;
+    out[blockIdx.x * 256 + (FIXED ? threadIdx.x : turned)] = in[THREAD];
+}
+
+KERNEL(hidden_store)
+{
+    out[FIXED ? THREAD : 4 * THREAD] = iterate(in[THREAD]);
+}

@@ -64,6 +64,13 @@ def test_waste_that_costs_nothing_is_no_finding(kernel, sentence):
     assert sentence in text_of(report)
 
 
+def test_the_estimate_for_strided_stores_is_near_what_a_tile_saves():
+    report, direct = recorded("direct")
+    tiled = min(s["seconds"] for s in recorded("tiled")[0]["measurements"][0]["details"]["sizes"])
+    estimate = int(re.search(r"that takes (\d+)% of", text_of(report))[1]) / 100
+    assert estimate == pytest.approx(1 - tiled / direct["seconds"], abs=0.25)
+
+
 def test_a_losing_variant_is_explained_and_the_winner_is_its_fix():
     report, unpadded = recorded("tiled")
     both = judged(report)

@@ -128,7 +128,9 @@ static void tell_lines(Finding *finding, const Waste *waste)
         finding_evidence(finding,
                          "By a rough estimate, that takes nearly all of the kernel's time.");
     else if (known(waste->share))
-        finding_evidence(finding, "By a rough estimate, that takes %.0f%% of the kernel's %s.",
+        finding_evidence(finding,
+                         "By a rough estimate, that takes %.0f%% of the kernel's %s, unless other "
+                         "work hides it.",
                          100 * waste->share, text_seconds(waste->size->seconds).text);
 }
 

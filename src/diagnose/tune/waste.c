@@ -6,6 +6,8 @@
 /* An SM's cache serves one line, or one pass over the banks, in a cycle. A sector from beyond it
  * takes about this many, since the SMs share the memory's bandwidth. */
 #define CYCLES_FOR_SECTOR 2
+/* A store to part of a sector reads it and writes it. That errs low: an H100 takes up to 18. */
+#define CYCLES_FOR_STORED_SECTOR (2 * CYCLES_FOR_SECTOR)
 /* A table of this size stays in every SM's cache. */
 #define CACHED_BYTES (64 * 1024)
 
@@ -16,7 +18,9 @@ static double global_cycles(const LineAccess *line)
     if (line->stride <= line->bytes || !(extra >= TUNE_LEAST_EXTRA_SECTORS * line->requests))
         return 0;
     bool cached = text_equal(line->operation, ACCESS_LOAD) && line->span_bytes <= CACHED_BYTES;
-    return fmax(line->extra_lines, cached ? 0 : CYCLES_FOR_SECTOR * line->unused_sectors);
+    double each =
+        text_equal(line->operation, ACCESS_STORE) ? CYCLES_FOR_STORED_SECTOR : CYCLES_FOR_SECTOR;
+    return fmax(line->extra_lines, cached ? 0 : each * line->unused_sectors);
 }
 
 double wasted_cycles(const LineAccess *line, WasteKind kind)
