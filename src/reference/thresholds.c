@@ -195,10 +195,11 @@ static void add_jobs(Text *page)
         "is a warning from %g%% for loading, saving, garbage collection, compiling and memory, "
         "from %g%% for a small batch, and from %g%% for the others. Any model that is not compiled "
         "has some chains of element-wise kernels, so `unfused-kernels` needs %g%% for a note and "
-        "%g%% for a warning. The code is not judged if over %g%% of the trace was lost.\n",
+        "%g%% for a warning. Strided copies count as `memory-layout` from %g%% of the kernels' "
+        "time. The code is not judged if over %g%% of the trace was lost.\n",
         PERCENT(JOB_NOTE_SHARE), PERCENT(JOB_STALL_SHARE), PERCENT(PROGRAM_WAIT_SHARE),
         PERCENT(JOB_WASTE_SHARE), PERCENT(JOB_FUSION_NOTE_SHARE), PERCENT(JOB_FUSION_SHARE),
-        PERCENT(PROGRAM_MOST_LOST_SHARE));
+        PERCENT(JOB_TRANSPOSING_SHARE), PERCENT(PROGRAM_MOST_LOST_SHARE));
     text_add(
         page,
         "\n`watch` calls a job starved if its GPU runs kernels at most %g%% of the time, or "

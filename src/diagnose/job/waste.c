@@ -18,7 +18,6 @@
 #define STRIDED_COPY_SAVING 0.9
 /* Less of the kernels' time than this is a stray kernel, and no trait of the job. */
 #define TRACE_SHARE 0.03
-#define TRANSPOSING_SHARE 0.2
 #define FP64_BUSY_ACTIVITY 0.3
 /* With more brief gaps than this the host is the limit, and shorter kernels only add to them. */
 #define HOST_LIMITED_SHARE 0.15
@@ -80,7 +79,8 @@ static double when_aligned(__attribute__((unused)) const WorkMix *mix, const Ker
 static double in_better_layout(const WorkMix *mix, const KernelSum *kernel)
 {
     if (has_trait(kernel, TRAIT_STRIDED))
-        return mix->transposing >= TRANSPOSING_SHARE ? kernel->seconds * STRIDED_COPY_SAVING : 0;
+        return mix->transposing >= JOB_TRANSPOSING_SHARE ? kernel->seconds * STRIDED_COPY_SAVING
+                                                         : 0;
     if (has_trait(kernel, TRAIT_CHANNELS_FIRST))
         return mix->changing_layout >= TRACE_SHARE ? kernel->seconds * CHANNELS_LAST_NORM_SAVING
                                                    : 0;
@@ -252,7 +252,8 @@ void job_judge_waste(const Job *job)
         name_odd_sizes(job, finding);
         job_fix(finding, job->dialect, FIX_PAD_SIZES);
     }
-    bool transposes = mix.transposing > mix.changing_layout && mix.transposing >= TRANSPOSING_SHARE;
+    bool transposes =
+        mix.transposing > mix.changing_layout && mix.transposing >= JOB_TRANSPOSING_SHARE;
     if ((finding = find_waste(
              &mix, CAUSE_MEMORY_LAYOUT, in_better_layout, JOB_WASTE_SHARE,
              transposes

@@ -63,6 +63,8 @@
 /* Any model that is not compiled has some chains of element-wise kernels. */
 #define JOB_FUSION_NOTE_SHARE 0.15
 #define JOB_FUSION_SHARE 0.35
+/* Of the kernels' time. Any model makes some strided copies. */
+#define JOB_TRANSPOSING_SHARE 0.2
 /* Without a period, only what comes this often is more than warm-up. */
 #define JOB_LEAST_SPELLS 3
 /* A cause is that of a symptom if it accounts for this much of it. */
